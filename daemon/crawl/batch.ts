@@ -49,11 +49,16 @@ export class Batch {
   }
 
   /** The head of an index as last committed, less the records that have left it in this batch. */
-  async first(index: Index): Promise<ItemRecord[]> {
+  async first(index: Index, limit = PAGE): Promise<ItemRecord[]> {
     if (!this.state.counts[index]) return []
-    const entries = await this.transaction.indexed(index, { limit: PAGE })
+    const entries = await this.transaction.indexed(index, { limit })
     const records = await this.read(entries.map(({ id }) => id))
     return records.filter((record) => labelsOf(record).includes(index))
+  }
+
+  /** The records that have been loaded, as they are now. */
+  get records(): ItemRecord[] {
+    return [...this.#records.values()].flatMap(({ after }) => after ?? [])
   }
 
   async links(pages: string[]): Promise<Link[][]> {

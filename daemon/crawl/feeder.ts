@@ -1,11 +1,11 @@
 import type { Clock } from '../clock.ts'
 import { amend } from '../store/amend.ts'
 import { type Line, lineOf } from '../store/labels.ts'
-import { type Commit, paged } from '../store/store.ts'
+import { type Commit, PAGE, paged } from '../store/store.ts'
 import { Alarm } from '../waiting.ts'
 import type { Batch } from './batch.ts'
 import type { Ledger } from './ledger.ts'
-import type { Reacher } from './reacher.ts'
+import { PAGES_AT_ONCE, type Reacher } from './reacher.ts'
 import { NEW_TURN } from './rules/settle.ts'
 import { type Lease, type Stock, Supply } from './supply.ts'
 
@@ -44,6 +44,7 @@ export class Feeder {
     if (this.#phase === 'closed') return
     this.#phase = 'open'
     this.ledger.listeners.add(this.#onCommit)
+    this.ledger.finishers.add(this.#follow)
     for await (const lines of paged(this.ledger.reader.lines, ({ position }) => position)) {
       for (const line of lines) this.supply.offer(line)
     }
@@ -54,6 +55,7 @@ export class Feeder {
     this.#phase = 'closed'
     this.#retryAlarm.clear()
     this.ledger.listeners.delete(this.#onCommit)
+    this.ledger.finishers.delete(this.#follow)
   }
 
   /** Starts a round of feeding, if one is needed and none is under way. */
@@ -72,7 +74,8 @@ export class Feeder {
     return this.ledger.commit(async (batch) => {
       if (this.#phase !== 'open') return
       await this.#lease(batch)
-      await this.reacher.follow(batch, await batch.first('following'))
+      // Loading them is enough for `#follow` to take them up.
+      await batch.first('following', PAGES_AT_ONCE)
       if (this.#retriesDue) await this.#wakeRetries(batch)
     })
   }
@@ -87,7 +90,7 @@ export class Feeder {
     const orders = await Promise.all(
       this.#hungry().map(async (line) => {
         line.offered = false
-        const limit = this.hooks.wanted(line) - line.leases.length
+        const limit = Math.min(this.hooks.wanted(line) - line.leases.length, PAGE)
         return { line, ...(await batch.transaction.lease(line, limit)) }
       }),
     )
@@ -118,6 +121,8 @@ export class Feeder {
       this.#retriesDue = true
     }
   }
+
+  readonly #follow = (batch: Batch) => this.reacher.follow(batch)
 
   readonly #onCommit = ({ records }: Commit): void => {
     let offered: Line | undefined

@@ -7,6 +7,8 @@ import { Batch } from './batch.ts'
 
 /** Bounds the memory of one commit, and how long anyone waits for it. */
 const MOST_IDS = 1500
+/** After this many, a commit lets the daemon answer whoever is asking. */
+const MOST_UNBROKEN = 200
 const LINGER_MS = 25
 
 interface Operation {
@@ -15,6 +17,8 @@ interface Operation {
   result: Deferred<unknown>
   unhurried: boolean
 }
+
+const sizeOf = ({ ids }: Operation) => ids.length || 1
 
 /** A new record, `null` to remove it, or nothing to leave it. */
 type Revision = (record: ItemRecord, batch: Batch) => ItemRecord | null | undefined
@@ -27,6 +31,8 @@ type Revision = (record: ItemRecord, batch: Batch) => ItemRecord | null | undefi
 export class Ledger {
   /** Told of each commit before any operation in it resolves. */
   readonly listeners = new Set<(commit: Commit) => void>()
+  /** Run after the operations of each commit, for work that is cheaper done for them all at once. */
+  readonly finishers = new Set<(batch: Batch) => Promise<void>>()
   readonly reader: JobReader
   #waiting: Operation[] = []
   /** A transaction has been asked for, and has yet to take its operations. */
@@ -124,9 +130,9 @@ export class Ledger {
 
   #take(): Operation[] {
     let size = 0
-    const end = this.#waiting.findIndex(({ ids }) => {
+    const end = this.#waiting.findIndex((operation) => {
       const full = size >= MOST_IDS
-      size += ids.length
+      size += sizeOf(operation)
       return full
     })
     const taken = this.#waiting.splice(0, end < 0 ? this.#waiting.length : end)
@@ -135,16 +141,30 @@ export class Ledger {
     return taken
   }
 
+  async #applyAll(operations: Operation[], batch: Batch): Promise<unknown[]> {
+    const results: unknown[] = []
+    let unbroken = 0
+    for (const operation of operations) {
+      results.push(await operation.apply(batch))
+      unbroken += sizeOf(operation)
+      if (unbroken < MOST_UNBROKEN) continue
+      unbroken = 0
+      await new Promise<void>((resume) => this.clock.soon(resume))
+    }
+    return results
+  }
+
   async #commitTogether(ahead: Promise<void>): Promise<void> {
     let operations: Operation[] = []
-    const results: unknown[] = []
+    let results: unknown[] = []
     let commit!: Commit
     try {
       await this.store.transact(this.job, async (transaction) => {
         operations = this.#take()
         const batch = new Batch(transaction, await transaction.state())
         await batch.load(operations.flatMap(({ ids }) => ids))
-        for (const { apply } of operations) results.push(await apply(batch))
+        results = await this.#applyAll(operations, batch)
+        for (const finish of this.finishers) await finish(batch)
         commit = batch.toCommit()
         return commit
       })

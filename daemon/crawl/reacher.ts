@@ -7,8 +7,10 @@ import { Reached } from './reached.ts'
 import { totalHops } from './rules/hops.ts'
 import { type Origin, reach } from './rules/reach.ts'
 
-/** Bounds the links that one commit follows. */
-const MOST_FOLLOWED = 200
+/** How many pages of stored links are read together. */
+export const PAGES_AT_ONCE = 200
+/** Past this many links, a commit leaves the rest to the next. */
+const MOST_FOLLOWED = 20_000
 
 export function specOf(input: ItemInput): ItemSpec {
   return typeof input === 'string' ? { id: input } : input
@@ -54,10 +56,21 @@ export class Reacher {
     return queued
   }
 
-  /** Follows one page of stored links from each record that has some to follow. */
-  async follow(batch: Batch, records: ItemRecord[]): Promise<void> {
-    const parents = records.filter(({ follow }) => follow).slice(0, MOST_FOLLOWED)
-    if (parents.length === 0) return
+  /** Follows one page of stored links from each record in the batch that has some to follow. */
+  async follow(batch: Batch): Promise<void> {
+    if (!batch.state.counts.following) return
+    const ids = batch.records.filter(({ follow }) => follow).map(({ id }) => id)
+    for (let followed = 0; ids.length > 0 && followed < MOST_FOLLOWED; ) {
+      followed += await this.#followFrom(batch, await batch.read(ids.splice(0, PAGES_AT_ONCE)))
+    }
+  }
+
+  /** After a purge, a link can queue an item a second time. */
+  forget(): void {
+    this.#reached = new Reached()
+  }
+
+  async #followFrom(batch: Batch, parents: ItemRecord[]): Promise<number> {
     const pages = await batch.links(parents.map(({ follow }) => follow?.pages[0] ?? ''))
 
     const steps = parents.map((parent, index) => {
@@ -68,11 +81,7 @@ export class Reacher {
     const news = steps.map(({ links, origin }) => this.news(links, origin))
     await batch.load(news.flat().map(({ id }) => id))
     for (const [index, { origin }] of steps.entries()) this.reach(batch, news[index] ?? [], origin)
-  }
-
-  /** After a purge, a link can queue an item a second time. */
-  forget(): void {
-    this.#reached = new Reached()
+    return pages.reduce((sum, { length }) => sum + length, 0)
   }
 
   #remember(record: ItemRecord, run: number): void {

@@ -88,9 +88,15 @@ export class RunQueue {
     return this.stopped || countOf(this.#ledger.state, ...QUEUE_INDEXES, 'following') === 0
   }
 
-  /** How many items are ready, and held by no runner. */
-  get backlog(): number {
-    return countOf(this.#ledger.state, 'ready') - this.dispatcher.flights.size
+  /** How many items are in flight, or could be. */
+  get ready(): number {
+    return countOf(this.#ledger.state, 'ready')
+  }
+
+  /** Whether most of the run's documents so far were unchanged. */
+  get findsLittleNew(): boolean {
+    const { unchanged = 0, added = 0, updated = 0 } = this.#ledger.state.run?.totals ?? {}
+    return unchanged > 4 * (added + updated)
   }
 
   /** Enqueues links from the item in flight with this turn, or else seeds. */
@@ -132,9 +138,7 @@ export class RunQueue {
 
   settle(reports: Report[]): Promise<void> {
     for (const { turn, failure } of reports) if (failure?.pauseBin) this.#pauseBin(turn, failure)
-    const settled: string[] = []
-    const unhurried = this.#hasPlenty
-    const applied = this.#forFlights(
+    return this.#forFlights(
       reports,
       (batch, record, report, flight) => {
         const tried = { links: flight.links.finish(batch), data: flight.data }
@@ -148,14 +152,10 @@ export class RunQueue {
         batch.add('bytes', report.bytes ?? 0)
         this.dispatcher.land(report.turn)
         if (!report.failure || !next.place) this.dispatcher.suspects.delete(next.id)
-        if (next.follow) settled.push(next.id)
         this.options.settled(next, record)
       },
-      unhurried,
+      this.#hasPlenty,
     )
-    const follow = async (batch: Batch) => this.reacher.follow(batch, await batch.read(settled))
-    const followed = this.#ledger.commit(follow, [], unhurried)
-    return Promise.all([applied, followed]).then(() => {})
   }
 
   /**
@@ -259,7 +259,8 @@ export class RunQueue {
 
   /** Whether the runners have so much to do that nothing waits on what they report. */
   get #hasPlenty(): boolean {
-    return this.backlog > 2 * this.dispatcher.slots && this.dispatcher.suspects.size === 0
+    const backlog = this.ready - this.dispatcher.flights.size
+    return backlog > 2 * this.dispatcher.slots && this.dispatcher.suspects.size === 0
   }
 
   #pauseBin(turn: number, failure: Failure): void {

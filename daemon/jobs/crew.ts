@@ -12,7 +12,7 @@ import { Member } from './member.ts'
 /** A backlog must last this long to be worth the start of more runners. */
 const GROW_MS = 100
 /** One of this many items is sure to. */
-const LONG_BACKLOG = 200
+const LONG_BACKLOG = 16
 const CLOSE_MS = 5000
 /** How long a lender is left alone after its runner has failed to open. */
 const SHUN_MS = 30_000
@@ -102,8 +102,8 @@ export class Crew {
   /** To be called when the queue changes. */
   noteBacklog(): void {
     const { queue, clock } = this.options
-    if (!this.#working || this.#wanted >= this.#most() || queue.backlog <= 0) return
-    this.#growth.set(clock.now() + (queue.backlog < LONG_BACKLOG ? GROW_MS : GROW_MS / 10))
+    if (!this.#working || this.#wanted >= this.#mostUseful() || queue.ready <= this.#wanted) return
+    this.#growth.set(clock.now() + (queue.ready < LONG_BACKLOG ? GROW_MS : GROW_MS / 10))
   }
 
   noteProgress(): void {
@@ -183,6 +183,11 @@ export class Crew {
     return this.#loops && !this.brief.parallel ? 1 : this.brief.workers * this.#sites().length
   }
 
+  /** An unchanged item costs the daemon as much as it does a runner, so then it counts as one. */
+  #mostUseful(): number {
+    return this.#most() - Number(this.options.queue.findsLittleNew)
+  }
+
   #staffAt(site?: Site): Member[] {
     const isStaff = ({ retiring, seedsOnly }: Member) => !retiring && !seedsOnly
     return [...this.#members].filter(
@@ -197,8 +202,8 @@ export class Crew {
     // Each daemon that has no runner yet brings room for more strands.
     const unused = this.#sites().filter((site) => this.#staffAt(site).length === 0).length
     const busy = Math.max(queue.dispatcher.strands, unused && this.#staffAt().length + unused)
-    const useful = this.#loops ? this.#most() : Math.min(this.#most(), busy)
-    if (queue.backlog > 0 && !starting) {
+    const useful = Math.min(this.#mostUseful(), this.#loops ? Number.POSITIVE_INFINITY : busy)
+    if (queue.ready > this.#wanted && !starting) {
       this.#wanted = Math.max(this.#wanted, Math.min(this.#wanted * 4, useful))
     }
     this.#staff()

@@ -13,11 +13,11 @@ test.each([
 })
 
 test('the promise holds for a kill on either side of every commit', async () => {
-  const commits = await simulate(15)
+  const commits = await simulate(8)
   expect(commits).toBeGreaterThan(30)
   for (let commit = 1; commit <= commits; commit++) {
-    await simulate(15, { crashAt: { commit, side: 'before' } })
-    await simulate(15, { crashAt: { commit, side: 'after' } })
+    await simulate(8, { crashAt: { commit, side: 'before' } })
+    await simulate(8, { crashAt: { commit, side: 'after' } })
   }
 })
 

@@ -5,7 +5,7 @@ import { KeyedStore } from '../../daemon/store/keyed/keyed-store.ts'
 import { memoryKeyspace } from '../../daemon/store/level/memory.ts'
 import { FakeClock } from '../helpers/fake-clock.ts'
 
-test('an item whose commit lands just after its line was read is still leased', async () => {
+async function feederOnSlowDisk() {
   const clock = new FakeClock()
   const disk = memoryKeyspace()
   const delays = { write: 0, read: 0 }
@@ -20,10 +20,23 @@ test('an item whose commit lands just after its line was read is still leased', 
     ledger.commit((batch) => batch.put({ id, born: 1, run: 1, place: { turn: 0 } }), [id])
   const hooks = { wanted: () => 9, changed() {}, failed() {} }
   const feeder = new Feeder(ledger, { follow() {} } as any, clock, hooks)
+  return { clock, delays, enqueue, feeder }
+}
 
+test('an item whose commit lands just after its line was read is still leased', async () => {
+  const { clock, delays, enqueue, feeder } = await feederOnSlowDisk()
   await clock.drive(enqueue('first'))
   Object.assign(delays, { write: 15, read: 10 })
   await clock.drive(Promise.all([enqueue('second'), feeder.start()]))
   await clock.pass(1000)
   expect([...feeder.leases.values()].map(({ record }) => record.id)).toEqual(['first', 'second'])
+})
+
+test('a feeder that was closed before its start leases nothing', async () => {
+  const { clock, enqueue, feeder } = await feederOnSlowDisk()
+  await clock.drive(enqueue('first'))
+  feeder.close()
+  await clock.drive(feeder.start())
+  await clock.pass(1000)
+  expect(feeder.leases.size).toBe(0)
 })
