@@ -4,8 +4,20 @@ import type { Range } from '../store.ts'
 
 export type Database = AbstractLevel<string | Buffer | Uint8Array, string, string>
 
-/** Level's default of 16 kB would take a trip to the thread pool for every few records. */
+// A trip to the thread pool ends only at a turn of the event loop, which in a crawl is a long wait.
+// So a few keys are read with no trip, and a range in fewer than Level's defaults would take.
+const FEW_KEYS = 8
+const MOST_PER_TRIP = 10_000
 const READ_AHEAD = { highWaterMarkBytes: 1 << 20 }
+
+/**
+ * Level frees its copy of a batch or a page only when the object is collected, and V8 cannot see
+ * that copy. An untouched buffer of its size makes V8 collect before hundreds of megabytes pile up.
+ */
+function declareSize(holder: object, entries: Writes): void {
+  const size = entries.reduce((sum, [key, value = '']) => sum + key.length + value.length, 0)
+  Object.assign(holder, { ballast: Buffer.allocUnsafeSlow(size) })
+}
 
 function bounds({ prefix = '', after, limit, reverse = false }: Range) {
   if (reverse) return { gte: prefix, lt: after ?? prefix + LAST, limit, reverse }
@@ -14,8 +26,24 @@ function bounds({ prefix = '', after, limit, reverse = false }: Range) {
 
 function readerOf(db: Database, snapshot?: AbstractSnapshot): KeyReader {
   return {
-    getMany: (keys) => db.getMany(keys, { snapshot }),
-    entries: (range) => db.iterator({ ...bounds(range), snapshot, ...READ_AHEAD }).all(),
+    async getMany(keys) {
+      if (keys.length > FEW_KEYS || db.status !== 'open') return db.getMany(keys, { snapshot })
+      return keys.map((key) => db.getSync(key, { snapshot }))
+    },
+
+    async entries(range) {
+      const iterator = db.iterator({ ...bounds(range), snapshot, ...READ_AHEAD })
+      const pages: [string, string][][] = []
+      try {
+        do pages.push(await iterator.nextv(MOST_PER_TRIP))
+        while (pages.at(-1)?.length)
+      } finally {
+        await iterator.close()
+      }
+      const entries = pages.flat()
+      declareSize(iterator, entries)
+      return entries
+    },
   }
 }
 
@@ -34,6 +62,7 @@ export function levelKeyspace(db: Database): Keyspace {
           if (value === undefined) batch.del(key)
           else batch.put(key, value)
         }
+        declareSize(batch, writes)
         await batch.write({ sync: true } as object)
       } catch (error) {
         damaged = true
