@@ -1,6 +1,17 @@
 import { setFlagsFromString } from 'node:v8'
 
 /**
+ * There is a runner for each core, so threads that share out a collection only compete. And a young
+ * space that starts small is collected many times before it has grown.
+ */
+export const RUNNER_FLAGS = ['--single-threaded-gc', '--min-semi-space-size=16']
+
+/** By default the heap grows to four times what is alive before it is collected. */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=100')
+}
+
+/**
  * Node 20 has no compiler between its quick one and its best, and calls in the best so early that
  * a short crawl spends a fifth of its time compiling. Later versions have one, and other flags.
  */

@@ -1,7 +1,9 @@
 import { type ChildProcess, fork } from 'node:child_process'
+import { getPriority, setPriority } from 'node:os'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import { systemClock } from '../clock.ts'
+import { RUNNER_FLAGS } from '../engine.ts'
 import { builtPath } from '../installation.ts'
 import type { Logger } from '../log.ts'
 import { deferred } from '../waiting.ts'
@@ -19,6 +21,7 @@ export interface ProcessSettings {
 }
 
 export const RUNNER_MEMORY = 2e9
+const NICENESS = 5
 const SPARE_MS = 2000
 const LONGEST_LINE = 8192
 /** How long a dead runner's pipes may stay open, held by a program that it started. */
@@ -28,6 +31,15 @@ function eachLine(stream: unknown, listener: (line: string) => void): void {
   createInterface({ input: stream as Readable })
     .on('line', listener)
     .on('error', () => {})
+}
+
+/** Runners can fill every core, and the daemon must still answer them and its users promptly. */
+function lowerPriority(pid: number): void {
+  try {
+    setPriority(pid, Math.min(getPriority() + NICENESS, 19))
+  } catch {
+    // A sandbox may forbid it, and the runner works as well without.
+  }
 }
 
 class RunnerProcess implements Runner {
@@ -44,11 +56,12 @@ class RunnerProcess implements Runner {
       [memory, process.pid, lease].map(String),
       {
         cwd,
-        execArgv: [`--max-old-space-size=${heap}`],
+        execArgv: [`--max-old-space-size=${heap}`, ...RUNNER_FLAGS],
         stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe', lease ? 'pipe' : 'ignore'],
       },
     )
     this.#child = child
+    if (child.pid) lowerPriority(child.pid)
     this.peer = new Peer((messages) => this.#send(messages), systemClock)
     child.on('message', (messages) => this.peer.receive(messages as Message[]))
 
