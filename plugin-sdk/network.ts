@@ -1,4 +1,5 @@
 import type { Agent, Dispatcher } from 'undici'
+import { createAgent } from './agent.ts'
 import { RetryLater } from './errors.ts'
 
 /** The configuration's `network` section. What is absent comes from the usual environment variables. */
@@ -15,24 +16,9 @@ export async function createDispatcher(
   network: NetworkSettings,
   options: Agent.Options = {},
 ): Promise<Dispatcher> {
-  const { Agent, EnvHttpProxyAgent } = (await import('undici')).default
-  const tls = network.ca ? { ca: [...(await import('node:tls')).rootCertificates, network.ca] } : {}
-  const connect = { ...options.connect, ...tls }
-  // The agent for proxies reads the environment and parses the URL again for each request.
-  const hasProxy =
-    network.proxy || Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name))
-  if (!hasProxy) return new Agent({ ...options, connect })
-  return new EnvHttpProxyAgent({
-    // Most proxies refuse CONNECT for plain HTTP.
-    proxyTunnel: false,
-    ...options,
-    httpProxy: network.proxy,
-    httpsProxy: network.proxy,
-    noProxy: network.noProxy,
-    connect,
-    requestTls: tls,
-    proxyTls: tls,
-  })
+  // This gives every dispatcher its `request`, `stream` and the like.
+  await import('undici')
+  return createAgent(network, options)
 }
 
 /**

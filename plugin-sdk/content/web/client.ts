@@ -1,7 +1,8 @@
 import type { Dispatcher } from 'undici'
 import type { z } from 'zod'
+import { createAgent } from '../../agent.ts'
 import { PermanentError } from '../../errors.ts'
-import { createDispatcher, type NetworkSettings, retryForStatus } from '../../network.ts'
+import { type NetworkSettings, retryForStatus } from '../../network.ts'
 import { assertPublic, lookupPublic } from './addresses.ts'
 import { DownloadBudget } from './budget.ts'
 import { decompress, exchange, header, type Reply, type WebRequest } from './exchange.ts'
@@ -124,11 +125,11 @@ export class WebClient {
     // One timer covers the whole response.
     const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536 }
     if (allowPrivateAddresses || trusts(url)) {
-      this.trusting ??= createDispatcher(network, options)
+      this.trusting ??= createAgent(network, options)
       return this.trusting
     }
     await assertPublic(url)
-    this.guarded ??= createDispatcher(network, { ...options, connect: { lookup: lookupPublic } })
+    this.guarded ??= createAgent(network, { ...options, connect: { lookup: lookupPublic } })
     return this.guarded
   }
 }
