@@ -29,6 +29,16 @@ export interface Document {
   acl?: AclLevel[]
 }
 
+/** A document as a plugin may return it. The host makes a Blob of a `body` that is bytes. */
+export interface RawDocument extends Omit<Document, 'body'> {
+  body?: Blob | Uint8Array
+}
+
+/** How many bytes a body has. */
+export function bodySize(body: Blob | Uint8Array): number {
+  return body instanceof Uint8Array ? body.length : body.size
+}
+
 /** A document as transformations see it, with the id of the item that it came from. */
 export interface IdentifiedDocument extends Document {
   id: string

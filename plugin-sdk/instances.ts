@@ -1,4 +1,4 @@
-import type { Change, Document, IdentifiedDocument, Json } from './document.ts'
+import type { Change, IdentifiedDocument, Json, RawDocument } from './document.ts'
 import type { TrawldEvent } from './events.ts'
 import type { Item, Outcome } from './item.ts'
 import type { QueueService } from './queue.ts'
@@ -63,8 +63,10 @@ export interface Repository extends Instance {
 
 /** A step between the repository and the outputs. */
 export interface Transformation extends Instance {
+  /** Set if `transform` only reads `body`, and takes a Buffer too. A Blob costs much for a small file. */
+  takesBytes?: boolean
   /** Returns the new document, an array of parts, or `null` to drop it. */
-  transform(document: IdentifiedDocument, call: Call): Awaitable<Document | Document[] | null>
+  transform(document: IdentifiedDocument, call: Call): Awaitable<RawDocument | RawDocument[] | null>
 }
 
 /** A change that an output refused, in a batch that it otherwise took. */

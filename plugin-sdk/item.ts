@@ -1,4 +1,4 @@
-import type { Document, Json } from './document.ts'
+import type { Json, RawDocument } from './document.ts'
 
 /** An item to enqueue, with more than its id. */
 export interface ItemSpec {
@@ -71,7 +71,7 @@ export interface OutcomeDetails {
  */
 export type Outcome = OutcomeDetails &
   (
-    | { status: 'ok'; document: Document; version?: string }
+    | { status: 'ok'; document: RawDocument; version?: string }
     | { status: 'unchanged' }
     | { status: 'container'; version?: string }
     | { status: 'skipped'; reason: string; version?: string }

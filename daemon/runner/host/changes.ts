@@ -1,14 +1,16 @@
-import { createHash, hash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import {
+  bodySize,
   type Change,
   type ChangeTarget,
   type Document,
   PermanentError,
+  type RawDocument,
   type Upsert,
 } from 'trawld/sdk'
-import { DIGEST_LENGTH } from '../../digest.ts'
+import { digestText, digestWithBlob } from '../../digest.ts'
 import { type Parts, WHOLE } from '../../store/records.ts'
-import type { Pieces } from './transform.ts'
+import { type Pieces, withBlob } from './transform.ts'
 
 /** A document as the records that an output should hold, by part name, with their hashes. */
 export interface Records {
@@ -31,22 +33,15 @@ export function deletes(job: string, id: string, names: string[]): Change[] {
 }
 
 /** Roughly what a document weighs in memory. */
-export function sizeOf({ body, text, vector }: Document): number {
-  return (body?.size ?? 0) + (text?.length ?? 0) + (vector?.length ?? 0) * 8
+export function sizeOf({ body, text, vector }: RawDocument): number {
+  return (body ? bodySize(body) : 0) + (text?.length ?? 0) + (vector?.length ?? 0) * 8
 }
 
 /** `modified` is left out, so that touching a file or serving a page afresh writes nothing. */
-async function contentHash(
-  { url, title, text, body, mimeType, vector, acl }: Document,
-  fields = '',
-) {
-  const content = createHash('sha256')
-  content.update(
-    JSON.stringify([url, title, mimeType, vector, acl, text?.length, body?.size]) + fields,
-  )
-  if (text) content.update(text)
-  if (body) for await (const chunk of body.stream()) content.update(chunk)
-  return content.digest('base64url').slice(0, DIGEST_LENGTH)
+function contentHash({ url, title, text, body, mimeType, vector, acl }: Document, fields = '') {
+  const outline = JSON.stringify([url, title, mimeType, vector, acl, text?.length, body?.size])
+  const content = outline + fields + (text ?? '')
+  return body ? digestWithBlob(content, body) : digestText(content)
 }
 
 /** Found here, a value that is not JSON fails its own item and not an output's whole batch. */
@@ -62,7 +57,11 @@ export async function recordsOf(job: string, { pieces, split }: Pieces): Promise
   const records: Records = { upserts: new Map(), hashes: {} }
   for (const [index, piece] of pieces.entries()) {
     const name = split ? String(index) : WHOLE
-    const upsert = Object.assign({ op: 'upsert' }, targetOf(job, piece.id, name), piece) as Upsert
+    const upsert = Object.assign(
+      { op: 'upsert' },
+      targetOf(job, piece.id, name),
+      withBlob(piece),
+    ) as Upsert
     const fields = piece.fields && jsonOf(piece.fields)
     if (fields) upsert.fields = JSON.parse(fields)
     records.upserts.set(name, upsert)

@@ -1,9 +1,9 @@
 import {
-  type Document,
   type ItemInput,
   type Json,
   type Outcome,
   PermanentError,
+  type RawDocument,
   z,
 } from 'trawld/sdk'
 import { isPlainId, itemSchema, MOST_JSON } from '../../config/item-schema.ts'
@@ -29,13 +29,14 @@ const FIRST_MILLISECONDS = 1e11
 const inMilliseconds = (time: unknown) =>
   typeof time === 'number' && time < FIRST_MILLISECONDS ? time * 1000 : time
 
+const isBody = (body: unknown) => body instanceof Uint8Array || body instanceof Blob
 const text = z.string().nullish()
 const names = z.array(z.string()).optional()
 const documentSchema = z.object({
   url: text,
   title: text,
   text,
-  body: z.instanceof(Blob, { error: 'expected a Blob' }).nullish(),
+  body: z.custom(isBody, 'expected a Blob or a Uint8Array').nullish(),
   mimeType: text,
   modified: z.preprocess(inMilliseconds, z.coerce.date('expected a date')).nullish(),
   fields: z.record(z.string(), z.unknown()).nullish(),
@@ -85,7 +86,7 @@ export function checkItems(items: unknown): ItemInput[] {
 }
 
 /** `unknownKey` hears of keys that no output would get. */
-export function checkDocument(value: unknown, unknownKey: (key: string) => void): Document {
+export function checkDocument(value: unknown, unknownKey: (key: string) => void): RawDocument {
   const parsed: Record<string, unknown> = checked(documentSchema, value, 'the document')
   const document: Record<string, unknown> = {}
   for (const key in value as object) {
@@ -95,6 +96,8 @@ export function checkDocument(value: unknown, unknownKey: (key: string) => void)
     const member = parsed[key] ?? undefined
     if (member !== undefined) document[key] = member instanceof Date ? member.toISOString() : member
   }
+  // A copy, since the plugin may use its buffer again.
+  if (document.body instanceof Uint8Array) document.body = Buffer.from(document.body)
   return document
 }
 

@@ -1,4 +1,4 @@
-import type { Document } from 'trawld/sdk'
+import type { RawDocument } from 'trawld/sdk'
 import type { Assignment, Removal, Report } from '../../crawl/report.ts'
 import { toFailure } from '../failure.ts'
 import { deletes, sizeOf } from './changes.ts'
@@ -36,7 +36,7 @@ export class Courier {
   }
 
   /** Resolves once the document has been taken in; a slow output delays that, and so the fetching. */
-  handOver(item: Assignment, report: Report, document?: Document): Promise<void> | void {
+  handOver(item: Assignment, report: Report, document?: RawDocument): Promise<void> | void {
     if (!document) return this.#report(report)
     if (this.#hasRoom()) return void this.#transform(item, report, document)
     return this.#sink.progress
@@ -91,7 +91,7 @@ export class Courier {
     if (this.#stands(report)) this.#sink.report(report)
   }
 
-  async #transform(item: Assignment, report: Report, document: Document): Promise<void> {
+  async #transform(item: Assignment, report: Report, document: RawDocument): Promise<void> {
     const size = sizeOf(document)
     this.#transforming++
     this.#bytes += size

@@ -1,18 +1,6 @@
-import type { Call } from 'trawld/sdk'
 import type { Cancel, Clock } from '../../clock.ts'
 import { formatDuration } from '../../format.ts'
-
-/**
- * What a plugin's method is called with. Its signal is an own property, so that it survives a
- * spread, and is still made only on demand.
- */
-export function callWith(source: Call): Call {
-  return {
-    get signal() {
-      return source.signal
-    },
-  }
-}
+import type { Bag } from './bag.ts'
 
 /** The time limit and abort signal of one call into a plugin. */
 export class Deadline {
@@ -20,11 +8,12 @@ export class Deadline {
   #cancel?: Cancel
   #reason?: Error
   #excuses = 0
+  #ended = false
 
   constructor(
     private readonly clock: Clock,
     private readonly ms: number,
-    private readonly open: Set<Deadline>,
+    private readonly open: Bag<Deadline>,
     private readonly onAbort: (reason: Error) => void,
   ) {
     open.add(this)
@@ -41,7 +30,7 @@ export class Deadline {
   }
 
   get ended(): boolean {
-    return !this.open.has(this)
+    return this.#ended
   }
 
   /** Stops the clock while the plugin waits for the host, and then starts it afresh. */
@@ -56,6 +45,7 @@ export class Deadline {
 
   end(): void {
     this.#cancel?.()
+    this.#ended = true
     this.open.delete(this)
   }
 

@@ -1,5 +1,6 @@
 import type { Json, QueueService, SeedResult, TakenItem } from 'trawld/sdk'
 import { Condition } from '../../waiting.ts'
+import { Bag } from './bag.ts'
 import { checkSeedResult } from './checks.ts'
 import type { Deadline } from './deadline.ts'
 import { Enqueuer } from './enqueuer.ts'
@@ -37,7 +38,7 @@ export class Fetcher {
       hooks.rested()
       this.#progress.changed()
     }
-    this.#desk = { daemon, repository, handOver: hooks.handOver, inHand: new Set() }
+    this.#desk = { daemon, repository, handOver: hooks.handOver, inHand: new Bag() }
     this.#queue = createSharedQueue(daemon, this.inbox, (turn) => this.#start(turn))
   }
 
@@ -122,7 +123,7 @@ export class Fetcher {
     } catch (error) {
       inbox.dismissTakers()
       // An error with items in hand is theirs, and the loop starts again for the others.
-      const blamed = [...inHand].filter((item) => !item.settled)
+      const blamed = inHand.members.filter((item) => !item.settled)
       const innocent = blamed.length === 0 && !this.#desk.timedOut
       this.#desk.timedOut = false
       if (innocent) throw error

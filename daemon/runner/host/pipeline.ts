@@ -1,4 +1,4 @@
-import type { Change, Document } from 'trawld/sdk'
+import { bodySize, type Change, type RawDocument } from 'trawld/sdk'
 import type { Assignment, Report } from '../../crawl/report.ts'
 import { EXPIRED } from '../../crawl/rules/revisit.ts'
 import { digest } from '../../digest.ts'
@@ -27,7 +27,7 @@ export async function pack(
   pipeline: Pipeline,
   item: Assignment,
   fetched: Report,
-  document: Document,
+  document: RawDocument,
   now: number,
 ): Promise<Parcel> {
   const { job, expire } = pipeline
@@ -38,7 +38,7 @@ export async function pack(
     found: fetched.found,
     outputs,
     acl: document.acl && digest(document.acl),
-    bytes: document.body?.size ?? Buffer.byteLength(document.text ?? ''),
+    bytes: document.body ? bodySize(document.body) : Buffer.byteLength(document.text ?? ''),
   }
   const skip = (reason?: string) =>
     report.found && { ...report.found, status: 'skipped' as const, reason }

@@ -1,19 +1,21 @@
 import {
   type Awaitable,
   type Call,
-  type Document,
   type Instance,
   type Instances,
   type Log,
   PermanentError,
   type PluginKind,
+  type RawDocument,
 } from 'trawld/sdk'
 import type { Failure } from '../../crawl/report.ts'
 import { FailureError, toFailure } from '../failure.ts'
 import type { Step, Surroundings } from '../protocol.ts'
+import { Bag } from './bag.ts'
+import { callWith } from './call.ts'
 import { checkDocument } from './checks.ts'
 import { createContext } from './context.ts'
-import { callWith, Deadline } from './deadline.ts'
+import { Deadline } from './deadline.ts'
 import { definitionOf, readOptions } from './definitions.ts'
 import type { Environment } from './environment.ts'
 
@@ -30,7 +32,7 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   /** Announces each call, so that a crash can be laid at its door. */
   careful = true
   #log!: Log
-  readonly #deadlines = new Set<Deadline>()
+  readonly #deadlines = new Bag<Deadline>()
   readonly #warnedKeys = new Set<string>()
 
   constructor(
@@ -94,7 +96,7 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   }
 
   /** Checks a document that this plugin returned. */
-  document(value: unknown): Document {
+  document(value: unknown): RawDocument {
     return checkDocument(value, (key) => {
       if (this.#warnedKeys.has(key) || this.#warnedKeys.size >= 100) return
       this.#warnedKeys.add(key)
@@ -103,7 +105,7 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   }
 
   abortAll(reason: Error): void {
-    for (const deadline of this.#deadlines) deadline.abort(reason)
+    for (const deadline of this.#deadlines.members) deadline.abort(reason)
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { QueueCall, QueueService, TakenItem } from 'trawld/sdk'
 import type { ToDaemon } from '../protocol.ts'
+import { lazily } from './call.ts'
 import type { Inbox, Turn } from './inbox.ts'
 import type { ItemInHand } from './taken-item.ts'
 
@@ -46,18 +47,28 @@ export function createSharedQueue(
   }
 }
 
-/** What `process` is given. Each part is made only if the plugin looks at it. */
-export function processCall(item: ItemInHand, shared: SharedQueue): QueueCall {
-  return {
-    get signal() {
-      return item.signal
-    },
-    get queue() {
-      return {
-        enqueue: (items) => item.enqueue(items),
-        beginEvent: (name) => item.beginEvent(name),
-        ...shared,
-      } satisfies QueueService
-    },
+class ItemCall implements QueueCall {
+  constructor(
+    private readonly item: ItemInHand,
+    private readonly shared: SharedQueue,
+  ) {}
+
+  get signal(): AbortSignal {
+    return this.item.signal
   }
+
+  get queue(): QueueService {
+    return {
+      enqueue: (items) => this.item.enqueue(items),
+      beginEvent: (name) => this.item.beginEvent(name),
+      ...this.shared,
+    }
+  }
+}
+
+const queueCallWith = lazily<QueueCall>('signal', 'queue')
+
+/** What `process` is given. */
+export function processCall(item: ItemInHand, shared: SharedQueue): QueueCall {
+  return queueCallWith(new ItemCall(item, shared))
 }

@@ -1,6 +1,7 @@
-import type { Document, ItemInput, Json, Outcome, TakenItem } from 'trawld/sdk'
+import type { ItemInput, Json, Outcome, RawDocument, TakenItem } from 'trawld/sdk'
 import type { Assignment, Report } from '../../crawl/report.ts'
 import type { ToDaemon } from '../protocol.ts'
+import type { Bag } from './bag.ts'
 import { checkOutcome } from './checks.ts'
 import type { Deadline } from './deadline.ts'
 import { Enqueuer } from './enqueuer.ts'
@@ -12,9 +13,9 @@ export interface Desk {
   daemon: ToDaemon
   repository: Plugin<'repository'>
   /** Takes over a finished item, and resolves once there is room for another. */
-  handOver(assignment: Assignment, report: Report, document?: Document): Promise<void> | void
+  handOver(assignment: Assignment, report: Report, document?: RawDocument): Promise<void> | void
   /** The items that are taken and not yet handed over. */
-  inHand: Set<ItemInHand>
+  inHand: Bag<ItemInHand>
   /** Set when an item runs out of time, which explains why a `crawl` loop then throws or hangs. */
   timedOut?: boolean
   /** Stops the clock of a `crawl` loop while it waits for the host. */
@@ -82,7 +83,7 @@ export class ItemInHand implements TakenItem {
   async settle(outcome: Outcome): Promise<void> {
     if (this.#done) return
     let found: Report['found']
-    let document: Document | undefined
+    let document: RawDocument | undefined
     try {
       const { status, version, code, reason, links, document: value } = checkOutcome(outcome)
       if (status === 'ok') document = this.#desk.repository.document(value)
@@ -99,7 +100,7 @@ export class ItemInHand implements TakenItem {
     return this.#finish({ failure: this.#desk.repository.failure(this.#method, error) })
   }
 
-  async #finish(result: Omit<Report, 'turn'>, document?: Document): Promise<void> {
+  async #finish(result: Omit<Report, 'turn'>, document?: RawDocument): Promise<void> {
     const { assignment, release } = this.#turn
     this.#done = true
     this.#deadline.end()

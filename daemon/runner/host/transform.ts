@@ -1,23 +1,32 @@
-import { type Document, type IdentifiedDocument, PermanentError } from 'trawld/sdk'
+import { type IdentifiedDocument, PermanentError, type RawDocument } from 'trawld/sdk'
 import type { Plugin } from './plugin.ts'
 
 const MOST_PARTS = 50_000
 /** Parts go through a step together, so that it can batch them. */
 const PARTS_AT_ONCE = 256
 
+type Piece = RawDocument & { id: string }
+
 /** A document on its way through transformations. No pieces means that it was dropped. */
 export interface Pieces {
-  pieces: IdentifiedDocument[]
+  pieces: Piece[]
   /** Some step returned an array, so the pieces are numbered parts. */
   split: boolean
   /** Why it was dropped. */
   reason?: string
 }
 
-async function transformOne(plugin: Plugin<'transformation'>, input: IdentifiedDocument) {
-  const { id, acl } = input
+export function withBlob(piece: Piece): IdentifiedDocument {
+  const { body } = piece
+  if (!(body instanceof Uint8Array)) return piece as IdentifiedDocument
+  return { ...piece, body: new Blob([body]) }
+}
+
+async function transformOne(plugin: Plugin<'transformation'>, piece: Piece) {
+  const { id, acl } = piece
+  const input = plugin.instance.takesBytes ? (piece as IdentifiedDocument) : withBlob(piece)
   return plugin.call('transform', async (call): Promise<Pieces> => {
-    let result: Document | Document[] | null
+    let result: RawDocument | RawDocument[] | null
     try {
       result = await plugin.instance.transform(input, call)
     } catch (error) {

@@ -4,20 +4,6 @@ import { fillFrom } from './disk.ts'
 
 const smallFile = 64 * 1024
 
-/** Node streams a Blob's bytes back out, which for a small file costs as much as reading it did. */
-class SmallBlob extends Blob {
-  readonly #bytes: Buffer
-
-  constructor(bytes: Buffer) {
-    super([bytes])
-    this.#bytes = bytes
-  }
-
-  override async arrayBuffer(): Promise<ArrayBuffer> {
-    return new Uint8Array(this.#bytes).buffer
-  }
-}
-
 /** The body of a file that cannot be opened. Whatever reads it gets the reason. */
 export class UnreadableBlob extends Blob {
   constructor(reason: unknown) {
@@ -40,7 +26,7 @@ export function stampIn(version: string): string {
 }
 
 /** A file's bytes. Those of a large file stay on disk until a transformation asks for them. */
-export async function readBody(path: string | Buffer, stats: Stats): Promise<Blob> {
+export async function readBody(path: string | Buffer, stats: Stats): Promise<Blob | Buffer> {
   // A second edit within one tick of the file system's clock would leave the version as it is.
   const tick = stats.ctimeMs % 1000 === 0 ? 2000 : 15
   const age = Date.now() - stats.ctimeMs
@@ -57,7 +43,7 @@ export async function readBody(path: string | Buffer, stats: Stats): Promise<Blo
       if (count === 0) throw new Error(`${path} shrank while it was being read`)
       filled += count
     }
-    return new SmallBlob(bytes)
+    return bytes
   } finally {
     closeSync(file)
   }

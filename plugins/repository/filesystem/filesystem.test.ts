@@ -219,7 +219,7 @@ describe('what is taken', () => {
     const { root, at } = createFolder({ 'state/token': 't', 'state2/a': 'a' })
     fs.symlinkSync(root, at('../alias'))
     const instance = await instanceFor({ path: root }, { dataDir: at('../alias/state') })
-    expect((await instance.process({ id: './' }, {})).links).toEqual([{ id: 'state2/' }])
+    expect((await instance.process({ id: './' }, {})).links).toEqual(['state2/'])
   })
 })
 

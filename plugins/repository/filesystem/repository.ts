@@ -5,6 +5,7 @@ import type {
   AclLevel,
   Exclusion,
   Item,
+  ItemInput,
   ItemSpec,
   Outcome,
   QueueCall,
@@ -41,17 +42,19 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
       ? `the file has ${size} bytes, over the \`maxSize\` of ${options.maxSize}`
       : undefined
 
-  async function listFolder(id: string, stats: Stats, call: QueueCall): Promise<Outcome> {
+  async function listFolder(folder: Item, stats: Stats, call: QueueCall): Promise<Outcome> {
+    const { id, version } = folder
     const ancestors = [...ancestorsOf(id), stats]
-    let links: ItemSpec[] = []
+    let links: ItemInput[] = []
     for (const entry of tree().list(id)) {
-      links.push(entry.endsWith('/') ? { id: entry } : fileLink(entry, ancestors))
+      // The files of a folder that is new to the outputs must all be read, whatever their versions.
+      links.push(!version || entry.endsWith('/') ? entry : fileLink(entry, ancestors))
       if (links.length < batchSize) continue
       call.signal.throwIfAborted()
       await call.queue.enqueue(links)
       links = []
     }
-    return { status: 'container', links }
+    return { status: 'container', links, version: 'listed' }
   }
 
   function fileLink(id: string, ancestors: Permissions[]): ItemSpec {
@@ -104,7 +107,7 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
       try {
         const found = tree().find(item.id)
         if (!found.stats) return { status: 'gone', reason: found.reason }
-        if (found.stats.isDirectory()) return await listFolder(item.id, found.stats, call)
+        if (found.stats.isDirectory()) return await listFolder(item, found.stats, call)
         return await fetchFile(item, found.stats)
       } catch (error) {
         const isRefused = (error as NodeJS.ErrnoException).code === 'EACCES'

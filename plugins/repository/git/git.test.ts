@@ -81,7 +81,7 @@ describe.runIf(hasGit).each([
     const { path } = createRepository({ 'd/a': 'a', '.env': 'e' })
     const instance = await instanceFor(locate(path))
     const { document } = await instance.process({ id: 'd/a', data: '1'.repeat(40) }, call)
-    expect(await document.body.text()).toBe('a')
+    expect(document.body.toString()).toBe('a')
     for (const id of ['d', 'd/*', '../a', '.env']) {
       expect(await instance.process({ id }, call), id).toMatchObject({ status: 'gone' })
     }

@@ -50,7 +50,7 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
     }
     const encodedPath = path.split('/').map(encodeURIComponent).join('/')
     const url = options.baseUrl?.replace(/\/?$/, '/').concat(encodedPath)
-    return { status: 'ok', version, document: { body: new Blob(pieces), ...(url && { url }) } }
+    return { status: 'ok', version, document: { body: Buffer.concat(pieces), ...(url && { url }) } }
   }
 
   return {

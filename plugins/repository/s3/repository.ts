@@ -1,4 +1,4 @@
-import type { Document, ItemSpec, PluginContext, Repository } from 'trawld/sdk'
+import type { ItemSpec, PluginContext, RawDocument, Repository } from 'trawld/sdk'
 import { createPathRules, header, lastModified, type Reply } from 'trawld/sdk/content'
 import { Bucket, encodeKey } from './bucket.ts'
 import { LARGE_OBJECTS, type Options } from './options.ts'
@@ -26,10 +26,10 @@ export function createS3(options: Options, { network }: PluginContext): Reposito
     return item
   }
 
-  function documentOf(key: string, reply: Reply): Document {
+  function documentOf(key: string, reply: Reply): RawDocument {
     return {
       url: baseUrl + encodeKey(key),
-      body: new Blob([reply.body]),
+      body: reply.body,
       // This is what a store says when the uploader said nothing.
       mimeType: reply.mimeType.endsWith('/octet-stream')
         ? undefined

@@ -1,4 +1,4 @@
-import { type AclLevel, type Document, PermanentError, z } from 'trawld/sdk'
+import { type AclLevel, PermanentError, type RawDocument, z } from 'trawld/sdk'
 import type { Row } from './database.ts'
 import type { Source } from './source.ts'
 import { dateOf, textOf } from './values.ts'
@@ -6,7 +6,7 @@ import { dateOf, textOf } from './values.ts'
 const readerList = z.array(z.union([z.string(), z.number()]).transform(String).nullable())
 
 /** Returns the function that turns a row into a document. */
-export function createMapper(source: Source): (row: Row) => Document {
+export function createMapper(source: Source): (row: Row) => RawDocument {
   const { mapping, columns } = source
   const positionOf = (name: string) => columns.indexOf(source.column(name))
   const positions = new Map(
@@ -19,7 +19,7 @@ export function createMapper(source: Source): (row: Row) => Document {
 
   return (row) => {
     const valueIn = (name?: string) => (name ? row[positions.get(name) as number] : undefined)
-    const document: Document = {
+    const document: RawDocument = {
       title: textOf(valueIn(mapping.title)),
       url: textOf(valueIn(mapping.url)),
       mimeType: textOf(valueIn(mapping.mimeType)),
@@ -31,11 +31,11 @@ export function createMapper(source: Source): (row: Row) => Document {
       const paragraphs = (mapping.text ?? []).map((name) => textOf(valueIn(name)))
       document.text = paragraphs.filter(Boolean).join('\n\n')
     } else if (body instanceof Uint8Array) {
-      document.body = new Blob([body])
+      document.body = body
     } else {
       // The database has decoded it, whatever the markup or its type says.
       document.mimeType = `${document.mimeType?.replace(/;.*/s, '') ?? 'text/plain'}; charset=utf-8`
-      document.body = new Blob([textOf(body) ?? ''])
+      document.body = Buffer.from(textOf(body) ?? '')
     }
 
     const fields = others.filter(([position]) => row[position] !== null)

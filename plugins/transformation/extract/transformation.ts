@@ -1,4 +1,5 @@
 import {
+  bodySize,
   type Call,
   type Document,
   type IdentifiedDocument,
@@ -19,24 +20,26 @@ import {
 const largeBody = 1_000_000
 const maxAttachmentDepth = 4
 
+type Body = Blob | Buffer
 type Limits = Pick<Source, 'options' | 'call' | 'budget'>
 
 export function createExtract(options: ExtractOptions): Transformation {
   let lastLargeRead: Promise<unknown> = Promise.resolve()
 
-  async function readBody(body: Blob, document: IdentifiedDocument, call: Call) {
-    if (body.size > options.maxSize) {
+  async function readBody(body: Body, document: IdentifiedDocument, call: Call) {
+    const size = bodySize(body)
+    if (size > options.maxSize) {
       throw new SkipDocument(
-        `the file has ${body.size} bytes, over the \`maxSize\` of ${options.maxSize}`,
+        `the file has ${size} bytes, over the \`maxSize\` of ${options.maxSize}`,
       )
     }
-    const load = async (blob: Blob): Promise<NamedBytes> => ({
-      bytes: Buffer.from(await blob.arrayBuffer()),
+    const load = async (part: Body): Promise<NamedBytes> => ({
+      bytes: Buffer.isBuffer(part) ? part : Buffer.from(await part.arrayBuffer()),
       name: nameOf(document),
-      declaredType: document.mimeType ?? body.type,
+      declaredType: document.mimeType ?? (Buffer.isBuffer(body) ? undefined : body.type),
     })
     const limits = { options, call, budget: { unpacked: options.maxUnpacked } }
-    if (body.size <= largeBody) return readFile(await load(body), limits, 0)
+    if (size <= largeBody) return readFile(await load(body), limits, 0)
 
     detectFormat(await load(body.slice(0, headSize)))
     const reading = lastLargeRead.then(async () => {
@@ -48,6 +51,7 @@ export function createExtract(options: ExtractOptions): Transformation {
   }
 
   return {
+    takesBytes: true,
     async transform(original, call): Promise<Document> {
       const { body, ...document } = original
       if (!body || document.text !== undefined) return document
