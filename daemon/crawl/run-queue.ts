@@ -44,6 +44,7 @@ export class RunQueue {
   stopped = false
   readonly #ledger: Ledger
   readonly #feeder: Feeder
+  readonly #reports = { all: 0, fetched: 0 }
 
   constructor(private readonly options: RunQueueOptions) {
     const { ledger, clock, bins, limits, plan, run, failed } = options
@@ -93,10 +94,10 @@ export class RunQueue {
     return countOf(this.#ledger.state, 'ready')
   }
 
-  /** Whether most of the run's documents so far were unchanged. */
-  get findsLittleNew(): boolean {
-    const { unchanged = 0, added = 0, updated = 0 } = this.#ledger.state.run?.totals ?? {}
-    return unchanged > 4 * (added + updated)
+  /** Whether the job had documents already, and few of the items reported so far had to be fetched. */
+  get fetchesLittle(): boolean {
+    const { all, fetched } = this.#reports
+    return countOf(this.#ledger.state, 'documents') > fetched && fetched * 5 <= all
   }
 
   /** Enqueues links from the item in flight with this turn, or else seeds. */
@@ -137,7 +138,11 @@ export class RunQueue {
   }
 
   settle(reports: Report[]): Promise<void> {
-    for (const { turn, failure } of reports) if (failure?.pauseBin) this.#pauseBin(turn, failure)
+    for (const { turn, failure, bytes } of reports) {
+      this.#reports.all++
+      if (bytes !== undefined) this.#reports.fetched++
+      if (failure?.pauseBin) this.#pauseBin(turn, failure)
+    }
     return this.#forFlights(
       reports,
       (batch, record, report, flight) => {

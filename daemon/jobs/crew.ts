@@ -185,7 +185,7 @@ export class Crew {
 
   /** An unchanged item costs the daemon as much as it does a runner, so then it counts as one. */
   #mostUseful(): number {
-    return this.#most() - Number(this.options.queue.findsLittleNew)
+    return this.#most() - Number(this.options.queue.fetchesLittle)
   }
 
   #staffAt(site?: Site): Member[] {

@@ -162,16 +162,18 @@ describe('a notification', () => {
   })
 })
 
-test('a run uses all its workers, but one fewer while it finds little that is new', async () => {
+test('a run uses all its workers, but one fewer while it has little to fetch', async () => {
   const { source, machine, clock, run } = await served(range(100), { workers: 3, concurrency: 4 })
   let most = 0
   source.before = async () => {
     most = Math.max(most, machine.launcher.alive.size)
-    await clock.sleep(1)
+    await clock.sleep(100)
   }
   expect(await run()).toMatchObject({ added: 100 })
   expect(most).toBe(3)
   most = 0
   expect(await run()).toMatchObject({ unchanged: 100 })
   expect(most).toBe(2)
+  expect(await run('job', { mode: 'full' })).toMatchObject({ unchanged: 100 })
+  expect(most).toBe(3)
 })
