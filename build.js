@@ -29,8 +29,12 @@ const program = buildSync({
   banner: {
     js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
   },
-  // Its ES module build, which can be imported lazily by name.
-  alias: { yaml: './node_modules/yaml/browser/index.js' },
+  alias: {
+    // Its ES module build, which can be imported lazily by name.
+    yaml: './node_modules/yaml/browser/index.js',
+    // From its source, the enums that it consults for every byte become constants.
+    'encoding-sniffer': './node_modules/encoding-sniffer/src/index.ts',
+  },
   metafile: true,
   format: 'esm',
   platform: 'node',

@@ -62,7 +62,9 @@ class PageReader implements MarkupHandler {
     const { page } = this
     const { text, headings, zone } = this.outline.layout.finish()
     page.text = text
-    page.title ||= headings[0]
+    const title = page.title || headings[0]
+    // A copy, since a slice would keep the whole page in memory until its document is written.
+    page.title = title && Buffer.from(title).toString()
     page.asksForPassword = this.passwordPlaces.has(zone) || this.passwordPlaces.has('main')
     page.links = [...this.links]
     if (headings.length > 0) page.fields.headings = headings
