@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.ts'
 import { amend } from '../store/amend.ts'
-import { type Line, lineOf } from '../store/labels.ts'
+import { type Line, lineOf, readyPosition } from '../store/labels.ts'
 import { type Commit, PAGE, paged } from '../store/store.ts'
 import { Alarm } from '../waiting.ts'
 import type { Batch } from './batch.ts'
@@ -78,6 +78,15 @@ export class Feeder {
       await batch.first('following', PAGES_AT_ONCE)
       if (this.#retriesDue) await this.#wakeRetries(batch)
     })
+  }
+
+  /** A position just before the line's first item, if that is leased. Leases go in order of turn. */
+  startOf(line: Line): string | undefined {
+    for (const { turn, record } of this.leases.values()) {
+      const { bin, priority } = lineOf(record)
+      if (bin === line.bin && priority === line.priority) return readyPosition(line, turn - 1)
+    }
+    return undefined
   }
 
   #hungry(): Stock[] {

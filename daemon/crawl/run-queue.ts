@@ -207,6 +207,12 @@ export class RunQueue {
     )
   }
 
+  /** Where the index of ready items begins. Reading on from there skips finished items' tombstones. */
+  async startOfReady(): Promise<string | undefined> {
+    const [line] = await this.#ledger.reader.lines({ limit: 1 })
+    return line && this.#feeder.startOf(line)
+  }
+
   isInFlight({ place }: ItemRecord): boolean {
     return place !== undefined && this.dispatcher.flights.has(place.turn)
   }

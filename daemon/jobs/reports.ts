@@ -2,7 +2,7 @@ import type { ItemStatus } from 'trawld/sdk'
 import { type ItemState, type ItemView, viewOf } from '../crawl/explain.ts'
 import { countOf, type Index, QUEUE_INDEXES } from '../store/labels.ts'
 import type { ItemRecord } from '../store/records.ts'
-import { type JobReader, PAGE } from '../store/store.ts'
+import { PAGE, type Range } from '../store/store.ts'
 import { badCursor } from './history.ts'
 import type { Job } from './job.ts'
 
@@ -21,13 +21,15 @@ export interface Page<Entry> {
 
 type Entry = { position: string; record?: ItemRecord }
 
-async function readEntries(
-  reader: JobReader,
-  index: Index | undefined,
-  range: { prefix?: string; after?: string; limit: number },
-): Promise<Entry[]> {
+async function readIndex(job: Job, index: Index, { after, limit }: Range) {
+  const start = index === 'ready' && !after ? await job.execution?.queue.startOfReady() : after
+  return job.ledger.reader.indexed(index, { after: start, limit })
+}
+
+async function readEntries(job: Job, index: Index | undefined, range: Range): Promise<Entry[]> {
+  const { reader } = job.ledger
   if (!index) return (await reader.scan(range)).map((record) => ({ position: record.id, record }))
-  const entries = await reader.indexed(index, { ...range, prefix: undefined })
+  const entries = await readIndex(job, index, range)
   const records = await reader.items(entries.map(({ id }) => id))
   return entries.map(({ position }, at) => ({ position, record: records[at] }))
 }
@@ -57,11 +59,7 @@ async function pageOf(
   for (let read = 0; source < sources.length; ) {
     if (read >= MOST_READ) return { items, next: encode(source, after) }
     const size = read === 0 ? Math.min(limit + 1, PAGE) : PAGE
-    const entries = await readEntries(job.ledger.reader, sources[source], {
-      prefix,
-      after,
-      limit: size,
-    })
+    const entries = await readEntries(job, sources[source], { prefix, after, limit: size })
     read += entries.length
     for (const { position, record } of entries) {
       const view = record && viewOf(record, job.execution?.queue.isInFlight(record) ?? false)
@@ -133,11 +131,11 @@ export interface Groups extends Page<Group> {
 }
 
 /** The ids at the heads of some indexes. */
-async function sampleOf({ ledger }: Job, indexes: readonly Index[]): Promise<string[]> {
+async function sampleOf(job: Job, indexes: readonly Index[]): Promise<string[]> {
   const ids: string[] = []
-  for (const index of indexes.filter((name) => ledger.state.counts[name])) {
+  for (const index of indexes.filter((name) => job.ledger.state.counts[name])) {
     const limit = MOST_READ - ids.length
-    for (const { id } of limit > 0 ? await ledger.reader.indexed(index, { limit }) : []) {
+    for (const { id } of limit > 0 ? await readIndex(job, index, { limit }) : []) {
       ids.push(id)
     }
   }

@@ -109,10 +109,14 @@ export function linePrefix({ bin, priority }: Line): string {
   return lastLine.prefix
 }
 
+export function readyPosition(line: Line, turn: number): string {
+  return linePrefix(line) + sortable(turn)
+}
+
 /** Where a record stands in an index. Positions are unique, and serve as paging cursors. */
 export function positionOf(index: Index, record: ItemRecord): string {
   const { id, place, revisit } = record
-  if (index === 'ready' && place) return linePrefix(lineOf(record)) + sortable(place.turn)
+  if (index === 'ready' && place) return readyPosition(lineOf(record), place.turn)
   if (index === 'deferred' && place?.due) return sortable(place.due) + id
   if (index === 'revisit' && revisit) return sortable(revisit.due) + id
   return id

@@ -88,3 +88,15 @@ test('the queue takes standing seeds, is reported in groups, and is purged', asy
   await run()
   expect(output.ids()).toEqual(['one'])
 })
+
+test('during a run, the queue lists just the items that have not settled, in every bin', async () => {
+  const ids = [...range(30, 'http://a.test/'), ...range(30, 'http://b.test/')]
+  const { call, source, clock, output } = await served(ids, { concurrency: 4 })
+  source.before = ({ id }) => clock.sleep(id === ids[3] ? 60_000 : 1000)
+  await call('start')
+  await clock.pass(6500)
+  const queued = (await allPages(call, 'getQueue', { limit: 7 })).map(({ id }) => id)
+  expect(queued[0]).toBe(ids[3])
+  expect(output.ids().length).toBeGreaterThan(10)
+  expect(queued.sort()).toEqual(ids.filter((id) => !output.ids().includes(id)))
+})
