@@ -111,6 +111,13 @@ export function storeConformance(create: Database): void {
     expect(idsOf(await reader.scan({ after: 'a', limit: 1 }))).toEqual(['a\0b'])
   })
 
+  test('an id that is not ASCII is found on its own, at any length', async () => {
+    const { ledger, put } = await fresh()
+    const ids = [100, 200, 300].map((length) => '語'.repeat(length))
+    await Promise.all(ids.map((id) => put(id, {})))
+    for (const id of ids) expect(idsOf(await ledger.reader.items([id]))).toEqual([id])
+  })
+
   test('the longest ids, which differ only at their ends, are found and paged through', async () => {
     const { ledger, put } = await fresh()
     const random = new Random('long')

@@ -10,6 +10,9 @@ const FEW_KEYS = 8
 const MOST_PER_TRIP = 10_000
 const READ_AHEAD = { highWaterMarkBytes: 1 << 20 }
 
+/** `getSync` of classic-level 3.0 can cut any other key short, and then finds nothing. */
+const isAscii = (key: string) => Buffer.byteLength(key) === key.length
+
 /**
  * Level frees its copy of a batch or a page only when the object is collected, and V8 cannot see
  * that copy. An untouched buffer of its size makes V8 collect before hundreds of megabytes pile up.
@@ -27,7 +30,8 @@ function bounds({ prefix = '', after, limit, reverse = false }: Range) {
 function readerOf(db: Database, snapshot?: AbstractSnapshot): KeyReader {
   return {
     async getMany(keys) {
-      if (keys.length > FEW_KEYS || db.status !== 'open') return db.getMany(keys, { snapshot })
+      const isDirect = keys.length <= FEW_KEYS && db.status === 'open' && keys.every(isAscii)
+      if (!isDirect) return db.getMany(keys, { snapshot })
       return keys.map((key) => db.getSync(key, { snapshot }))
     },
 
