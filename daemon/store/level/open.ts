@@ -1,4 +1,6 @@
-import { readdir } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { readdir, readFile, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { Level } from 'level'
 import { messageOf, TrawldError } from '../../errors.ts'
 import { KeyedStore } from '../keyed/keyed-store.ts'
@@ -14,6 +16,20 @@ function damaged(folder: string, cause: string): TrawldError {
   return new TrawldError('unavailable', `the store in ${folder} is damaged: ${cause}\n${remedy}`)
 }
 
+/**
+ * LevelDB skips a garbled part of its log, and says so only in its own notes, which the next opening
+ * replaces. So the finding is kept until someone has seen it. A log that a kill cut short is no fault.
+ */
+async function refuseIfWritesWereDropped(folder: string): Promise<void> {
+  const marker = join(folder, 'DAMAGED')
+  const [finding] = /dropping \d+ bytes.*/.exec(await readFile(join(folder, 'LOG'), 'utf8')) ?? []
+  if (finding) await writeFile(marker, `${finding}\n`, { flush: true })
+  if (!existsSync(marker)) return
+  const error = damaged(folder, 'part of its log was garbled, so some of its last changes are lost')
+  error.message += `\nIf the cause was a power cut, nothing that was synced is lost: remove ${marker} to go on.`
+  throw error
+}
+
 /** Opens or creates the store in `folder`. Resolves to nothing if another process holds it. */
 export async function openLevelStore(folder: string): Promise<Store | undefined> {
   // LevelDB would take this for a new store, and delete the files that hold the data.
@@ -25,6 +41,7 @@ export async function openLevelStore(folder: string): Promise<Store | undefined>
   const db = new Level(folder, { writeBufferSize: 16 << 20, cacheSize: 16 << 20 })
   try {
     await db.open()
+    await refuseIfWritesWereDropped(folder)
     return await KeyedStore.open(levelKeyspace(db as Database))
   } catch (error) {
     await db.close()
