@@ -54,11 +54,11 @@ function toEntry(raw: RawEntry, feed: RawFeed, feedUrl: URL, options: HtmlOption
 
 /**
  * A feed's entries by id. A guid that is a URI is the id as it is; any other is unique only in its
- * feed. The feed's query is left out of ids, since it often holds a key.
+ * feed, so it follows the feed's `prefix`.
  */
-export function entriesOf(feed: RawFeed, named: URL, reached: URL, options: HtmlOptions) {
+export function entriesOf(feed: RawFeed, prefix: string, reached: URL, options: HtmlOptions) {
   const entries = new Map<string, Entry>()
-  const local = (name: string) => `${named.origin}${named.pathname}#${name}`
+  const local = (name: string) => `${prefix}#${name}`
   const linkCounts = new Map<string | undefined, number>()
   for (const { link } of feed.entries) linkCounts.set(link, (linkCounts.get(link) ?? 0) + 1)
 
@@ -66,6 +66,8 @@ export function entriesOf(feed: RawFeed, named: URL, reached: URL, options: Html
     const entry = toEntry(raw, feed, reached, options)
     const name = raw.guid ?? (linkCounts.get(raw.link) === 1 ? entry.url : undefined)
     let id = local(digest(name ?? [entry.title ?? entry.text, entry.modified]))
+    const namesake = name ? undefined : entries.get(id)
+    if (namesake && namesake.text !== entry.text) id = local(digest([id, entry.text]))
     if (name && name.length <= MAX_GUID_LENGTH) {
       id = /^(?:https?|urn|tag):/i.test(name) ? name : local(name)
     }

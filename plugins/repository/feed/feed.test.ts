@@ -107,6 +107,23 @@ test('entries stay apart that share a guid across feeds, or a link within one', 
   expect(JSON.stringify(job.records())).not.toContain('k3y')
 })
 
+test('entries stay apart whose feeds differ only in their query, or that differ only in text', async () => {
+  const notice = (text: string) =>
+    `<item><title>Notice</title><description>${text}</description></item>`
+  const routes = {
+    '/rss?board=1': rss(item('1', 'a'), notice('b'), notice('c'), notice('b')),
+    '/rss?board=2': rss(item('1', 'd')),
+  }
+  expect((await follow(routes, {}, Object.keys(routes))).texts()).toEqual(['a', 'b', 'c', 'd'])
+})
+
+test('an RSS author may be a bare address', async () => {
+  const { job } = await follow({
+    '/feed': rss('<item><title>x</title><author>editor@example.org</author></item>'),
+  })
+  expect(job.records()).toMatchObject([{ fields: { author: 'editor@example.org' } }])
+})
+
 test('entries too long to carry as data are read whole', async () => {
   const [a, b] = ['a'.repeat(100_000), 'b'.repeat(100_000)]
   const routes = { '/one': rss(item('1', a)), '/two': rss(item('1', b)) }

@@ -67,7 +67,7 @@ function fromRss({ title, language, items = [] }: Parsed<'rss'>): RawFeed {
       guid,
       link: item.link ?? (isPermalink ? guid : undefined),
       date: item.pubDate ?? shared.date,
-      authors: shared.authors ?? item.authors?.map(({ name }) => name),
+      authors: shared.authors ?? item.authors?.map(({ name, email }) => name ?? email),
       tags: item.categories?.map(({ name }) => name) ?? shared.tags,
     }
   })

@@ -35,9 +35,10 @@ interface Carried {
   entry?: Entry
 }
 
-/** A private feed's key is usually in its query, and ids appear in reports. */
-const feedId = (url: URL) =>
-  `feed:${url.origin}${url.pathname}${url.search && `#${digest(url.search)}`}`
+// A private feed's key is usually in its query, and ids appear in reports.
+const placeOf = (url: URL) => url.origin + url.pathname
+const nameOf = (url: URL) => `${placeOf(url)}${url.search && `#${digest(url.search)}`}`
+const feedId = (url: URL) => `feed:${nameOf(url)}`
 
 export class FeedReader implements Repository {
   private readonly feeds: Map<string, URL>
@@ -133,9 +134,10 @@ export class FeedReader implements Repository {
       feed = readFeed(decodeMarkup(reply.body, reply.charset))
     } catch (error) {
       const cause = reply.mimeType === 'text/html' ? 'it is a web page' : (error as Error).message
-      const place = url.origin + url.pathname
-      throw new PermanentError(`${place} is not a readable RSS, Atom or JSON feed: ${cause}`)
+      throw new PermanentError(`${placeOf(url)} is not a readable RSS, Atom or JSON feed: ${cause}`)
     }
-    return entriesOf(feed, url, reply.url, this.options)
+    // Where it can, an id leaves the query out, so that a new key makes no new documents.
+    const alike = [...this.feeds.values()].filter((other) => placeOf(other) === placeOf(url))
+    return entriesOf(feed, alike.length > 1 ? nameOf(url) : placeOf(url), reply.url, this.options)
   }
 }
