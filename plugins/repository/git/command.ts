@@ -46,8 +46,10 @@ function environment(folder: string, { settings = [], env }: RunOptions): NodeJS
 export function start(folder: string, args: string[], options: RunOptions = {}): Command {
   const { signal } = options
   signal?.throwIfAborted()
+  // The folder was named, not come upon, which is all that this setting is there to refuse.
+  const place = ['-c', 'safe.bareRepository=all', '-C', folder]
   // In a session of its own, ssh has no terminal to prompt on, and git ends with its helpers.
-  const child = spawn('git', ['-C', folder, ...args], {
+  const child = spawn('git', [...place, ...args], {
     env: environment(folder, options),
     detached: true,
     windowsHide: true,

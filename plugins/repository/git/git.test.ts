@@ -3,7 +3,7 @@ import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { checkRepository, createInstance, createTestJob } from 'trawld/sdk/testing'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import extract from '../../transformation/extract/index.ts'
 import plugin from './index.ts'
 import { openOrigin } from './origin.ts'
@@ -48,6 +48,14 @@ describe.runIf(hasGit).each([
 
   test('keeps the contract of a repository', async () => {
     await checkRepository(plugin, locate(createRepository({ a: 'a', 'd/b': 'b' }).path))
+  })
+
+  test('works where git takes only the bare repositories that are named to it', async () => {
+    vi.stubEnv('GIT_CONFIG_COUNT', '1')
+    vi.stubEnv('GIT_CONFIG_KEY_0', 'safe.bareRepository')
+    vi.stubEnv('GIT_CONFIG_VALUE_0', 'explicit')
+    onTestFinished(() => void vi.unstubAllEnvs())
+    expect((await crawled({ a: 'a' })).texts()).toEqual({ a: 'a' })
   })
 
   test('gives only the difference, with renames and deletions', async () => {
