@@ -50,17 +50,26 @@ function flatObject(fields: Record<string, unknown>) {
   return Object.fromEntries(entries)
 }
 
+/**
+ * Where an index's bulk requests go. By default the server waits a minute for a shard that is down,
+ * and would then write after the client had given up.
+ */
+export function bulkPath(indexPath: string, timeout: number): string {
+  const wait = Math.floor((timeout * 2) / 3)
+  return `${indexPath}/_bulk?timeout=${wait}ms&filter_path=items.*.status,items.*.error`
+}
+
 /** Sends one bulk request, and resolves to the changes that were refused. */
 export async function sendBulk(
   cluster: Cluster,
-  indexPath: string,
+  path: string,
   actions: Action[],
   signal: AbortSignal,
 ): Promise<ChangeFailure[]> {
   const reply = await cluster.request(
     {
       method: 'POST',
-      path: `${indexPath}/_bulk?filter_path=items.*.status,items.*.error`,
+      path,
       type: 'application/x-ndjson',
       body: actions.map(({ lines }) => lines).join(''),
       signal,

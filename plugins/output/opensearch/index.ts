@@ -1,5 +1,5 @@
 import { batchesOf, type ChangeFailure, Cluster, clusterOptions, defineOutput, z } from 'trawld/sdk'
-import { actionOf, sendBulk } from './bulk.ts'
+import { actionOf, bulkPath, sendBulk } from './bulk.ts'
 import { SearchIndex } from './search-index.ts'
 
 const config = z.object({
@@ -22,13 +22,14 @@ export default defineOutput({
   create(options, context) {
     const cluster = new Cluster(options, context)
     const index = new SearchIndex(cluster, options.index, context.log)
+    const path = bulkPath(index.path, options.timeout)
     return {
       async write(changes, { signal }) {
         await index.prepareFor(changes, signal)
         const actions = changes.map(actionOf)
         const failures: ChangeFailure[] = []
         for (const batch of batchesOf(actions, options.maxRequestSize, ({ bytes }) => bytes)) {
-          failures.push(...(await sendBulk(cluster, index.path, batch, signal)))
+          failures.push(...(await sendBulk(cluster, path, batch, signal)))
         }
         return { failures }
       },
