@@ -3,7 +3,7 @@ import type { PluginContext } from './context.ts'
 import type { Awaitable, Notification, Output, Repository, Transformation } from './instances.ts'
 
 /** The version of the plugin contract that this SDK implements. */
-export const SDK_VERSION = 1
+export const SDK_VERSION = 2
 
 /** The instance that each kind of plugin creates. */
 export interface Instances {

@@ -63,7 +63,10 @@ export interface Repository extends Instance {
 
 /** A step between the repository and the outputs. */
 export interface Transformation extends Instance {
-  /** Set if `transform` only reads `body`, and takes a Buffer too. A Blob costs much for a small file. */
+  /**
+   * Set if `transform` only reads `body`, and takes a Buffer as well as a Blob; declare its parameter
+   * as a `RawDocument`. For a small file, making a Blob is much of the cost.
+   */
   takesBytes?: boolean
   /** Returns the new document, an array of parts, or `null` to drop it. */
   transform(document: IdentifiedDocument, call: Call): Awaitable<RawDocument | RawDocument[] | null>
