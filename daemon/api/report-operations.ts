@@ -1,17 +1,12 @@
 import { z } from 'trawld/sdk'
 import { itemSchema } from '../config/item-schema.ts'
-import { itemStates } from '../crawl/explain.ts'
+import { type ItemView, itemStates } from '../crawl/explain.ts'
 import { explain } from '../jobs/explain.ts'
+import { type Groups, groupFailures, groupings, groupQueue } from '../jobs/groups.ts'
 import { listRuns } from '../jobs/history.ts'
+import type { Job } from '../jobs/job.ts'
 import { countsOf } from '../jobs/job-view.ts'
-import {
-  groupFailures,
-  groupings,
-  groupQueue,
-  listDocuments,
-  listQueue,
-  listSeeds,
-} from '../jobs/reports.ts'
+import { listDocuments, listQueue, listSeeds, type Page } from '../jobs/reports.ts'
 import { named, operation, paging } from './operation.ts'
 
 const MOST_ENQUEUED = 10_000
@@ -23,6 +18,14 @@ const status = z
 const code = z.number().optional().describe("The last outcome's code")
 const prefix = z.string().optional().describe('What the ids start with')
 
+function report<Query, Result>(
+  job: Job,
+  read: (job: Job, query: Query) => Promise<Result>,
+  query: Query,
+) {
+  return job.ledger.makeWayFor(read(job, query))
+}
+
 export const reportOperations = {
   getQueue: operation({
     method: 'GET',
@@ -33,11 +36,8 @@ export const reportOperations = {
     async run(daemon, { name, groupBy, ...query }) {
       const job = daemon.job(name)
       const { waiting, active } = countsOf(job)
-      return {
-        waiting,
-        active,
-        ...(await (groupBy ? groupQueue(job, groupBy, query) : listQueue(job, query))),
-      }
+      const page = groupBy ? groupQueue(job, groupBy, query) : listQueue(job, query)
+      return { waiting, active, ...(await job.ledger.makeWayFor<Groups | Page<ItemView>>(page)) }
     },
   }),
   enqueue: operation({
@@ -73,21 +73,21 @@ export const reportOperations = {
     path: '/jobs/{name}/documents',
     summary: 'Its items, with state, status, retries and next action.',
     input: named.extend({ state: z.enum(itemStates).optional(), status, code, prefix, ...paging }),
-    run: (daemon, { name, ...query }) => listDocuments(daemon.job(name), query),
+    run: (daemon, { name, ...query }) => report(daemon.job(name), listDocuments, query),
   }),
   listFailures: operation({
     method: 'GET',
     path: '/jobs/{name}/failures',
     summary: 'Failed items grouped by cause, as `{ key, count, example }`.',
     input: named.extend({ limit: paging.limit }),
-    run: (daemon, { name, limit }) => groupFailures(daemon.job(name), limit),
+    run: (daemon, { name, limit }) => report(daemon.job(name), groupFailures, limit),
   }),
   listSeeds: operation({
     method: 'GET',
     path: '/jobs/{name}/seeds',
     summary: 'The seeds of its last run, and its standing seeds.',
     input: named.extend(paging),
-    run: (daemon, { name, ...query }) => listSeeds(daemon.job(name), query),
+    run: (daemon, { name, ...query }) => report(daemon.job(name), listSeeds, query),
   }),
   explain: operation({
     method: 'GET',

@@ -2,13 +2,14 @@ import type { Clock } from '../clock.ts'
 import { type Index, labelsOf } from '../store/labels.ts'
 import type { ItemRecord, JobState } from '../store/records.ts'
 import { type Commit, type JobReader, paged, type Range, type Store } from '../store/store.ts'
-import { Alarm, type Deferred, deferred } from '../waiting.ts'
+import { Alarm, type Deferred, deferred, endsWithin } from '../waiting.ts'
 import { Batch } from './batch.ts'
 
 /** Bounds the memory of one commit, and how long anyone waits for it. */
 const MOST_IDS = 1500
 /** After this many, a commit lets the daemon answer whoever is asking. */
 const MOST_UNBROKEN = 200
+const LONGEST_BREAK_MS = 15
 const LINGER_MS = 25
 
 interface Operation {
@@ -39,6 +40,7 @@ export class Ledger {
   #asked = false
   #lastEnded: Promise<void> = Promise.resolve()
   readonly #linger: Alarm
+  #awaited?: Promise<unknown>
 
   private constructor(
     readonly store: Store,
@@ -73,6 +75,14 @@ export class Ledger {
   /** Resolves once every operation given so far is durable. */
   flush(): Promise<void> {
     return this.commit(() => {})
+  }
+
+  /** Has commits make way for reads that a user waits for, each step of which would wait for one. */
+  makeWayFor<T>(reads: Promise<T>): Promise<T> {
+    this.#awaited = reads
+    return reads.finally(() => {
+      if (this.#awaited === reads) this.#awaited = undefined
+    })
   }
 
   /** The ids in an index, or all ids, a page at a time. `wanted` spares the rest a second read. */
@@ -149,9 +159,14 @@ export class Ledger {
       unbroken += sizeOf(operation)
       if (unbroken < MOST_UNBROKEN) continue
       unbroken = 0
-      await new Promise<void>((resume) => this.clock.soon(resume))
+      await this.#takeBreak()
     }
     return results
+  }
+
+  #takeBreak(): Promise<unknown> {
+    if (this.#awaited) return endsWithin(this.clock, LONGEST_BREAK_MS, this.#awaited)
+    return new Promise<void>((resume) => this.clock.soon(resume))
   }
 
   async #commitTogether(ahead: Promise<void>): Promise<void> {
@@ -161,6 +176,7 @@ export class Ledger {
     try {
       await this.store.transact(this.job, async (transaction) => {
         operations = this.#take()
+        if (this.#awaited) await this.#takeBreak()
         const batch = new Batch(transaction, await transaction.state())
         await batch.load(operations.flatMap(({ ids }) => ids))
         results = await this.#applyAll(operations, batch)

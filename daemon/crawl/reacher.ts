@@ -26,7 +26,7 @@ export class Reacher {
 
   constructor(
     private readonly maxHops: HopLimits | undefined,
-    private readonly circumstances: (batch: Batch) => Circumstances,
+    private readonly circumstances: () => Circumstances,
   ) {}
 
   /** The enqueues that might change a record. */
@@ -44,7 +44,7 @@ export class Reacher {
 
   /** Applies enqueues whose records are loaded, and returns how many were newly queued. */
   reach(batch: Batch, specs: ItemSpec[], origin: Origin): number {
-    const at = this.circumstances(batch)
+    const at = this.circumstances()
     let queued = 0
     for (const spec of specs) {
       const before = batch.get(spec.id)

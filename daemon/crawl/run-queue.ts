@@ -19,6 +19,8 @@ import { nextTry } from './rules/retry.ts'
 import { settle } from './rules/settle.ts'
 import type { Bins } from './throttles.ts'
 
+const RECENT_REPORTS = 16
+
 export interface RunQueueOptions {
   ledger: Ledger
   clock: Clock
@@ -44,12 +46,14 @@ export class RunQueue {
   stopped = false
   readonly #ledger: Ledger
   readonly #feeder: Feeder
-  readonly #reports = { all: 0, fetched: 0 }
+  /** The share of recent reports that had a document. A job that has some is taken to need few. */
+  #fetchedShare: number
 
   constructor(private readonly options: RunQueueOptions) {
     const { ledger, clock, bins, limits, plan, run, failed } = options
     this.#ledger = ledger
     this.plan = plan
+    this.#fetchedShare = countOf(ledger.state, 'documents') > 0 ? 0 : 1
     this.reacher = new Reacher(plan.maxHops, () => this.circumstances())
     this.locks = new EventLocks(ledger, failed)
     this.#feeder = new Feeder(ledger, this.reacher, clock, {
@@ -86,7 +90,11 @@ export class RunQueue {
   /** Whether every item that the run knows of has settled. Someone may still add another. */
   get drained(): boolean {
     if (this.dispatcher.flights.size > 0) return false
-    return this.stopped || countOf(this.#ledger.state, ...QUEUE_INDEXES, 'following') === 0
+    return this.stopped || !this.hasWorkLeft
+  }
+
+  get hasWorkLeft(): boolean {
+    return countOf(this.#ledger.state, ...QUEUE_INDEXES, 'following') > 0
   }
 
   /** How many items are in flight, or could be. */
@@ -94,10 +102,8 @@ export class RunQueue {
     return countOf(this.#ledger.state, 'ready')
   }
 
-  /** Whether the job had documents already, and few of the items reported so far had to be fetched. */
   get fetchesLittle(): boolean {
-    const { all, fetched } = this.#reports
-    return countOf(this.#ledger.state, 'documents') > fetched && fetched * 5 <= all
+    return this.#fetchedShare < 0.2
   }
 
   /** Enqueues links from the item in flight with this turn, or else seeds. */
@@ -139,8 +145,7 @@ export class RunQueue {
 
   settle(reports: Report[]): Promise<void> {
     for (const { turn, failure, bytes } of reports) {
-      this.#reports.all++
-      if (bytes !== undefined) this.#reports.fetched++
+      this.#fetchedShare += (Number(bytes !== undefined) - this.#fetchedShare) / RECENT_REPORTS
       if (failure?.pauseBin) this.#pauseBin(turn, failure)
     }
     return this.#forFlights(

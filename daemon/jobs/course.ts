@@ -10,7 +10,6 @@ import { nextTry } from '../crawl/rules/retry.ts'
 import type { RunQueue } from '../crawl/run-queue.ts'
 import type { Logger } from '../log.ts'
 import { toFailure } from '../runner/failure.ts'
-import { countOf, QUEUE_INDEXES } from '../store/labels.ts'
 import type { RunState } from '../store/records.ts'
 import { sleep } from '../waiting.ts'
 import type { Crew } from './crew.ts'
@@ -131,14 +130,13 @@ export class Course {
     if (this.#run.kind === 'crawl' && !this.#run.seeded) await this.#seed()
 
     const isDrained = () => queue.drained && this.crew.quiet
-    const leftOver = () => countOf(ledger.state, ...QUEUE_INDEXES, 'following') > 0
     for (;;) {
       await queue.progress.until(() => signal.aborted || isDrained())
       await ledger.flush()
       signal.throwIfAborted()
       if (!isDrained()) continue
       if (this.#run.kind === 'crawl') await this.#judgeSeeds()
-      if (queue.stopped && (this.#run.stopped || leftOver())) break
+      if (queue.stopped && (this.#run.stopped || queue.hasWorkLeft)) break
       if (!(await findMoreWork(ledger, this.#run, queue.circumstances())) && isDrained()) break
     }
 
@@ -149,7 +147,7 @@ export class Course {
     signal.throwIfAborted()
     await ledger.commit(({ run }) => {
       run.phase = 'deleting'
-      run.stopped ||= leftOver()
+      run.stopped ||= queue.hasWorkLeft
     })
   }
 

@@ -9,10 +9,10 @@ import type { DaemonApi, Launcher, PluginCode, RunSetup, Site } from '../runner/
 import { Alarm, endsWithin } from '../waiting.ts'
 import { Member } from './member.ts'
 
-/** A backlog must last this long to be worth the start of more runners. */
+/** A queue must last this long to be worth the start of more runners. */
 const GROW_MS = 100
 /** One of this many items is sure to. */
-const LONG_BACKLOG = 16
+const LONG_QUEUE = 16
 const CLOSE_MS = 5000
 /** How long a lender is left alone after its runner has failed to open. */
 const SHUN_MS = 30_000
@@ -39,7 +39,7 @@ export interface CrewOptions {
   fail(error: unknown): void
 }
 
-/** A run's runners: starts them as the backlog asks, and replaces those that die or are out of date. */
+/** A run's runners: starts them as the queue asks, and replaces those that die or are out of date. */
 export class Crew {
   readonly #members = new Set<Member>()
   readonly #departures = new Set<Promise<unknown>>()
@@ -52,7 +52,7 @@ export class Crew {
   #closed = false
   /** Failures in a row that no item can be blamed for. */
   #setbacks = 0
-  #resting = false
+  #backingOff = false
 
   constructor(
     private brief: Brief,
@@ -60,7 +60,7 @@ export class Crew {
   ) {
     this.#growth = new Alarm(options.clock, () => this.#grow())
     this.#restart = new Alarm(options.clock, () => {
-      this.#resting = false
+      this.#backingOff = false
       this.#staff()
     })
   }
@@ -96,14 +96,14 @@ export class Crew {
   review(): void {
     if (!this.#working) return
     this.#staff()
-    this.noteBacklog()
+    this.noteQueue()
   }
 
   /** To be called when the queue changes. */
-  noteBacklog(): void {
+  noteQueue(): void {
     const { queue, clock } = this.options
     if (!this.#working || this.#wanted >= this.#mostUseful() || queue.ready <= this.#wanted) return
-    this.#growth.set(clock.now() + (queue.ready < LONG_BACKLOG ? GROW_MS : GROW_MS / 10))
+    this.#growth.set(clock.now() + (queue.ready < LONG_QUEUE ? GROW_MS : GROW_MS / 10))
   }
 
   noteProgress(): void {
@@ -183,9 +183,9 @@ export class Crew {
     return this.#loops && !this.brief.parallel ? 1 : this.brief.workers * this.#sites().length
   }
 
-  /** An unchanged item costs the daemon as much as it does a runner, so then it counts as one. */
+  /** An unchanged item costs the daemon as much as it does a runner, so, alone, it counts as one. */
   #mostUseful(): number {
-    return this.#most() - Number(this.options.queue.fetchesLittle)
+    return this.#most() - Number(this.options.queue.fetchesLittle && this.#sites().length === 1)
   }
 
   #staffAt(site?: Site): Member[] {
@@ -210,7 +210,7 @@ export class Crew {
   }
 
   #staff(): void {
-    if (this.#closed || this.#resting) return
+    if (this.#closed || this.#backingOff) return
     const sites = this.#sites()
     for (const member of this.#members) if (!sites.includes(member.site)) this.retire(member)
     const wantedNow = Math.min(this.#wanted, this.#most())
@@ -248,7 +248,7 @@ export class Crew {
         opened(loops)
         queue.dispatcher.add(member)
         this.#staff()
-        this.noteBacklog()
+        this.noteQueue()
         queue.progress.changed()
       },
       (error) => {
@@ -312,11 +312,11 @@ export class Crew {
 
   #setback(failure: Failure): void {
     const { clock, log, fail } = this.options
-    if (this.#closed || this.#resting) return
+    if (this.#closed || this.#backingOff) return
     const due = nextTry(failure, ++this.#setbacks, this.brief.setup.retry, clock.now())
     if (due === undefined) return fail(failure.reason)
     log.warn(`${failure.reason}; trying again`)
-    this.#resting = true
+    this.#backingOff = true
     this.#restart.set(due)
   }
 

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.ts'
 import type { Config } from '../config/load.ts'
-import { namedSecretsIn, type Scrubber, secretsIn } from '../config/secrets.ts'
+import type { Scrubber } from '../config/secrets.ts'
 import { Ledger } from '../crawl/ledger.ts'
 import { Bins } from '../crawl/throttles.ts'
 import type { Logger } from '../log.ts'
@@ -17,8 +17,8 @@ import { trimHistory } from './history.ts'
 import type { Home } from './home.ts'
 import { Job } from './job.ts'
 import type { Lanes } from './lanes.ts'
+import { learnSecrets } from './learn-secrets.ts'
 import { Services } from './services.ts'
-import { throughConnection } from './steps.ts'
 
 export interface DaemonParts {
   store: Store
@@ -234,26 +234,8 @@ export class Daemon implements Home {
     await this.errands.close()
   }
 
-  /** Jobs that are as they were in `before` have nothing new to teach. */
   #learnSecrets(definitions: Definitions, before?: Definitions): void {
     this.#learnt = definitions
-    const { server, network, store } = definitions.config
-    this.scrubber.learn([server.token, ...secretsIn([network.proxy, store], {})])
-    const learn = (steps: Definitions['connectionSteps'][string][], job?: string) => {
-      const plugins = this.catalog.available(definitions.privateDirs(job ?? ''))
-      for (const step of steps) {
-        const { name, options } = throughConnection(step, definitions.connectionSteps)
-        const schemas = plugins
-          .filter((plugin) => plugin.name === name)
-          .map(({ configSchema }) => configSchema)
-        this.scrubber.learn(secretsIn(options, { anyOf: schemas }))
-      }
-    }
-    learn(Object.keys(definitions.connectionSteps).map((use) => ({ use })))
-    for (const [job, { value }] of definitions.jobs) {
-      if (before?.config === definitions.config && !definitions.differsFrom(before, job)) continue
-      learn(definitions.stepsOf(job), job)
-      this.scrubber.learn(namedSecretsIn(value?.arguments))
-    }
+    learnSecrets(this, definitions, before)
   }
 }

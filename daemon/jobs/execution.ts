@@ -68,8 +68,7 @@ export class Execution {
   ) {
     const { ledger, clock, launcher, services, bins, log, scrub } = options
     const { number, mode, kind } = this.#run
-    const fail = (error: unknown) =>
-      this.#end({ type: 'failed', reason: scrub(messageOf(error)) }, STOP_MS)
+    const fail = this.#fail
     this.queue = new RunQueue({
       ledger,
       clock,
@@ -78,7 +77,7 @@ export class Execution {
       plan: planOf(recipe, ledger.state),
       run: { number, mode, kind },
       settled: (after, before) => this.#settled(after, before),
-      changed: () => this.#crew.noteBacklog(),
+      changed: () => this.#crew.noteQueue(),
       failed: fail,
     })
     const { queue } = this
@@ -113,18 +112,16 @@ export class Execution {
 
   /** Resolves, never rejects, once every runner is dead and its last report is applied. */
   async run(): Promise<Ending> {
-    const { clock, scrub } = this.options
+    const { clock } = this.options
     const { timeout } = this.recipe.settings
-    const timedOut = () => {
-      const reason = `it ran for longer than its timeout of ${formatDuration(timeout ?? 0)}`
-      this.#end({ type: 'failed', reason }, STOP_MS)
-    }
+    const timedOut = () =>
+      this.#fail(`it ran for longer than its timeout of ${formatDuration(timeout ?? 0)}`)
     const cancelTimeout = timeout ? clock.after(timeout - this.#run.activeMs, timedOut) : undefined
     try {
       await this.#course.follow()
       this.#end({ type: 'finished' }, FINISH_MS)
     } catch (error) {
-      this.#end({ type: 'failed', reason: scrub(messageOf(error)) }, STOP_MS)
+      this.#fail(error)
     }
     cancelTimeout?.()
     await this.#dismissed
@@ -156,7 +153,7 @@ export class Execution {
     if (samePlan) return
     // If this cannot be stored, nor can the cursor that it voids.
     const voidCursor = this.options.ledger.commit(({ state, run }) => bindCursors(state, run, plan))
-    voidCursor.catch((error) => this.#end({ type: 'failed', reason: messageOf(error) }, STOP_MS))
+    voidCursor.catch(this.#fail)
   }
 
   /** Takes up the daemons that have come, and lets go of those that are leaving. */
@@ -166,6 +163,10 @@ export class Execution {
 
   get #run(): RunState {
     return this.options.ledger.state.run as RunState
+  }
+
+  readonly #fail = (error: unknown): void => {
+    this.#end({ type: 'failed', reason: this.options.scrub(messageOf(error)) }, STOP_MS)
   }
 
   #end(ending: Ending, graceMs: number, finish = ending.type === 'finished'): void {

@@ -1,7 +1,8 @@
 import type { RunSummary } from 'trawld/sdk'
 import type { ItemView } from '../../crawl/explain.ts'
 import { count, describeCounts, elapsed, relativeTime } from '../../format.ts'
-import type { DocumentFilter, Group } from '../../jobs/reports.ts'
+import type { Group } from '../../jobs/groups.ts'
+import type { DocumentFilter } from '../../jobs/reports.ts'
 import { type CommonFlags, type Session, withSession } from '../session.ts'
 import { note, printJson, printTable } from '../terminal.ts'
 

@@ -1,7 +1,7 @@
 import type { ItemView } from '../../crawl/explain.ts'
 import { count } from '../../format.ts'
+import type { Group } from '../../jobs/groups.ts'
 import type { JobView } from '../../jobs/job-view.ts'
-import type { Group } from '../../jobs/reports.ts'
 import { jobPath, request, withQuery } from '../api.ts'
 import { useAction } from '../live.ts'
 import { Badge, Card, type Column, Form, Notice, Table, When } from '../parts/basics.tsx'
