@@ -6,9 +6,12 @@ import { setFlagsFromString } from 'node:v8'
  */
 export const RUNNER_FLAGS = ['--single-threaded-gc', '--min-semi-space-size=16']
 
-/** By default the heap grows to four times what is alive before it is collected. */
-export function keepHeapSmall(): void {
+export function tuneDaemon(): void {
+  tuneEngine()
+  // By default the heap grows to four times what is alive before it is collected.
   setFlagsFromString('--heap-growing-percent=100')
+  // A pause would last until every helper thread had had its turn on a busy core.
+  setFlagsFromString('--no-parallel-scavenge')
 }
 
 export function tuneEngine(): void {

@@ -1,7 +1,7 @@
 import { systemClock } from '../clock.ts'
 import type { Config } from '../config/load.ts'
 import type { Scrubber } from '../config/secrets.ts'
-import { keepHeapSmall, tuneEngine } from '../engine.ts'
+import { tuneDaemon } from '../engine.ts'
 import type { Logger } from '../log.ts'
 import { Registry } from '../registry/registry.ts'
 import { ProcessLauncher, type ProcessSettings } from '../runner/process-launcher.ts'
@@ -31,8 +31,7 @@ export async function openDaemon(options: OpenOptions) {
   const { config, store, log, scrubber, company, warmUp } = options
   const { launcher = new ProcessLauncher(processSettings(config), log) } = options
   if (warmUp) launcher.warmUp()
-  tuneEngine()
-  keepHeapSmall()
+  tuneDaemon()
   const registry = new Registry(launcher, log)
   const release = async () => {
     await registry.close()
