@@ -18,8 +18,9 @@ export function tuneEngine(): void {
   // Objects that wait for a batch pass for long-lived, and once made old they keep whole pages alive.
   setFlagsFromString('--no-allocation-site-pretenuring')
   if (!process.versions.v8.startsWith('11.')) return
-  // Node 20 has no compiler between its quick one and its best, and calls in the best so early that
+  // Node 20 has no compiler between its quick one and its best, and asks so much of the best that
   // a short crawl spends a fifth of its time compiling. Later versions have one, and other flags.
-  setFlagsFromString('--interrupt-budget=400000')
+  setFlagsFromString('--interrupt-budget=200000')
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=300')
   setFlagsFromString('--wasm-tiering-budget=30000000')
 }
