@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { compare, methodOf, rowOf, type Side } from '../compare.ts'
 import { versionOf } from '../install.ts'
@@ -29,12 +29,20 @@ export const files: Case = async (settings, dir) => {
   const peers = settings.alone ? [] : rcloneSides(source)
   const paths = writeSmallFiles(source, settings.files)
   const first = firstRun('trawld into `jsonl`', { repository: { use: 'filesystem', path: source } })
-  const sides = [first, unchangedRun('trawld again, unchanged', first), ...peers]
+  // A system may drop idle files from its cache, and one side would then read them in for the next.
+  const warm = (side: Side): Side => ({
+    ...side,
+    run(roundDir) {
+      for (const path of paths) readFileSync(join(source, path))
+      return side.run(roundDir)
+    },
+  })
+  const sides = [first, unchangedRun('trawld again, unchanged', first), ...peers].map(warm)
   const standings = await compare(sides, settings, dir, paths)
   const baselines = standings.slice(-2)
   printSection(
     'Files',
-    `${whole(paths.length)} text files of 2 kB. ${methodOf(settings)} ` +
+    `${whole(paths.length)} text files of 2 kB, in the page cache. ${methodOf(settings)} ` +
       `Speed is relative to the same pass of ${baselines[0].name}.`,
   )
   printTable(standings.map((standing, at) => rowOf(standing, 'files', baselines[at % 2])))
