@@ -42,6 +42,7 @@ const feedId = (url: URL) => `feed:${nameOf(url)}`
 
 export class FeedReader implements Repository {
   private readonly feeds: Map<string, URL>
+  private readonly feedsByPlace = new Map<string, number>()
   private readonly client: WebClient
   private readonly pages: LinkedPages
   /** The feed read last, kept for its long entries. */
@@ -54,6 +55,9 @@ export class FeedReader implements Repository {
     const urls = options.urls.map((url) => new URL(url))
     const headers = lowerCaseNames(options.headers)
     this.feeds = new Map(urls.map((url) => [feedId(url), url]))
+    for (const place of [...this.feeds.values()].map(placeOf)) {
+      this.feedsByPlace.set(place, (this.feedsByPlace.get(place) ?? 0) + 1)
+    }
     this.client = new WebClient({
       ...options,
       network: context.network,
@@ -137,7 +141,7 @@ export class FeedReader implements Repository {
       throw new PermanentError(`${placeOf(url)} is not a readable RSS, Atom or JSON feed: ${cause}`)
     }
     // Where it can, an id leaves the query out, so that a new key makes no new documents.
-    const alike = [...this.feeds.values()].filter((other) => placeOf(other) === placeOf(url))
-    return entriesOf(feed, alike.length > 1 ? nameOf(url) : placeOf(url), reply.url, this.options)
+    const prefix = this.feedsByPlace.get(placeOf(url)) === 1 ? placeOf(url) : nameOf(url)
+    return entriesOf(feed, prefix, reply.url, this.options)
   }
 }

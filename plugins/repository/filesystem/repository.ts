@@ -43,12 +43,12 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
       : undefined
 
   async function listFolder(folder: Item, stats: Stats, call: QueueCall): Promise<Outcome> {
-    const { id, version } = folder
+    const { id } = folder
     const ancestors = [...ancestorsOf(id), stats]
     let links: ItemInput[] = []
     for (const entry of tree().list(id)) {
       // The files of a folder that is new to the outputs must all be read, whatever their versions.
-      links.push(!version || entry.endsWith('/') ? entry : fileLink(entry, ancestors))
+      links.push(!folder.version || entry.endsWith('/') ? entry : fileLink(entry, ancestors))
       if (links.length < batchSize) continue
       call.signal.throwIfAborted()
       await call.queue.enqueue(links)
