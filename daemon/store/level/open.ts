@@ -22,7 +22,9 @@ function damaged(folder: string, cause: string): TrawldError {
  */
 async function refuseIfWritesWereDropped(folder: string): Promise<void> {
   const marker = join(folder, 'DAMAGED')
-  const [finding] = /dropping \d+ bytes.*/.exec(await readFile(join(folder, 'LOG'), 'utf8')) ?? []
+  // Another process that tries the lock moves the notes aside for a moment.
+  const notes = await readFile(join(folder, 'LOG'), 'utf8').catch(() => '')
+  const [finding] = /dropping \d+ bytes.*/.exec(notes) ?? []
   if (finding) await writeFile(marker, `${finding}\n`, { flush: true })
   if (!existsSync(marker)) return
   const error = damaged(folder, 'part of its log was garbled, so some of its last changes are lost')
