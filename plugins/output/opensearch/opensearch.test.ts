@@ -19,7 +19,14 @@ async function startNode(answer = (_request): any => undefined, server?) {
       .filter(Boolean)
       .map((line) => JSON.parse(line))
     const sources = lines.filter((line) => line.job)
-    const request = { method: incoming.method, headers: incoming.headers, body, lines, sources }
+    const request = {
+      method: incoming.method,
+      url: incoming.url,
+      headers: incoming.headers,
+      body,
+      lines,
+      sources,
+    }
     requests.push(request)
     const usual = {
       GET: { docs: { settings: { index: { uuid: 'u' } } } },
@@ -138,4 +145,10 @@ test.each([
   })
   await (await open(node.url)).write([upsert('a', { vector: [1, 2, 3] })], call)
   expect(node.sent('PUT').at(-1).lines[0].properties.vector).toMatchObject({ type, ...size })
+})
+
+test('the server is told to give up on a shard before the client gives up on it', async () => {
+  const node = await startNode()
+  await (await open([node.url], { timeout: '3s' })).write([upsert('a')], call)
+  expect(node.sent('POST')[0].url).toContain('/docs/_bulk?timeout=2000ms&')
 })
