@@ -3,7 +3,7 @@ import type { PluginContext } from './context.ts'
 import type { Awaitable, Notification, Output, Repository, Transformation } from './instances.ts'
 
 /** The version of the plugin contract that this SDK implements. */
-export const SDK_VERSION = 2
+export const SDK_VERSION = 3
 
 /** The instance that each kind of plugin creates. */
 export interface Instances {
@@ -56,6 +56,11 @@ export interface RepositoryTraits {
   maxHops?: number
   /** Set if, given a cursor, `seed` also enqueues deletions. Normal runs then get the cursor. */
   reportsDeletions?: boolean
+  /**
+   * Set if an item can exist with nothing linking to it, as a web page can. An indexed item that a
+   * run does not reach is then processed all the same, and kept for the job's `unlinkedFor`.
+   */
+  weakLinks?: boolean
   /** Set if `crawl` may run in several runners at once. */
   parallel?: boolean
 }

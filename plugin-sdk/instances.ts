@@ -1,4 +1,4 @@
-import type { Change, IdentifiedDocument, Json, RawDocument } from './document.ts'
+import type { Change, ChangeTarget, IdentifiedDocument, Json, RawDocument } from './document.ts'
 import type { TrawldEvent } from './events.ts'
 import type { Item, Outcome } from './item.ts'
 import type { QueueService } from './queue.ts'
@@ -93,6 +93,8 @@ export interface SearchQuery {
   offset: number
   /** Keeps only this job's documents. */
   job?: string
+  /** Leaves out these jobs' documents. */
+  exceptJobs?: string[]
   /** Keeps only documents whose `acl` lets in a reader with these names. */
   reader?: string[]
 }
@@ -112,6 +114,14 @@ export interface SearchHit {
   score: number
 }
 
+/** What `list` is given. */
+export interface ListCall extends Call {
+  job: string
+}
+
+/** A record that an output holds: its key or, better, its key with what it was made from. */
+export type ListedRecord = string | Omit<ChangeTarget, 'job'>
+
 /** A destination. Several runners and jobs may write to one target at once. */
 export interface Output extends Instance {
   /** Applies the changes, and resolves only once they are durable. Throwing retries the batch. */
@@ -122,6 +132,11 @@ export interface Output extends Instance {
    * each run, and when the answer changes (a dropped index), the output is filled again.
    */
   generation?(call: Call): Awaitable<string>
+  /**
+   * Yields every record of this job that the target holds, in any order, and no other job's. The
+   * host then writes what is missing, and deletes what the job does not know.
+   */
+  list?(call: ListCall): Awaitable<AsyncIterable<ListedRecord> | Iterable<ListedRecord>>
   /** Answers `trawld search`, best first. Only the output named `search` is asked. */
   search?(query: SearchQuery, call: Call): Awaitable<SearchHit[]>
 }

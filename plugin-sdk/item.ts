@@ -38,6 +38,8 @@ export interface Item {
   data?: any
   /** Whether any output may hold a document for this item, current or not. */
   indexed: boolean
+  /** Whether it gave links when it last answered. A failure keeps them, and any answer replaces them. */
+  hadLinks?: boolean
   /** Counts this run's tries from 1. */
   attempt: number
   /** The data from every parent that gave some, ordered by parent id. Seeding's id is `''`. */
@@ -64,6 +66,16 @@ export interface OutcomeDetails {
   links?: ItemInput[]
 }
 
+/** What an outcome with no document may carry. */
+export interface NoDocument {
+  version?: string
+  /**
+   * What the source showed in place of the document, if that could be an error page. When several
+   * indexed items turn to showing one text, that is taken for an outage, and their copies stay.
+   */
+  shown?: string
+}
+
 /**
  * What a repository found. `container`, `skipped` and `gone` prove that there is no document, so
  * an earlier copy is deleted; when in doubt, throw instead. A `version` must change whenever the
@@ -73,8 +85,8 @@ export type Outcome = OutcomeDetails &
   (
     | { status: 'ok'; document: RawDocument; version?: string }
     | { status: 'unchanged' }
-    | { status: 'container'; version?: string }
-    | { status: 'skipped'; reason: string; version?: string }
+    | ({ status: 'container' } & NoDocument)
+    | ({ status: 'skipped'; reason: string } & NoDocument)
     | { status: 'gone'; reason?: string }
   )
 

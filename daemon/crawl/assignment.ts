@@ -15,6 +15,7 @@ export function assignmentOf({ turn, record }: Lease, at: Circumstances): Assign
     version: trusted ? record.fetched?.version : undefined,
     data: record.carried?.[0]?.data,
     indexed: holdsParts(record),
+    hadLinks: record.links && true,
     attempt: (record.tries ?? 0) + 1,
     held: heldByOutputs(record, at.plan),
     expired: hasExpired(record, at) ? record.dated?.hash : undefined,

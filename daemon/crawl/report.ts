@@ -10,6 +10,7 @@ export interface Assignment {
   version?: string
   data?: Json
   indexed: boolean
+  hadLinks?: boolean
   attempt: number
   /** What each output holds, by identity. */
   held?: Record<string, Parts>

@@ -14,6 +14,7 @@ const declared = z.object({
   throttles: z.array(throttleSchema).optional(),
   maxHops: z.int().nonnegative().optional(),
   reportsDeletions: z.boolean().optional(),
+  weakLinks: z.boolean().optional(),
   parallel: z.boolean().optional(),
 })
 

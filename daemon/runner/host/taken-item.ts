@@ -29,6 +29,7 @@ export class ItemInHand implements TakenItem {
   readonly version?: string
   readonly data?: Json
   readonly indexed: boolean
+  readonly hadLinks: boolean
   readonly attempt: number
   readonly #turn: Turn
   readonly #desk: Desk
@@ -44,6 +45,7 @@ export class ItemInHand implements TakenItem {
     this.version = assignment.version
     this.data = assignment.data
     this.indexed = assignment.indexed
+    this.hadLinks = assignment.hadLinks ?? false
     this.attempt = assignment.attempt
     this.#turn = turn
     this.#desk = desk

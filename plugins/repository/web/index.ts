@@ -6,6 +6,7 @@ export default defineRepository({
   description: 'Crawls web sites, following links and sitemaps',
   revision: 1,
   config: options,
+  weakLinks: true,
   concurrency: 512,
   // Ends an endless calendar, which nothing in a URL tells from a long book.
   maxHops: 1000,
