@@ -22,12 +22,23 @@ export function relativeTime(time: string): string {
   return ms > 0 ? `in ${elapsed(ms)}` : `${elapsed(ms)} ago`
 }
 
+const countNames = [
+  'added',
+  'updated',
+  'unchanged',
+  'deleted',
+  'skipped',
+  'failed',
+  'accepted',
+  'held',
+  'unlinked',
+] as const
+
 export function describeCounts(summary: RunSummary): string {
-  const counts = (
-    ['added', 'updated', 'unchanged', 'deleted', 'skipped', 'failed', 'held'] as const
-  )
-    .filter((name) => summary[name] > 0)
-    .map((name) => `${count(summary[name])} ${name}`)
+  const counts = countNames.flatMap((name) => {
+    const value = summary[name]
+    return value ? `${count(value)} ${name}` : []
+  })
   const wasCutShort = summary.result === 'failed' || summary.result === 'aborted'
   return counts.join(', ') || (wasCutShort ? 'nothing was changed' : 'no documents')
 }
@@ -40,7 +51,8 @@ const verdicts = {
   waiting: 'is waiting in the queue',
   retrying: 'failed, and will be tried again',
   active: 'is being processed',
-  held: 'is to be deleted, but that is held for approval',
+  held: 'is to be deleted or changed, but that is held for approval',
+  unlinked: 'is in the outputs, but nothing links to it',
   deleting: 'is to be deleted',
   indexed: 'is in the outputs',
   absent: 'is not in the outputs',

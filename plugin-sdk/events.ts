@@ -25,7 +25,7 @@ export interface RunSummary {
   job: string
   runId: string
   mode: 'normal' | 'minimal' | 'full'
-  /** Absent while the run is going. `partial` means that something failed or is held. */
+  /** Absent while the run is going. `partial` means that something failed or is held, or see `causes`. */
   result?: 'succeeded' | 'partial' | 'failed' | 'aborted'
   added: number
   updated: number
@@ -33,7 +33,14 @@ export interface RunSummary {
   deleted: number
   skipped: number
   failed: number
+  /** Deletions and new texts that wait for approval. */
   held: number
+  /** How many of those are new texts, if any. */
+  heldChanges?: number
+  /** Documents that are kept though nothing links to them. */
+  unlinked?: number
+  /** Failures that an operator has accepted. They are not among the `failed`. */
+  accepted?: number
   /** The size of the bodies, or else the text, that the repository fetched. */
   bytes: number
   startedAt: string
@@ -43,6 +50,8 @@ export interface RunSummary {
   pastHopLimit?: number
   /** Why the run failed or was aborted. */
   error?: string
+  /** What made the run partial, where the counts do not say. */
+  causes?: string[]
   /** Why documents that the run did not reach were kept. */
   incomplete?: string
 }

@@ -61,7 +61,7 @@ async function listJobs(daemon: Daemon, caller: Caller): Promise<JobView[]> {
   const others = await router?.askOtherLeaders<JobView[]>({ route: 'GET /jobs', input: {} }, caller)
   const own = [...daemon.jobs.values()].map((job) => viewJob(job, daemon))
   const views = new Map([...(others ?? []).flat(), ...own].map((job) => [job.name, job]))
-  const unled = router ? [...daemon.definitions.jobs.keys()].filter((name) => !views.has(name)) : []
+  const unled = router ? daemon.definitions.jobNames.filter((name) => !views.has(name)) : []
   const stored = await Promise.all(unled.map((name) => viewStored(name, daemon)))
   return [...views.values(), ...stored].sort((a, b) => (a.name < b.name ? -1 : 1))
 }
@@ -70,7 +70,7 @@ const getJob = operation({
   method: 'GET',
   path: '/jobs/{name}',
   summary:
-    'A job: `{ name, state, reason?, origin, commands, definition, counts, run?, lastRun?, nextStart?, leader? }`.',
+    'A job: `{ name, state, reason?, origin, commands, definition, counts, retiredOutputs?, replaced?, run?, lastRun?, nextStart?, leader? }`.',
   input: named.extend({
     wait: z
       .int()
@@ -123,8 +123,13 @@ export const jobOperations = {
       'Removes its documents from its outputs, and then the job. It is `deleting` meanwhile.',
     input: named.extend({
       keepDocuments: z.boolean().default(false).describe('Leaves the outputs as they are'),
+      output: z.string().optional().describe('Only this retired output, and the job stays'),
     }),
-    async run(daemon, { name, keepDocuments }) {
+    async run(daemon, { name, keepDocuments, output }) {
+      if (output !== undefined) {
+        await daemon.job(name).deleteOutput(output, keepDocuments)
+        return { name, state: view(daemon, name).state }
+      }
       await deleteJob(daemon, name, keepDocuments)
       return { name, state: daemon.jobs.has(name) ? 'deleting' : 'deleted' }
     },
@@ -138,11 +143,27 @@ export const jobOperations = {
   'approve-deletions': operation({
     method: 'POST',
     path: '/jobs/{name}/approve-deletions',
-    summary: 'Approves the deletions that are held now. Answers `{ approved, runId? }`.',
+    summary:
+      'Approves the deletions and changes that are held now. Answers `{ approved, runId? }`.',
     input: named.extend({
       count: z.int().optional().describe('Refuses unless exactly this many are held'),
     }),
     run: (daemon, { name, count }) => daemon.job(name).approveDeletions({ expected: count }),
+  }),
+  acceptFailures: operation({
+    method: 'POST',
+    path: '/jobs/{name}/accept-failures',
+    summary:
+      'Stops the present failures from making runs partial, until their causes change. Answers `{ count }`.',
+    input: named.extend({
+      ids: z.array(z.string()).optional().describe('Only these items'),
+      prefix: z.string().optional().describe('Only ids that start with this'),
+      code: z.number().optional().describe('Only failures with this code'),
+      undo: z.boolean().default(false).describe('Takes the acceptance back'),
+    }),
+    run: async (daemon, { name, undo, ...filter }) => ({
+      count: await daemon.job(name).acceptFailures(filter, !undo),
+    }),
   }),
   redeliver: operation({
     method: 'POST',

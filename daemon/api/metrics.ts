@@ -37,7 +37,9 @@ export function createMetrics(daemon: Daemon): () => Promise<string> {
     waiting: 'Items in the queue',
     active: 'Items in flight',
     failed: 'Items whose last outcome is a failure',
-    held: 'Deletions that wait for approval',
+    accepted: 'Items whose failure is accepted',
+    held: 'Deletions and changes that wait for approval',
+    unlinked: 'Documents that are kept though nothing links to them',
   }
   for (const [count, help] of Object.entries(helps)) {
     gauge(`trawld_job_${count}`, help, undefined, (job) => ({

@@ -27,6 +27,7 @@ export const searchOperation = operation({
     limit: z.int().min(1).max(1000).default(10),
     offset: z.int().min(0).max(100_000).default(0),
     job: z.string().optional().describe("Only this job's documents"),
+    exceptJobs: z.array(z.string()).optional().describe("Leaves out these jobs' documents"),
     reader: z.array(readerName).optional().describe('Only what a reader with these names may see'),
   }),
   async run(daemon, { q, ...query }, caller): Promise<Found> {

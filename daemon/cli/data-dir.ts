@@ -12,7 +12,11 @@ export interface Holder {
   command: string
   url?: string
   token?: string
+  /** From a command: the jobs that a search beside it must leave out. */
+  hiddenJobs?: string[]
 }
+
+export type Serving = Holder & Required<Pick<Holder, 'url' | 'token'>>
 
 /** Long enough for a short command to finish, or for a daemon to start listening. */
 const WAIT_MS = 3000
@@ -42,19 +46,23 @@ function readHolder(dir: string): Promise<Holder | undefined> {
 }
 
 /** The daemon that serves from a data directory. One that was killed leaves its file, but no lock. */
-export async function servingAt(dir: string): Promise<Required<Holder> | undefined> {
+export async function servingAt(dir: string): Promise<Serving | undefined> {
   const holder = await readHolder(dir)
   if (!holder?.url) return undefined
   const store = await openLevelStore(join(dir, 'store'))
   await store?.close()
-  return store ? undefined : (holder as Required<Holder>)
+  return store ? undefined : (holder as Serving)
 }
 
-/** Opens the data directory's store, or finds the daemon that has it. */
-export async function claim(
+/**
+ * Opens the data directory's store, or finds the daemon that has it. A search, which needs little
+ * of the store, goes on beside a command that holds it: `standIn` is then given that command's word.
+ */
+export async function claim<StandIn = never>(
   dir: string,
   command: string,
-): Promise<{ store: Store } | { holder: Required<Holder> }> {
+  standIn?: (hiddenJobs: string[]) => Promise<StandIn>,
+): Promise<{ store: Store } | { holder: Serving } | StandIn> {
   await mkdir(dir, { recursive: true, mode: 0o700 }).catch((cause) => {
     throw new TrawldError('unavailable', `cannot make the data directory ${dir}`, { cause })
   })
@@ -65,7 +73,8 @@ export async function claim(
       return { store }
     }
     const holder = await readHolder(dir)
-    if (holder?.url) return { holder: holder as Required<Holder> }
+    if (holder?.url) return { holder: holder as Serving }
+    if (standIn && holder?.hiddenJobs) return standIn(holder.hiddenJobs)
     if (Date.now() - start > WAIT_MS) throw heldBy(dir, holder)
   }
 }

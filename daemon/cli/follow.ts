@@ -88,6 +88,7 @@ export function printSummary(summary: RunSummary, { json }: CommonFlags, advice?
   )
   const remarks = [
     error,
+    ...(summary.causes ?? []),
     pastHopLimit &&
       `${count(pastHopLimit)} items lie past the hop limit (maxHops), and were not fetched.`,
     summary.incomplete === 'a new seed failed' &&
@@ -107,6 +108,16 @@ export function adviceOn({ name, origin }: JobView, summary: RunSummary): string
   const advice = adviceFor(summary)
   const isRemovable = summary.result === 'failed' && origin === 'api'
   return isRemovable ? `${advice}\nIf the job is not wanted: trawld job delete ${name}` : advice
+}
+
+/** With no daemon, the deletion of a job that was renamed is carried out here. */
+async function followReplaced(session: Session, name: string, flags: CommonFlags): Promise<void> {
+  const jobs = await session.call('listJobs', {})
+  const state = jobs.find((job) => job.name === name)?.state
+  if (state !== 'deleting' && state !== 'retired') return
+  const left = await follow(session, name)
+  if (left?.reason) note(printable(`${name} is not deleted yet: ${left.reason}`))
+  else if (!left && !flags.json) note(`${name}: deleted, since it was renamed`)
 }
 
 /** Follows a run, prints how it ended, and resolves to its summary if it did end. */
@@ -132,6 +143,7 @@ export async function followRun(
     return undefined
   }
   printSummary(summary, flags, advise(job, summary))
+  if (job.replaced) await followReplaced(session, job.replaced, flags)
   if (flags.json && summary.error) note(printableLines(`${name}: ${summary.error}`))
   return summary
 }

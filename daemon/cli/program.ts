@@ -60,7 +60,7 @@ function addJobCommands(job: Command): void {
     pause: 'halt the run, keeping its queue',
     resume: 'go on with a paused or failed run',
     abort: 'end the run, deleting nothing',
-    'approve-deletions': 'let the deletions that are held now go ahead',
+    'approve-deletions': 'let the deletions and changes that are held now go ahead',
     redeliver: 'write every document to the outputs again',
     'reset-cursor': 'make the next run list everything',
   } as const
@@ -87,7 +87,19 @@ function addJobCommands(job: Command): void {
     async ([name], flags) => (await import('./commands/control.ts')).deleteJob(name, flags),
   )
     .option('--keep-documents', 'leave the outputs as they are')
+    .option('--output <name>', 'only this retired output; the job stays')
     .option(...wait)
+  const prefix = ['--prefix <text>', 'only ids that start with this'] as const
+  add(
+    job,
+    'accept-failures <job> [ids...]',
+    'stop known failures from making runs partial, until their causes change',
+    async ([name, ids], flags) =>
+      (await import('./commands/control.ts')).acceptFailures(name, ids, flags),
+  )
+    .option('--code <n>', 'only failures with this code', wholeNumber(0, 1e9))
+    .option(...prefix)
+    .option('--undo', 'take the acceptance back')
   add(
     job,
     'move <job>',
@@ -106,10 +118,12 @@ function addJobCommands(job: Command): void {
     add(job, `${name} <job>`, description, async ([job], flags) =>
       (await import('./commands/reports.ts')).report(name, job, flags),
     ).option('--limit <n>', 'the most to show (default: 100)', wholeNumber(1, 1e9))
-  const prefix = ['--prefix <text>', 'only ids that start with this'] as const
   report('runs', 'list its runs, newest first')
   report('documents', 'list its items')
-    .option('--state <state>', 'waiting, retrying, active, held, deleting, indexed or absent')
+    .option(
+      '--state <state>',
+      'waiting, retrying, active, held, deleting, unlinked, indexed or absent',
+    )
     .option('--status <status>', 'ok, unchanged, container, skipped, gone or failed')
     .option('--code <n>', "the last outcome's code", wholeNumber(0, 1e9))
     .option(...prefix)
@@ -180,7 +194,7 @@ export function createProgram(): Command {
       ),
     ),
   )
-    .option('--approve-deletions', 'approve the deletions that are held now')
+    .option('--approve-deletions', 'approve the deletions and changes that are held now')
     .option('--dry-run', 'list what would change, and change nothing')
   add(
     program,

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline'
 import { hasBody, PREFIX } from '../api/openapi.ts'
 import type { Caller, Operation } from '../api/operation.ts'
 import { isErrorCode, TrawldError } from '../errors.ts'
-import type { Holder } from './data-dir.ts'
+import type { Serving } from './data-dir.ts'
 
 function errorFrom({ code, message }: { code: string; message: string }): TrawldError {
   return new TrawldError(isErrorCode(code) ? code : 'unavailable', message)
@@ -11,7 +11,7 @@ function errorFrom({ code, message }: { code: string; message: string }): Trawld
 
 /** Performs an operation through a daemon's API. `fetch` would give up on a long backup. */
 export async function callRemote(
-  holder: Required<Holder>,
+  holder: Serving,
   entry: Operation,
   input: Record<string, unknown>,
   caller: Caller,

@@ -4,8 +4,9 @@ import { type Caller, type Operation, perform } from '../api/operation.ts'
 import { type Operations, operations } from '../api/operations.ts'
 import { type Config, type ConfigOptions, loadConfig } from '../config/load.ts'
 import type { Daemon } from '../jobs/daemon.ts'
+import { hiddenJobs } from '../jobs/search.ts'
 import type { Store } from '../store/store.ts'
-import { claim, type Holder, servingAt, withdraw } from './data-dir.ts'
+import { announce, claim, type Serving, servingAt, withdraw } from './data-dir.ts'
 import { openLog, scrubber } from './logging.ts'
 import { openInstallation } from './open.ts'
 import { stopSignal } from './stopping.ts'
@@ -32,14 +33,13 @@ export interface Session {
   local?: Daemon
   /** Some daemon is serving, here or elsewhere in a cluster, and will carry runs out. */
   attended: boolean
+  /** Set when it stands beside the command that has the store: the jobs that a search leaves out. */
+  hiddenJobs?: string[]
 }
 
 export interface SessionOptions {
   command: string
-  /**
-   * `look` makes no data directory. `index` needs no store, so it works beside a `trawld run`,
-   * except to find the other daemons' indexes.
-   */
+  /** `look` makes no data directory. Nor does `index`, which also works beside a `trawld run`. */
   store: 'change' | 'look' | 'index'
   /** It will call plugins. */
   warmUp?: boolean
@@ -50,8 +50,9 @@ const GRACE_MS = 3000
 /** How long a command waits for its notifications. Any that are left go out with the next one. */
 const NOTICE_MS = 5000
 
-async function memoryStore(): Promise<Store> {
-  return (await import('../store/level/memory.ts')).openMemoryStore()
+/** An empty store, where there is no data directory or another command has its store. */
+async function standIn(hidden?: string[]): Promise<{ store: Store; hidden?: string[] }> {
+  return { store: await (await import('../store/level/memory.ts')).openMemoryStore(), hidden }
 }
 
 type Send = (entry: Operation, input: Record<string, unknown>, caller: Caller) => unknown
@@ -63,7 +64,7 @@ function callThrough(send: Send): Session['call'] {
 }
 
 async function remoteSession(
-  holder: Required<Holder>,
+  holder: Serving,
   config: Config,
   flags: CommonFlags,
 ): Promise<Session> {
@@ -93,16 +94,15 @@ export async function withSession<T>(
     return use(await servingDespite(error, flags))
   }
 
-  const needsStore = {
-    change: true,
-    look: Boolean(config.store) || statSync(config.data, { throwIfNoEntry: false }) !== undefined,
-    index: Boolean(config.store),
-  }[options.store]
-  const found = needsStore
-    ? await claim(config.data, options.command)
-    : { store: await memoryStore() }
+  const { command, store: need } = options
+  const isThere = statSync(config.data, { throwIfNoEntry: false }) !== undefined
+  const found: { store: Store; hidden?: string[] } | { holder: Serving } =
+    need === 'change' || config.store || isThere
+      ? await claim(config.data, command, need === 'index' && !config.store ? standIn : undefined)
+      : await standIn()
   if ('holder' in found) return use(await remoteSession(found.holder, config, flags))
 
+  const holdsStore = !('hidden' in found)
   const log = openLog(config.logLevel, flags)
   const { warmUp } = options
   const { daemon, router, close } = await openInstallation({
@@ -113,12 +113,15 @@ export async function withSession<T>(
     warmUp,
   })
   try {
+    if (holdsStore)
+      await announce(config.data, { command, hiddenJobs: hiddenJobs(daemon.definitions) })
     const call = callThrough((entry, input, caller) =>
       perform(entry, daemon, input, { ...caller, router }),
     )
-    return await use({ config, flags, local: daemon, attended: router?.attended ?? false, call })
+    const attended = router?.attended ?? false
+    return await use({ config, flags, local: daemon, attended, call, hiddenJobs: found.hidden })
   } finally {
-    if (needsStore) await withdraw(config.data)
+    if (holdsStore) await withdraw(config.data)
     await close(GRACE_MS, stopSignal().aborted ? 0 : NOTICE_MS)
   }
 }

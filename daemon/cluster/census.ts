@@ -38,7 +38,8 @@ function notesOn(profile: Profile, { membership, anchors }: Cluster): string[] {
 
   const jobsByReason = new Map<string, string[]>()
   for (const { profile: leader, claims } of membership.roster) {
-    for (const job of Object.keys(leader?.offers ?? {}).filter((name) => leadOf(name) in claims)) {
+    for (const [job, { retired }] of Object.entries(leader?.offers ?? {})) {
+      if (retired || !(leadOf(job) in claims)) continue
       const reason = leader && whyNoWork(profile, leader, job, anchors.of(job))
       if (reason) jobsByReason.set(reason, (jobsByReason.get(reason) ?? []).concat(job))
     }

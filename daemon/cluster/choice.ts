@@ -1,5 +1,5 @@
 import type { Seated } from '../store/postgres/roster.ts'
-import { type Location, type Offer, offerOf, type Profile } from './profile.ts'
+import { type Location, NO_SUCH_JOB, type Offer, offerOf, type Profile } from './profile.ts'
 
 // Who should do what. Every daemon works this out alike from the roster, and a claim settles it.
 
@@ -17,8 +17,11 @@ export function describeTie({ tie }: Offer, anchor?: Location): string {
 export function fitness(profile: Profile | null, job: string, anchor?: Location): number {
   const offer = offerOf(profile, job)
   if (!profile || !offer || profile.leaving) return 0
-  const canRun = !offer.problem && isAtAnchor(profile, offer, anchor)
-  return 1 + (canRun ? 2 : 0) + (profile.url ? 1 : 0)
+  // A retired job is deleted best where its local files are, but another daemon may still define it.
+  const canRun = offer.retired
+    ? profile.dataId === anchor?.dataId
+    : !offer.problem && isAtAnchor(profile, offer, anchor)
+  return 1 + (offer.retired ? 0 : 4) + (canRun ? 2 : 0) + (profile.url ? 1 : 0)
 }
 
 /** The oldest of the fittest, so that the jobs of one connection meet on one daemon. */
@@ -31,7 +34,7 @@ export function bestLeader(roster: Seated<Profile>[], job: string, anchor?: Loca
 /** Why a daemon takes none of a job's work as its leader has it, or nothing if it does. */
 export function whyNoWork(profile: Profile, leader: Profile, job: string, anchor?: Location) {
   const [offer, led] = [offerOf(profile, job), offerOf(leader, job)]
-  if (!offer) return 'its configuration has no such job'
+  if (!offer) return NO_SUCH_JOB
   if (offer.problem) return offer.problem
   if (!isAtAnchor(profile, offer, anchor)) return describeTie(offer, anchor)
   if (offer.work === led?.work) return undefined

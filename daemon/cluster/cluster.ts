@@ -4,6 +4,7 @@ import { TrawldError } from '../errors.ts'
 import type { Company } from '../jobs/company.ts'
 import type { Daemon } from '../jobs/daemon.ts'
 import type { Recipe } from '../jobs/recipe.ts'
+import type { ResolvedStep } from '../jobs/steps.ts'
 import type { ProcessLauncher } from '../runner/process-launcher.ts'
 import type { Site } from '../runner/protocol.ts'
 import { claim, leadOf, release } from '../store/postgres/roster.ts'
@@ -18,7 +19,7 @@ import { Lending } from './lending.ts'
 import { clusterLocks } from './lock.ts'
 import type { Membership } from './membership.ts'
 import { Presence } from './presence.ts'
-import { type Location, offerOf, workOf } from './profile.ts'
+import { type Location, offerOf, tieOf, workOf } from './profile.ts'
 import type { Link } from './protocol.ts'
 import { SharedLanes } from './shared-lanes.ts'
 import { Unsettled } from './unsettled.ts'
@@ -116,9 +117,11 @@ export class Cluster implements Company {
     return this.#leadership.led.has(job)
   }
 
-  obstacle(job: string): TrawldError | undefined {
-    const [offer, anchor] = [this.presence.offerFor(job), this.anchors.of(job)]
-    if (!offer || !anchor || isAtAnchor(this.presence.location, offer, anchor)) return undefined
+  obstacle(job: string, steps?: ResolvedStep[]): TrawldError | undefined {
+    const { location } = this.presence
+    const offer = steps ? { tie: tieOf(steps, location.baseDir) } : this.presence.offerFor(job)
+    const anchor = this.anchors.of(job)
+    if (!offer || !anchor || isAtAnchor(location, offer, anchor)) return undefined
     const remedy = `start one there, or move the job with: trawld job move ${job}`
     const message = `${describeTie(offer, anchor)}, where no daemon can run it; ${remedy}`
     return new TrawldError('unavailable', message)
@@ -161,7 +164,7 @@ export class Cluster implements Company {
     await this.#announce()
   }
 
-  deleted(): void {
+  announce(): void {
     this.#announce().catch(this.#startAfresh)
   }
 
@@ -226,7 +229,8 @@ export class Cluster implements Company {
     await this.anchors.reread()
     await this.#daemon.reread()
     for (const job of this.#daemon.jobs.values()) {
-      if (job.cookbook.problem || this.obstacle(job.name)) job.update()
+      const mayBeReplaced = this.#daemon.definitions.renamed.has(job.name)
+      if (job.cookbook.problem || this.obstacle(job.name) || mayBeReplaced) job.update()
     }
     await this.#steer()
   }

@@ -2,7 +2,7 @@ import type { Daemon } from '../jobs/daemon.ts'
 import type { Definitions } from '../jobs/definitions.ts'
 import { makeOffer, type Offer } from './profile.ts'
 
-/** This daemon's offer for each job that it defines. An edit redoes only those that it touches. */
+/** This daemon's offer for each job that it knows. An edit redoes only those that it touches. */
 export class Offers {
   readonly #made = new Map<string, Offer>()
   #madeFrom?: Definitions
@@ -14,12 +14,16 @@ export class Offers {
   get all(): ReadonlyMap<string, Offer> {
     const { definitions } = this.daemon
     const before = this.#madeFrom
-    if (before === definitions && this.#made.size === definitions.jobs.size) return this.#made
+    if (
+      before === definitions &&
+      this.#made.size === definitions.jobs.size + definitions.retired.size
+    )
+      return this.#made
     for (const job of this.#made.keys()) {
       const isStale = before?.config !== definitions.config || definitions.differsFrom(before, job)
-      if (isStale || !definitions.jobs.has(job)) this.#made.delete(job)
+      if (isStale || !definitions.knows(job)) this.#made.delete(job)
     }
-    for (const job of definitions.jobs.keys()) {
+    for (const job of definitions.jobNames) {
       if (!this.#made.has(job)) this.#made.set(job, makeOffer(job, this.daemon))
     }
     this.#madeFrom = definitions

@@ -20,10 +20,14 @@ export interface Location {
   dataId: string
 }
 
+export const NO_SUCH_JOB = 'its configuration has no such job'
+
 /** What a daemon could do for one job. */
 export interface Offer {
   /** Why it cannot run the job at all. */
   problem?: string
+  /** It can only show the job, and delete it. */
+  retired?: boolean
   /** Equal on daemons whose runners would do exactly the same. */
   work?: string
   /** The version of each drop-in, to say which one differs. */
@@ -68,7 +72,7 @@ export function workOf(recipe: Recipe, baseDir: string): string {
   return digest([packageVersion, definitionHash(recipe), steps])
 }
 
-function tieOf(steps: ResolvedStep[], baseDir: string): Offer['tie'] {
+export function tieOf(steps: ResolvedStep[], baseDir: string): Offer['tie'] {
   const keeper = steps.find(({ plugin }) => plugin.local)
   const cause = keeper ?? steps.find((step) => pathsOf(step, baseDir).length > 0)
   if (!cause) return undefined
@@ -79,6 +83,7 @@ function tieOf(steps: ResolvedStep[], baseDir: string): Offer['tie'] {
 }
 
 export function makeOffer(job: string, { definitions, catalog, scrubber }: Home): Offer {
+  if (definitions.retired.has(job)) return { retired: true, problem: NO_SUCH_JOB }
   const { baseDir } = definitions.config
   try {
     const { recipe } = resolveJob(job, definitions, catalog)

@@ -128,9 +128,7 @@ export class Router {
 
   #isDefined(job: string): boolean {
     const { roster } = this.cluster.membership
-    return (
-      this.daemon.definitions.jobs.has(job) || roster.some(({ profile }) => offerOf(profile, job))
-    )
+    return this.daemon.definitions.knows(job) || roster.some(({ profile }) => offerOf(profile, job))
   }
 
   async #ask(id: string, request: Request, asker: Asker, repeatable: boolean): Promise<Answer> {

@@ -1,21 +1,31 @@
-import { relative } from 'node:path'
+import { isAbsolute, relative } from 'node:path'
 import { resolvePath } from 'trawld/sdk'
 import { digest } from '../digest.ts'
 import { alternatives, isRecord, type JsonSchema, mapMembers } from './json-schema.ts'
 
-function essence(value: unknown, schemas: JsonSchema[], baseDir: string): unknown {
+/** Where relative paths start, and for a job from format 1, where absolute ones are measured from. */
+export interface PathBases {
+  baseDir: string
+  pathBase?: string
+}
+
+/** Moving an installation changes neither a relative path nor an absolute one. */
+function pathIdentity(path: string, { baseDir, pathBase }: PathBases): string {
+  const resolved = resolvePath(baseDir, path)
+  const base = isAbsolute(path) || /^~($|[\\/])/.test(path) ? pathBase : baseDir
+  return base === undefined ? resolved : relative(base, resolved)
+}
+
+function essence(value: unknown, schemas: JsonSchema[], bases: PathBases): unknown {
   if (schemas.some(({ secret, tuning }) => secret || tuning)) return undefined
   if (schemas.some((schema) => 'default' in schema && digest(schema.default) === digest(value))) {
     return undefined
   }
   if (typeof value === 'string') {
-    // Relative, so that moving an installation changes nothing.
-    if (schemas.some(({ localPath }) => localPath)) {
-      return relative(baseDir, resolvePath(baseDir, value))
-    }
+    if (schemas.some(({ localPath }) => localPath)) return pathIdentity(value, bases)
     return value.replace(/^([a-z][a-z0-9+.-]*:\/\/)[^/?#]*@/i, '$1')
   }
-  const rest = mapMembers(value, schemas, (member, members) => essence(member, members, baseDir))
+  const rest = mapMembers(value, schemas, (member, members) => essence(member, members, bases))
   const members = Array.isArray(rest) || isRecord(rest) ? Object.values(rest) : [rest]
   const wasEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0
   return !wasEmpty && members.every((member) => member === undefined) ? undefined : rest
@@ -36,6 +46,10 @@ export function localPathsIn(options: unknown, schema: JsonSchema, baseDir: stri
  * The options that decide what a step produces, or where it writes: not credentials, not tuning,
  * and not values that only repeat a default.
  */
-export function identifyingOptions(options: unknown, schema: JsonSchema, baseDir: string): unknown {
-  return essence(options, alternatives([schema]), baseDir) ?? {}
+export function identifyingOptions(
+  options: unknown,
+  schema: JsonSchema,
+  bases: PathBases,
+): unknown {
+  return essence(options, alternatives([schema]), bases) ?? {}
 }

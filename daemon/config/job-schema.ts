@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os'
 import { Cron } from 'croner'
 import { duration, z } from 'trawld/sdk'
 import { messageOf } from '../errors.ts'
-import { throttleSchema } from './values.ts'
+import { nameSchema, throttleSchema } from './values.ts'
 
 /** A plugin or a connection by name, with options. A bare name is short for `{ use: name }`. */
 export interface StepDefinition {
@@ -119,6 +119,9 @@ export const jobSchema = z.object({
     )
     .prefault({})
     .describe('Deletions beyond both of these are held for approval'),
+  unlinkedFor: duration()
+    .prefault('7d')
+    .describe('How long a web page that still answers is kept with nothing linking to it'),
   maxHops: z
     .union([hops, z.record(z.string(), hops)], 'expected a whole number, or one for each link type')
     .optional()
@@ -138,6 +141,9 @@ export const jobSchema = z.object({
     .enum(['suspend', 'abort'])
     .default('suspend')
     .describe('Whether a failed run can be resumed'),
+  renamedFrom: nameSchema
+    .optional()
+    .describe('A job to delete, with its documents, once this one has had a complete run'),
   arguments: z.record(z.string(), z.any()).default({}).describe('Values for its plugins'),
   attachments: z
     .record(z.string(), z.string())

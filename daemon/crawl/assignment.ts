@@ -1,13 +1,15 @@
 import { holdsParts } from '../store/labels.ts'
 import type { Circumstances } from './plan.ts'
 import type { Assignment } from './report.ts'
-import { heldByOutputs, isCurrent } from './rules/delivery.ts'
+import { isCurrent, trustedParts } from './rules/delivery.ts'
 import { hasExpired } from './rules/revisit.ts'
 import type { Lease } from './supply.ts'
 
 /** What a runner is told of an item. It sees a version only if that version can be trusted. */
 export function assignmentOf({ turn, record }: Lease, at: Circumstances): Assignment {
-  const trusted = at.run.mode !== 'full' && isCurrent(record, at.plan)
+  // A version may rest on carried data, which no parent keeps up for an unlinked item.
+  const hasStaleData = record.unlinked && record.carried
+  const trusted = at.run.mode !== 'full' && !hasStaleData && isCurrent(record, at.plan)
   return {
     turn,
     id: record.id,
@@ -17,7 +19,7 @@ export function assignmentOf({ turn, record }: Lease, at: Circumstances): Assign
     indexed: holdsParts(record),
     hadLinks: record.links && true,
     attempt: (record.tries ?? 0) + 1,
-    held: heldByOutputs(record, at.plan),
+    held: trustedParts(record, at.plan),
     expired: hasExpired(record, at) ? record.dated?.hash : undefined,
   }
 }

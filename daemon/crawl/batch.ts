@@ -1,7 +1,8 @@
 import { amend } from '../store/amend.ts'
-import { type Index, labelsOf } from '../store/labels.ts'
-import type { ItemRecord, JobState, Link, RunState, Total } from '../store/records.ts'
+import { type Index, isUnlinked, labelsOf } from '../store/labels.ts'
+import type { ItemRecord, JobState, Link, RunState, TextCounts, Total } from '../store/records.ts'
 import { type Commit, type JobTransaction, PAGE, type Row } from '../store/store.ts'
+import { countTexts, textGrowth, withGrowth } from '../store/text-counts.ts'
 import { NEW_TURN } from './rules/settle.ts'
 
 function totalsOf(record: ItemRecord, run: number): Total[] {
@@ -10,6 +11,7 @@ function totalsOf(record: ItemRecord, run: number): Total[] {
   if (record.seed) totals.push('seeds')
   if (record.tally) totals.push(record.tally)
   if (!record.place && record.outcome?.run === run) totals.push('settled')
+  if (record.unlinked?.run === run && isUnlinked(record)) totals.push('unlinked')
   return totals
 }
 
@@ -18,6 +20,7 @@ export class Batch {
   readonly linkPages = new Map<string, string>()
   readonly rows: Row[] = []
   readonly #records = new Map<string, { before?: ItemRecord; after?: ItemRecord }>()
+  readonly #texts = new Map<string, TextCounts>()
   readonly #stateBefore: string
 
   constructor(
@@ -65,6 +68,19 @@ export class Batch {
     const stored = await this.transaction.linkPages(pages)
     return pages.map((page, index) => stored[index] ?? JSON.parse(this.linkPages.get(page) ?? '[]'))
   }
+
+  /** Reads the counts of these texts, for `textCounts`. */
+  async loadTexts(texts: string[]): Promise<void> {
+    const missing = [...new Set(texts)].filter((text) => !this.#texts.has(text))
+    if (missing.length === 0) return
+    const stored = await this.transaction.textCounts(missing)
+    const growth = textGrowth(this.#records.values())
+    for (const [index, text] of missing.entries()) {
+      this.#texts.set(text, withGrowth(stored[index], growth.get(text)))
+    }
+  }
+
+  readonly textCounts = (text: string): TextCounts | undefined => this.#texts.get(text)
 
   get(id: string): ItemRecord | undefined {
     return this.#entry(id).after
@@ -115,6 +131,7 @@ export class Batch {
   #count(record: ItemRecord, step: number): void {
     const { counts, run } = this.state
     for (const label of labelsOf(record)) counts[label] = (counts[label] ?? 0) + step
+    countTexts(record, step, this.textCounts)
     if (run) for (const total of totalsOf(record, run.number)) this.add(total, step)
   }
 }

@@ -5,7 +5,9 @@ import type { ItemRecord } from '../store/records.ts'
 import type { Batch } from './batch.ts'
 import type { Ledger } from './ledger.ts'
 import { specOf } from './reacher.ts'
+import { setAccepted } from './rules/acceptance.ts'
 import { approve } from './rules/deletion.ts'
+import { approveText } from './rules/outage.ts'
 import { stand, unqueue } from './rules/reach.ts'
 import { settleGone } from './rules/settle.ts'
 
@@ -76,8 +78,27 @@ export function dropStandingSeeds(ledger: Ledger): Promise<number> {
   return ledger.revise('standing', (record) => amend(record, { standing: undefined }))
 }
 
-export function approveHeld(ledger: Ledger): Promise<number> {
-  return ledger.revise('held', approve)
+/** Approves the held deletions and the held texts, and resolves to how many of each. */
+export async function approveHeld(ledger: Ledger): Promise<{ deletions: number; texts: number }> {
+  const deletions = await ledger.revise('held', approve)
+  return { deletions, texts: await ledger.revise('withheld', approveText) }
+}
+
+export interface FailureFilter {
+  ids?: string[]
+  prefix?: string
+  code?: number
+}
+
+/** Accepts the failures that match, or takes that back. Resolves to how many. */
+export function acceptFailures(ledger: Ledger, filter: FailureFilter, accepted: boolean) {
+  const { prefix = '', code } = filter
+  const ids = filter.ids && new Set(filter.ids)
+  const isMeant = (record: ItemRecord) =>
+    (ids?.has(record.id) ?? true) && record.id.startsWith(prefix) && matches(record, { code })
+  return ledger.revise(accepted ? 'failed' : 'accepted', (record) =>
+    isMeant(record) ? setAccepted(record, accepted) : undefined,
+  )
 }
 
 /** Deleting a job removes all its documents, and no guard applies. */

@@ -1,12 +1,14 @@
+import { count } from '../format.ts'
 import { countOf } from '../store/labels.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import { releaseFormerLinks } from './former-links.ts'
 import type { Ledger } from './ledger.ts'
+import { outageTexts } from './outages.ts'
 import type { Circumstances, Plan } from './plan.ts'
 import type { Removal } from './report.ts'
 import {
+  exceedsGuard,
   hasUnreached,
-  isTooMany,
   isUnreached,
   judge,
   lose,
@@ -21,7 +23,8 @@ import { expire } from './rules/revisit.ts'
 async function sweep(ledger: Ledger, run: RunState, at: Circumstances, signal: AbortSignal) {
   if (hasUnreached(ledger.state, run) && whyIncomplete(run) === undefined) {
     const unreached = (record: ItemRecord) => isUnreached(record, run)
-    await ledger.revise(unreached, (record) => lose(record, !run.totals.failed), signal)
+    const wasClean = !run.totals.failed && countOf(ledger.state, 'withheld') === 0
+    await ledger.revise(unreached, (record) => lose(record, wasClean), signal)
   }
   if (at.plan.continuous?.expire) {
     const expiring = (record: ItemRecord) => expire(record, at) !== record
@@ -36,15 +39,19 @@ export async function decideDeletions(ledger: Ledger, at: Circumstances, signal:
   if (run.tooMany === undefined) {
     await sweep(ledger, run, at, signal)
     await ledger.commit(({ state, run }) => {
-      const doomed = countOf(state, 'pending', 'held')
-      const documents = countOf(state, 'documents')
-      run.tooMany = isTooMany({ doomed, documents, added: run.totals.added ?? 0 }, at.plan)
+      run.tooMany = exceedsGuard(countOf(state, 'pending', 'held'), state, run, at.plan)
+      const { unlinked = 0 } = run.totals
+      if (exceedsGuard(unlinked, state, run, at.plan)) {
+        const cause = `Nothing links to ${count(unlinked)} more documents. They are kept for now.`
+        run.causes = [...(run.causes ?? []), cause]
+      }
     })
   }
   const tooMany = ledger.state.run?.tooMany === true
-  for (const index of ['held', 'pending'] as const) {
-    await ledger.revise(index, (record) => judge(record, tooMany), signal)
-  }
+  // The first items to show an error page were let through, before it was known for one.
+  const outages = await outageTexts(ledger)
+  const decide = (record: ItemRecord) => judge(record, tooMany || outages.has(record.text))
+  for (const index of ['held', 'pending'] as const) await ledger.revise(index, decide, signal)
   if (run.mode !== 'minimal' && !run.stopped) await releaseFormerLinks(ledger, run.number)
 }
 

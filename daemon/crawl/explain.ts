@@ -1,5 +1,5 @@
 import type { ItemStatus } from 'trawld/sdk'
-import { lineOf } from '../store/labels.ts'
+import { isUnlinked, isWithheld, lineOf } from '../store/labels.ts'
 import { type ItemRecord, UNCERTAIN } from '../store/records.ts'
 import type { JobReader } from '../store/store.ts'
 import type { Plan } from './plan.ts'
@@ -11,6 +11,7 @@ export const itemStates = [
   'active',
   'held',
   'deleting',
+  'unlinked',
   'indexed',
   'absent',
 ] as const
@@ -27,6 +28,10 @@ export interface ItemView {
   status?: ItemStatus
   code?: number
   reason?: string
+  /** It failed in a way that an operator has accepted. */
+  accepted?: boolean
+  /** When a run first found nothing linking to it. */
+  unlinkedSince?: string
   /** When it last settled or failed. */
   time?: string
   version?: string
@@ -37,19 +42,29 @@ export interface ItemView {
 const MOST_ANCESTORS = 200
 const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString())
 
-function stateOfItem({ place, doom, delivered }: ItemRecord, inFlight: boolean): ItemState {
+function stateOfItem(record: ItemRecord, inFlight: boolean): ItemState {
+  const { place, doom, delivered } = record
   if (place) return inFlight ? 'active' : place.due ? 'retrying' : 'waiting'
   if (doom) return doom.state === 'held' ? 'held' : 'deleting'
+  if (isWithheld(record)) return 'held'
+  if (isUnlinked(record)) return 'unlinked'
   return delivered ? 'indexed' : 'absent'
 }
 
-function nextAction({ place, doom, outcome, revisit, lost }: ItemRecord): ItemView['next'] {
+function nextAction(record: ItemRecord): ItemView['next'] {
+  const { place, doom, outcome, revisit, lost } = record
   if (place?.parked) return { action: 'process it when the event that it waits for is released' }
   if (place) return { action: place.due ? 'try again' : 'process it', time: iso(place.due) }
   if (doom?.state === 'held') {
     return { action: 'delete it if that is approved, or keep it if it is seen again' }
   }
   if (doom) return { action: 'delete it at the end of a run' }
+  if (isWithheld(record)) {
+    return { action: 'take its new text if that is approved, and until then keep its copy' }
+  }
+  if (isUnlinked(record)) {
+    return { action: 'keep it current until unlinkedFor has passed, and then delete it' }
+  }
   if (lost) return { action: 'none, unless it is reached again' }
   if (revisit) return { action: 'revisit it', time: iso(revisit.due) }
   return {
@@ -57,12 +72,16 @@ function nextAction({ place, doom, outcome, revisit, lost }: ItemRecord): ItemVi
   }
 }
 
+function reasonOf({ outcome, beyond = 0, run, lost, adopted, unlinked, doom }: ItemRecord) {
+  if (beyond > run) return 'it is past the hop limit (maxHops)'
+  if (adopted && (lost || !outcome)) return 'an output holds it, but no run has reached it'
+  if (!lost) return outcome?.reason
+  if (unlinked) return 'nothing has linked to it for longer than unlinkedFor'
+  return doom?.orphaned ? 'nothing links to it any more' : 'the last complete run did not reach it'
+}
+
 export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
-  const { id, url, outcome, beyond, run } = record
-  const unreached =
-    beyond !== undefined && beyond > run
-      ? 'it is past the hop limit (maxHops)'
-      : 'the last complete run did not reach it'
+  const { id, url, outcome } = record
   return {
     id,
     url,
@@ -71,7 +90,9 @@ export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
     indexed: record.delivered === true,
     status: outcome?.status,
     code: outcome?.code,
-    reason: record.lost || (beyond ?? 0) > run ? unreached : outcome?.reason,
+    reason: reasonOf(record),
+    accepted: outcome?.accepted,
+    unlinkedSince: iso(record.unlinked?.since),
     time: iso(outcome?.time),
     version: record.fetched?.version,
     retries: record.tries ?? 0,

@@ -1,28 +1,22 @@
 import { amend } from '../store/amend.ts'
 import { holdsParts } from '../store/labels.ts'
-import type { ItemRecord, Link } from '../store/records.ts'
+import type { ItemRecord, RunState } from '../store/records.ts'
 import { PAGE, recordPages } from '../store/store.ts'
 import type { Ledger } from './ledger.ts'
+import { linkedIds } from './linked-ids.ts'
+import { type DroppedLink, dropOrphans } from './orphans.ts'
+import { outageTexts } from './outages.ts'
 import type { Circumstances } from './plan.ts'
-import { failedBlind, mayHideLinks } from './rules/links.ts'
+import { awaitsLinks, mayHideLinks } from './rules/links.ts'
 import { requeue } from './rules/reach.ts'
 
 type Former = NonNullable<ItemRecord['former']>
 
-const idOf = (link: Link) => (typeof link === 'string' ? link : link.id)
-
-async function* linkedIds(ledger: Ledger, pages: string[]): AsyncGenerator<string[]> {
-  for (const page of pages) {
-    const [links = []] = await ledger.reader.linkPages([page])
-    yield links.map(idOf)
-  }
-}
-
 /** Marks every item through which this run reached a blind failure. Tells whether there is one. */
 async function markWaysToFailures(ledger: Ledger, run: number): Promise<boolean> {
   let found = false
-  for await (const records of recordPages(ledger.reader, 'failed')) {
-    const failures = records.filter((record) => failedBlind(record, run))
+  for await (const records of recordPages(ledger.reader, 'failed', 'withheld')) {
+    const failures = records.filter((record) => awaitsLinks(record, run))
     found ||= failures.length > 0
     await ledger.commit(async (batch) => {
       for (let level = failures; level.length > 0; ) {
@@ -63,15 +57,18 @@ async function setsToKeep(ledger: Ledger, parent: ItemRecord, run: number): Prom
   return kept
 }
 
-/** While a newly linked item fails, its parent's former links are kept and followed. */
+/** Former links are kept and followed while a newly linked item fails, or the parent is an error page. */
 export async function followKeptLinks(ledger: Ledger, run: number): Promise<number> {
-  if (!ledger.state.counts.relinked || !(await markWaysToFailures(ledger, run))) return 0
+  if (!ledger.state.counts.relinked) return 0
+  const outages = await outageTexts(ledger)
+  if (!(await markWaysToFailures(ledger, run)) && outages.size === 0) return 0
   let followed = 0
   for await (const records of recordPages(ledger.reader, 'relinked')) {
     const decided: [string, Former][] = []
     for (const parent of records) {
       if (parent.run !== run || (parent.kept === run && parent.retraced === run)) continue
-      const former = await setsToKeep(ledger, parent, run)
+      const isErrorPage = outages.has(parent.text)
+      const former = isErrorPage ? (parent.former ?? []) : await setsToKeep(ledger, parent, run)
       if (former.length > 0) decided.push([parent.id, former])
     }
     followed += decided.length
@@ -91,46 +88,68 @@ function mayBeOrphan(child: ItemRecord): boolean {
   return matters && !child.lost && child.outcome?.status !== 'gone'
 }
 
-/**
- * A run that cannot delete for absence asks the repository about each item that has lost a link.
- * That is how the attachments of a deleted ticket go, when only the ticket was reported.
- * A complete run need ask only about those that it reached before they lost it.
- */
-export async function recheckDroppedLinks(
-  ledger: Ledger,
-  at: Circumstances,
-  complete: boolean,
-): Promise<number> {
-  const run = at.run.number
+async function droppedBy(ledger: Ledger, { id, links = [], former = [] }: ItemRecord) {
+  const changedPages = former.flatMap(({ pages }) => pages).filter((page) => !links.includes(page))
+  const ids = new Set<string>()
+  for await (const page of linkedIds(ledger, changedPages)) for (const id of page) ids.add(id)
+  for await (const page of linkedIds(ledger, links)) for (const id of page) ids.delete(id)
+  return [...ids].map((to): DroppedLink => ({ from: id, to }))
+}
+
+/** A complete run need ask only about those that it reached before they lost their link. */
+async function recheck(ledger: Ledger, ids: string[], at: Circumstances, complete: boolean) {
   let queued = 0
-  for await (const records of recordPages(ledger.reader, 'relinked')) {
-    const parents = records.filter(({ retraced }) => retraced !== run)
-    const dropped: string[] = []
-    for (const { links = [], former = [] } of parents) {
-      const changedPages = former
-        .flatMap(({ pages }) => pages)
-        .filter((page) => !links.includes(page))
-      const ids = new Set<string>()
-      for await (const page of linkedIds(ledger, changedPages)) for (const id of page) ids.add(id)
-      for await (const page of linkedIds(ledger, links)) for (const id of page) ids.delete(id)
-      for (const id of ids) dropped.push(id)
-    }
-    for (let start = 0; start < dropped.length; start += PAGE) {
-      await ledger.commit(async (batch) => {
-        for (const child of await batch.read(dropped.slice(start, start + PAGE))) {
-          if (!mayBeOrphan(child) || (complete && child.run !== run)) continue
-          batch.put(requeue(child, at))
-          queued++
-        }
-      })
-    }
+  for (let start = 0; start < ids.length; start += PAGE) {
     await ledger.commit(async (batch) => {
-      for (const parent of await batch.read(parents.map(({ id }) => id))) {
-        batch.put(amend(parent, { retraced: run }))
+      for (const child of await batch.read([...new Set(ids.slice(start, start + PAGE))])) {
+        if (!mayBeOrphan(child) || (complete && child.run !== at.run.number)) continue
+        batch.put(requeue(child, at))
+        queued++
       }
     })
   }
   return queued
+}
+
+/**
+ * Deals with the items that have lost a link, in a run that cannot delete for absence. Where the
+ * repository reports deletions, those that nothing leads to now are deleted: that is how the
+ * attachments of a deleted ticket go. It is asked about the others.
+ */
+export async function recheckDroppedLinks(
+  ledger: Ledger,
+  run: RunState,
+  at: Circumstances,
+  complete: boolean,
+): Promise<number> {
+  const linksAreProof = at.plan.reportsDeletions && !at.plan.unlinkedFor && !run.partialListing
+  const parents: string[] = []
+  const dropped: DroppedLink[] = []
+  const proved: DroppedLink[] = []
+  for await (const records of recordPages(ledger.reader, 'relinked')) {
+    for (const parent of records.filter(({ retraced }) => retraced !== run.number)) {
+      parents.push(parent.id)
+      for (const link of await droppedBy(ledger, parent)) {
+        dropped.push(link)
+        if (linksAreProof && !parent.outcome?.blind) proved.push(link)
+      }
+    }
+  }
+  const orphaned = await dropOrphans(ledger, proved, at, complete)
+  const queued = await recheck(
+    ledger,
+    dropped.map(({ to }) => to),
+    at,
+    complete,
+  )
+  for (let start = 0; start < parents.length; start += PAGE) {
+    await ledger.commit(async (batch) => {
+      for (const parent of await batch.read(parents.slice(start, start + PAGE))) {
+        batch.put(amend(parent, { retraced: run.number }))
+      }
+    })
+  }
+  return orphaned + queued
 }
 
 export function releaseFormerLinks(ledger: Ledger, run: number): Promise<number> {

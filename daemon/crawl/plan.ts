@@ -1,4 +1,4 @@
-import type { RunState } from '../store/records.ts'
+import type { JobState, RunState } from '../store/records.ts'
 
 /** What a job's rules need to know of one of its outputs. */
 export interface PlannedOutput {
@@ -31,11 +31,13 @@ export interface Plan {
   continuous?: Continuous
   /** Its normal runs list only changes, so none would find a child that has lost its parent. */
   reportsDeletions?: boolean
+  /** How long a document stays with nothing linking to it. Absent where a missing link is proof. */
+  unlinkedFor?: number
 }
 
 /** What a rule is told, beside the record that it is applied to. */
 export interface Circumstances {
   plan: Plan
-  run: Pick<RunState, 'number' | 'mode' | 'kind' | 'givenCursor'>
+  run: Pick<RunState, 'number' | 'mode' | 'kind' | 'givenCursor'> & Pick<JobState, 'lastListing'>
   now: number
 }

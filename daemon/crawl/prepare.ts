@@ -6,11 +6,12 @@ import type { Circumstances } from './plan.ts'
 import { joinRun, reach, requeue, standingSpec, unqueue } from './rules/reach.ts'
 
 /** Deals with what earlier runs left in the queue. It is safe to repeat after a kill. */
-async function clearLeftovers(ledger: Ledger, { run }: Circumstances): Promise<void> {
+async function clearLeftovers(ledger: Ledger, at: Circumstances): Promise<void> {
+  const { run } = at
   const { handOver } = ledger.state
   await reviseQueue(ledger, (record) => {
     if (record.run === run.number) return undefined
-    if (handOver || record.standing) return joinRun(record, run)
+    if (handOver || record.standing) return joinRun(record, at)
     // The source may no longer lead here, so only a link or a seed may bring it into this run.
     return amend(unqueue(record), { interrupted: true })
   })

@@ -2,13 +2,12 @@ import type { ItemInput, ItemSpec } from 'trawld/sdk'
 import { amend } from '../store/amend.ts'
 import type { ItemRecord } from '../store/records.ts'
 import type { Batch } from './batch.ts'
+import { PAGES_AT_ONCE } from './linked-ids.ts'
 import type { Circumstances, HopLimits } from './plan.ts'
 import { Reached } from './reached.ts'
 import { totalHops } from './rules/hops.ts'
 import { type Origin, reach } from './rules/reach.ts'
 
-/** How many pages of stored links are read together. */
-export const PAGES_AT_ONCE = 200
 /** Past this many links, a commit leaves the rest to the next. */
 const MOST_FOLLOWED = 20_000
 
@@ -32,6 +31,8 @@ export class Reacher {
   /** The enqueues that might change a record. */
   news(inputs: ItemInput[], { parent }: Origin): ItemSpec[] {
     if (!parent) return inputs.map(specOf)
+    // Or else unlinked pages that link to each other would keep each other for ever.
+    if (parent.unlinked) return []
     const offered = totalHops(parent.hops) + 1
     return inputs
       .filter((input) => {
@@ -51,7 +52,7 @@ export class Reacher {
       const after = reach(before, spec, origin, at)
       batch.put(after)
       if (after.place && (!before?.place || after.next !== before.next)) queued++
-      if (origin.parent && spec.version === undefined) this.#remember(after, at.run.number)
+      if (origin.parent && spec.version === undefined) this.#remember(after, at)
     }
     return queued
   }
@@ -76,7 +77,8 @@ export class Reacher {
     const steps = parents.map((parent, index) => {
       const { pages: [, ...rest] = [], former } = parent.follow ?? {}
       batch.put(amend(parent, { follow: rest.length > 0 ? { pages: rest, former } : undefined }))
-      return { origin: { parent, former }, links: pages[index] ?? [] }
+      const unchanged = !former && parent.outcome?.status !== 'failed' && !parent.place
+      return { origin: { parent, former, unchanged }, links: pages[index] ?? [] }
     })
     const news = steps.map(({ links, origin }) => this.news(links, origin))
     await batch.load(news.flat().map(({ id }) => id))
@@ -84,9 +86,11 @@ export class Reacher {
     return pages.reduce((sum, { length }) => sum + length, 0)
   }
 
-  #remember(record: ItemRecord, run: number): void {
+  #remember(record: ItemRecord, { run, plan }: Circumstances): void {
     // One number cannot stand for hops by link type, and a bare link takes back carried data.
-    if (typeof this.maxHops === 'object' || record.carried || record.run !== run) return
+    if (typeof this.maxHops === 'object' || record.carried || record.run !== run.number) return
+    // A second parent must be noted, and a shorter way may yet link it.
+    if (plan.reportsDeletions || record.unlinked) return
     this.#reached.set(record.id, totalHops(record.hops))
   }
 }

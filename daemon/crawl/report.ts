@@ -45,6 +45,8 @@ export interface Intent {
   turn: number
   parts: Record<string, string[]>
   acl?: string
+  /** A hash of the text that the repository gave. */
+  text?: string
 }
 
 /** What became of one item in a runner. It carries no content. */
@@ -58,6 +60,10 @@ export interface Report {
   wrote?: boolean
   /** A hash of the document's permissions. */
   acl?: string
+  /** A hash of the text that the repository gave, or showed in place of a document. */
+  text?: string
+  /** The daemon refused the write. */
+  withheld?: boolean
   bytes?: number
   /** For jobs that expire documents: the content's hash, and the source's date if it gave one. */
   dated?: { hash: string; time?: number }
@@ -68,6 +74,13 @@ export interface Report {
 export interface Removal {
   id: string
   parts: Record<string, string[]>
+}
+
+/** A record that an output holds. `part` is a part's name. Without an `id`, only the key is known. */
+export interface Listed {
+  key: string
+  id?: string
+  part?: string
 }
 
 /** A write or a delete whose daemon lost its lease, so that it may have landed at any time since. */

@@ -3,11 +3,13 @@ import type { ItemRecord, RunState } from '../store/records.ts'
 import { recordPages } from '../store/store.ts'
 import { followKeptLinks, recheckDroppedLinks } from './former-links.ts'
 import type { Ledger } from './ledger.ts'
+import { judgeSuspects } from './outages.ts'
 import type { Circumstances } from './plan.ts'
 import { dropStaleData } from './rules/carried.ts'
 import { hasUnreached, isUnreached, whyIncomplete } from './rules/deletion.ts'
 import { failedBlind, followsStoredLinks } from './rules/links.ts'
 import { requeue } from './rules/reach.ts'
+import { askAbout, mayStayUnlinked } from './rules/unlinked.ts'
 
 export interface FailedSeeds {
   count: number
@@ -18,10 +20,10 @@ export interface FailedSeeds {
 
 export async function failedSeeds(ledger: Ledger, run: number): Promise<FailedSeeds> {
   const found: FailedSeeds = { count: 0, anyNew: false }
-  for await (const records of recordPages(ledger.reader, 'failed')) {
+  for await (const records of recordPages(ledger.reader, 'failed', 'accepted')) {
     for (const seed of records.filter((record) => record.seed && failedBlind(record, run))) {
       found.count++
-      found.anyNew ||= !seed.answered
+      found.anyNew ||= !seed.answered && !seed.outcome?.accepted
       found.example ??= `${seed.id}: ${seed.outcome?.reason}`
     }
   }
@@ -31,11 +33,11 @@ export async function failedSeeds(ledger: Ledger, run: number): Promise<FailedSe
 /** A run that lists only changes would never come back to what earlier runs left undone. */
 async function takeUpUnfinished(ledger: Ledger, at: Circumstances): Promise<number> {
   let queued = 0
-  const indexes: Index[] = ['failed', 'interrupted', 'outdated', 'pending']
+  const indexes: Index[] = ['failed', 'accepted', 'withheld', 'interrupted', 'outdated', 'pending']
   if (followsStoredLinks(at.run)) indexes.push('unfollowed')
   for (const index of indexes) {
     queued += await ledger.revise(index, (record) =>
-      record.run === at.run.number ? undefined : requeue(record, at),
+      record.run === at.run.number || record.doom?.orphaned ? undefined : requeue(record, at),
     )
   }
   return queued
@@ -60,12 +62,23 @@ async function rereadResting(ledger: Ledger, run: RunState, at: Circumstances): 
   )
 }
 
+/** A missing link is no proof where links are weak, so the repository is asked. */
+async function askAboutUnreached(ledger: Ledger, run: RunState, at: Circumstances) {
+  if (!hasUnreached(ledger.state, run)) return 0
+  return ledger.revise(
+    (record) => mayStayUnlinked(record, at),
+    (record) => askAbout(record, at),
+  )
+}
+
 /** Takes back the data of parents that no longer give it. */
 async function withdrawData(ledger: Ledger, run: number, complete: boolean): Promise<number> {
   let changed = 0
   for await (const ids of ledger.pages('doubtful')) {
     await ledger.commit(async (batch) => {
-      const children = (await batch.read(ids)).filter((child) => child.run === run)
+      const children = (await batch.read(ids)).filter(
+        (child) => child.run === run && !child.unlinked,
+      )
       const parentIds = children.flatMap(({ carried = [] }) => carried.map(({ from }) => from))
       if (!complete) await batch.load(parentIds)
       for (const child of children) {
@@ -94,8 +107,12 @@ export async function findMoreWork(ledger: Ledger, run: RunState, at: Circumstan
     changesOnly && !run.purged && (() => takeUpUnfinished(ledger, at)),
     () => redoOutdated(ledger, at),
     follows && (() => followKeptLinks(ledger, run.number)),
-    follows && (changesOnly || leavesCursor) && (() => recheckDroppedLinks(ledger, at, complete)),
+    follows &&
+      (changesOnly || leavesCursor) &&
+      (() => recheckDroppedLinks(ledger, run, at, complete)),
     complete && at.plan.continuous && (() => rereadResting(ledger, run, at)),
+    complete && at.plan.unlinkedFor && (() => askAboutUnreached(ledger, run, at)),
+    () => judgeSuspects(ledger, at),
     follows && (() => withdrawData(ledger, run.number, complete)),
   ]
   for (const step of steps) if (step && (await step()) > 0) return true

@@ -1,4 +1,4 @@
-import type { ItemInput, Json, OutcomeFilter } from 'trawld/sdk'
+import type { Awaitable, ItemInput, Json, OutcomeFilter } from 'trawld/sdk'
 import type { Clock } from '../clock.ts'
 import { amend } from '../store/amend.ts'
 import { countOf, lineOf, QUEUE_INDEXES } from '../store/labels.ts'
@@ -10,8 +10,11 @@ import { Dispatcher, type Flight, type Limits, type Worker } from './dispatcher.
 import { EventLocks } from './event-locks.ts'
 import { Feeder } from './feeder.ts'
 import type { Ledger } from './ledger.ts'
+import { judgeText, judgeUnwritten, loadTextCounts } from './outages.ts'
 import type { Circumstances, Plan } from './plan.ts'
 import { Reacher, specOf } from './reacher.ts'
+import { claimStrays } from './reconcile.ts'
+import { recordKey } from './record-key.ts'
 import type { Failure, Intent, Report } from './report.ts'
 import { markUncertain } from './rules/delivery.ts'
 import { joinRun, requeue } from './rules/reach.ts'
@@ -114,6 +117,7 @@ export class RunQueue {
     const specs = this.reacher.news(inputs, origin)
     return this.#ledger.commit(
       async (batch) => {
+        if (!flight && inputs.length > 0) delete batch.run.listedNothing
         await flight?.links.add(batch, inputs)
         if (this.plan.reportsDeletions) await flight?.links.note(batch)
         return this.reacher.reach(batch, specs, origin)
@@ -136,11 +140,19 @@ export class RunQueue {
     }, ids)
   }
 
-  /** Marks what is about to be written as uncertain. The writes wait for this to resolve. */
-  intend(intents: Intent[]): Promise<void> {
-    return this.#forFlights(intents, (batch, record, intent, { worker }) => {
-      batch.put(markUncertain(record, intent, worker.plan))
+  /**
+   * Marks what is about to be written as uncertain. The writes wait for this, which resolves to the
+   * turns of those that must not be made.
+   */
+  async intend(intents: Intent[]): Promise<number[]> {
+    const refused: number[] = []
+    await this.#forFlights(intents, (batch, before, intent, { worker }) => {
+      const { record, withheld } = judgeText(batch, before, intent, worker.plan)
+      batch.put(withheld ? record : markUncertain(record, intent, worker.plan))
+      if (withheld) refused.push(intent.turn)
+      else if (batch.state.counts.strays) return this.#claimStrays(batch, record.id, intent)
     })
+    return refused
   }
 
   settle(reports: Report[]): Promise<void> {
@@ -150,14 +162,16 @@ export class RunQueue {
     }
     return this.#forFlights(
       reports,
-      (batch, record, report, flight) => {
+      (batch, record, given, flight) => {
+        const at = this.circumstances(flight.worker.plan)
         const tried = { links: flight.links.finish(batch), data: flight.data }
-        const next = settle(
-          joinRun(record, this.run),
-          report,
-          tried,
-          this.circumstances(flight.worker.plan),
+        const { record: judged, report } = judgeUnwritten(
+          batch,
+          joinRun(record, at),
+          given,
+          at.plan,
         )
+        const next = settle(judged, report, tried, at)
         batch.put(next)
         batch.add('bytes', report.bytes ?? 0)
         this.dispatcher.land(report.turn)
@@ -289,20 +303,33 @@ export class RunQueue {
     void this.dispatcher.recall()
   }
 
+  async #claimStrays(batch: Batch, id: string, { parts }: Intent): Promise<void> {
+    for (const [output, names] of Object.entries(parts)) {
+      const keys = names.map((name) => recordKey(this.#ledger.job, id, name))
+      await claimStrays(batch, output, keys)
+    }
+  }
+
   /** Applies messages about items in flight, ignoring any whose lease has ended. */
-  #forFlights<Message extends { turn: number }>(
+  #forFlights<Message extends { turn: number; text?: string }>(
     messages: Message[],
-    apply: (batch: Batch, record: ItemRecord, message: Message, flight: Flight) => void,
+    apply: (batch: Batch, record: ItemRecord, message: Message, flight: Flight) => Awaitable<void>,
     unhurried = false,
   ): Promise<void> {
     const { flights } = this.dispatcher
     const ids = messages.flatMap(({ turn }) => flights.get(turn)?.lease.record.id ?? [])
+    const leased = (batch: Batch, { turn }: Message) => {
+      const flight = flights.get(turn)
+      const record = flight && batch.get(flight.lease.record.id)
+      return record?.place?.turn === turn ? record : undefined
+    }
     return this.#ledger.commit(
-      (batch) => {
+      async (batch) => {
+        await loadTextCounts(batch, messages, (message) => leased(batch, message))
         for (const message of messages) {
-          const flight = flights.get(message.turn)
-          const record = flight && batch.get(flight.lease.record.id)
-          if (flight && record?.place?.turn === message.turn) apply(batch, record, message, flight)
+          const [record, flight] = [leased(batch, message), flights.get(message.turn)]
+          const applying = record && flight && apply(batch, record, message, flight)
+          if (applying) await applying
         }
       },
       ids,

@@ -46,13 +46,27 @@ function overExisting(record: ItemRecord, existing: ItemRecord | undefined): Ite
   })
 }
 
+/** With no records here to compare it to, a backup may be behind what the outputs hold. */
+function asRestored(record: ItemRecord): ItemRecord {
+  const copies = Object.entries(record.deliveries ?? {})
+  if (copies.length === 0) return record
+  const deliveries = copies.map(([output, copy]) => [output, { ...copy, restored: true }])
+  return amend(record, { deliveries: Object.fromEntries(deliveries) })
+}
+
 /** Loads a copy of a job. Cut short, it leaves a job that lacks some records, and can be repeated. */
 export async function loadJob(
   ledger: Ledger,
   saved: JobState,
   slices: AsyncIterable<Slice>,
+  source: 'backup' | 'live',
 ): Promise<void> {
   const hasRun = ledger.state.runs > 0 && !ledger.state.restoring
+  const isBehind = source === 'backup' && !hasRun
+  const loaded = (record: ItemRecord, existing: ItemRecord | undefined) => {
+    if (hasRun) return overExisting(record, existing)
+    return isBehind ? asRestored(record) : record
+  }
   await ledger.commit(({ state }) => {
     Object.assign(state, {
       run: undefined,
@@ -62,6 +76,8 @@ export async function loadJob(
     })
     state.runs = Math.max(state.runs, saved.runs)
     state.outputs = { ...saved.outputs, ...state.outputs }
+    for (const output of Object.values(state.outputs)) output.reconciled = undefined
+    if (isBehind) state.restores = (saved.restores ?? 0) + 1
   })
   for await (const { records, links } of slices) {
     await ledger.commit(
@@ -71,19 +87,20 @@ export async function loadJob(
         }
         for (const record of records) {
           const place = record.place && { ...record.place, turn: NEW_TURN }
-          batch.put({ ...(hasRun ? overExisting(record, batch.get(record.id)) : record), place })
+          batch.put({ ...loaded(record, batch.get(record.id)), place })
         }
       },
       records.map(({ id }) => id),
     )
   }
   await ledger.commit(({ state }) => {
-    const { runs, turns, counts, outputs } = state
+    const { runs, turns, counts, outputs, restores } = state
     Object.assign(state, hasRun ? { cursor: saved.cursor } : saved, {
       runs,
       turns,
       counts,
       outputs,
+      restores,
     })
     state.restoring = undefined
   })

@@ -9,10 +9,10 @@ import { Ledger } from '../crawl/ledger.ts'
 import { loadJob, type Slice, slicesOf } from '../crawl/transfer.ts'
 import { messageOf, TrawldError } from '../errors.ts'
 import { FORMAT_VERSION, type JobState } from '../store/records.ts'
-import { type Reader, type Row, rowsOf, type Table } from '../store/store.ts'
+import { PAGE, type Reader, type Row, rowsOf, type Table } from '../store/store.ts'
+import { upgradedJobRow } from '../store/upgrade.ts'
 import type { Daemon } from './daemon.ts'
 import { Definitions, readStored } from './definitions.ts'
-import { requireDefined } from './editing.ts'
 
 /**
  * A backup is gzipped JSON Lines: a header, then for each job its rows, its state and its slices,
@@ -45,7 +45,7 @@ async function* linesOf(
   only?: string,
 ): AsyncGenerator<Line> {
   yield { trawldBackup: FORMAT_VERSION }
-  for (const table of ['connections', 'jobs', 'runs', 'pluginState'] as const) {
+  for (const table of ['connections', 'jobs', 'lastUsed', 'runs', 'pluginState'] as const) {
     for await (const { key, value } of rowsOf(reader, table)) {
       const owners = ownersOf(table, key, definitions)
       if (!only || owners.includes(only)) yield { row: { table, key, value }, owners }
@@ -77,7 +77,7 @@ async function isReplaceable(file: string): Promise<boolean> {
 
 /** Writes the state as of one moment, while jobs go on running. */
 export async function backup(daemon: Daemon, file: string, only?: string): Promise<Transferred> {
-  if (only) requireDefined(daemon.definitions, 'jobs', only)
+  if (only && !daemon.definitions.knows(only)) throw daemon.definitions.missing('jobs', only)
   if (!(await isReplaceable(file))) {
     throw new TrawldError('invalid', `${file} exists and is not a trawld backup; name a new file`)
   }
@@ -148,6 +148,7 @@ export async function restore(daemon: Daemon, file: string, only?: string): Prom
     await daemon.setAside(done.jobs)
     const lines = readLines(file)
     let line = (await lines.next()).value
+    const format = line.trawldBackup
     async function* slices(): AsyncGenerator<Slice> {
       for (line = (await lines.next()).value; 'slice' in line; line = (await lines.next()).value) {
         done.items += line.slice.records.length
@@ -156,13 +157,20 @@ export async function restore(daemon: Daemon, file: string, only?: string): Prom
     }
     while (line) {
       if ('job' in line && done.jobs.includes(line.job)) {
-        await loadJob(await Ledger.open(store, clock, line.job), line.state, slices())
+        const { job, state } = line
+        const ledger = await Ledger.open(store, clock, job)
+        await loadJob(ledger, state, slices(), 'backup')
+        if (format === 1 && (await store.get('lastUsed', job)) === undefined) {
+          await store.write([upgradedJobRow(job, state, await ledger.reader.scan({ limit: PAGE }))])
+        }
         continue
       }
       if ('row' in line && (!only || line.owners.includes(only))) {
         const { table, key } = line.row
         // A token that has rotated since, or a connection that other jobs use, is better left alone.
-        const keep = table === 'pluginState' || (only && table === 'connections')
+        // So is the list of the outputs that a job has written to here.
+        const keep =
+          table === 'pluginState' || table === 'lastUsed' || (only && table === 'connections')
         if (!keep || (await store.get(table, key)) === undefined) await store.write([line.row])
       }
       line = (await lines.next()).value

@@ -4,6 +4,7 @@ import type { Site } from '../runner/protocol.ts'
 import { Locks, type Release } from '../waiting.ts'
 import { type Lanes, LocalLanes } from './lanes.ts'
 import type { Recipe } from './recipe.ts'
+import type { ResolvedStep } from './steps.ts'
 
 /** All that depends on whether other daemons share the store. */
 export interface Company {
@@ -14,8 +15,8 @@ export interface Company {
   readonly tag: string
   /** Whether this is the one daemon that keeps the job's queue, state and timetable. */
   leads(job: string): boolean
-  /** Why the job must not run here, though its definition is in order. */
-  obstacle(job: string): TrawldError | undefined
+  /** Why the job, or these steps of it, must not run here, though its definition is in order. */
+  obstacle(job: string, steps?: ResolvedStep[]): TrawldError | undefined
   /** The other daemons that can lend runners for this very recipe. */
   lenders(job: string, recipe: Recipe): Site[]
   /** Whether it falls to this daemon to send a stored notice. */
@@ -23,8 +24,8 @@ export interface Company {
   lock(name: string): Promise<Release>
   /** Runs an edit of the stored definitions alone, leading `jobs` meanwhile, and makes it known. */
   editing(edit: () => Promise<void>, jobs: string[]): Promise<void>
-  /** Makes it known that a job has been deleted. */
-  deleted(): void
+  /** Has every daemon read the stored definitions again. */
+  announce(): void
   /** Hands back the work that it does for others. */
   leave(graceMs: number): Promise<void>
 }
@@ -41,7 +42,7 @@ export function alone(): Company {
     inherits: () => true,
     lock: (name) => locks.take(name),
     editing: (edit) => edit(),
-    deleted() {},
+    announce() {},
     async leave() {},
   }
 }

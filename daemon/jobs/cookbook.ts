@@ -1,4 +1,5 @@
 import { existingPath } from '../config/load.ts'
+import { ConfigError } from '../config/problems.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
 import type { Catalog } from '../registry/catalog.ts'
@@ -20,6 +21,11 @@ import { MissingPlugin, type ResolvedStep } from './steps.ts'
 export function resolveJob(job: string, definitions: Definitions, catalog: Catalog) {
   const settings = definitions.settingsOf(job)
   const setting = definitions.settingFor(job, catalog)
+  if (!definitions.jobs.has(job)) throw definitions.missing('jobs', job)
+  if (settings.renamedFrom === job) {
+    const problem = { path: ['jobs', job, 'renamedFrom'], message: 'this is the name it has now' }
+    throw new ConfigError([problem], setting.locate)
+  }
   for (const [index, dir] of settings.pluginDirs.entries()) {
     existingPath(dir, 'folder', ['jobs', job, 'pluginDirs', index], setting)
   }
@@ -65,6 +71,8 @@ export async function withAttachments(recipe: Recipe, baseDir: string): Promise<
 /** A job's recipes: the one for its next run, and the one that its present run keeps. */
 export class Cookbook {
   latest?: Recipe
+  /** What `latest` was made from. */
+  definitions!: Definitions
   kept?: Recipe
   /** Why the job cannot run. */
   problem?: TrawldError
@@ -77,8 +85,14 @@ export class Cookbook {
   /** Resolves both again, after a change to the definitions or the plugins. */
   update(deleting: boolean): void {
     const { definitions, catalog, company } = this.home
+    this.definitions = definitions
     const setting = definitions.settingFor(this.job, catalog)
     this.problem = undefined
+    if (definitions.retired.has(this.job) && !deleting) {
+      this.latest = undefined
+      this.kept = undefined
+      return
+    }
     this.latest = this.#attempt(() =>
       deleting
         ? resolveRecipe(definitions.settingsOf(this.job), setting, true)

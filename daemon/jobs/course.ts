@@ -4,6 +4,7 @@ import { clearLitter, decideDeletions, deleteApproved } from '../crawl/deletions
 import { takeUpDoubts } from '../crawl/doubts.ts'
 import type { Ledger } from '../crawl/ledger.ts'
 import { prepareQueue, redoRun, retryFailures } from '../crawl/prepare.ts'
+import { reconcile, storeListing } from '../crawl/reconcile.ts'
 import { failedSeeds, findMoreWork } from '../crawl/review.ts'
 import { bindCursors, cursorFor } from '../crawl/rules/cursor.ts'
 import { nextTry } from '../crawl/rules/retry.ts'
@@ -14,7 +15,8 @@ import type { RunState } from '../store/records.ts'
 import { sleep } from '../waiting.ts'
 import type { Crew } from './crew.ts'
 import type { Member } from './member.ts'
-import { planOf, type Recipe, twinMarks } from './recipe.ts'
+import { listingOf, listingOutputs, needsListing, noteOutputs } from './output-checks.ts'
+import { planOf, type Recipe } from './recipe.ts'
 
 export interface CourseOptions {
   ledger: Ledger
@@ -45,9 +47,12 @@ export class Course {
 
   async follow(): Promise<void> {
     const { ledger, signal } = this.options
-    if (this.#run.kind !== 'deletions') await this.#checkOutputs()
+    const listing = this.#run.kind === 'deletions' ? [] : await this.#checkOutputs()
     if (this.#run.phase === 'preparing') {
-      if (this.#run.kind === 'crawl') await takeUpDoubts(ledger, this.queue.circumstances())
+      if (this.#run.kind === 'crawl') {
+        await takeUpDoubts(ledger, this.queue.circumstances())
+        await this.#reconcile(listing)
+      }
       await prepareQueue(ledger, this.queue.circumstances())
       await ledger.commit(({ run, state }) => {
         run.phase = 'crawling'
@@ -92,19 +97,13 @@ export class Course {
     }
   }
 
-  /** An output whose generation has changed is filled again. */
-  async #checkOutputs(): Promise<void> {
-    const { ledger, log } = this.options
-    const reported = await this.#persist(({ runner }) => runner.peer.call('generations'))
-    const generations = { ...twinMarks(this.options.recipe()), ...reported }
+  /** An output whose generation has changed is filled again. Resolves to those that can list. */
+  async #checkOutputs(): Promise<string[]> {
+    const { ledger, log, recipe } = this.options
+    const found = await this.#persist(({ runner }) => runner.peer.call('inspectOutputs'))
     const replaced = await ledger.commit(({ state, run }) => {
-      let any = false
-      for (const [id, generation] of Object.entries(generations)) {
-        const { epoch = 0, generation: before } = state.outputs[id] ?? {}
-        state.outputs[id] = { generation, epoch: before === generation ? epoch : epoch + 1 }
-        any ||= before !== undefined && before !== generation
-      }
-      this.queue.plan = planOf(this.options.recipe(), state)
+      const any = noteOutputs(state, recipe(), found)
+      this.queue.plan = planOf(recipe(), state)
       bindCursors(state, run, this.queue.plan)
       return any
     })
@@ -112,6 +111,27 @@ export class Course {
     if (replaced && this.#run.phase === 'crawling') {
       await redoRun(ledger, this.queue.circumstances())
     }
+    return listingOutputs(recipe(), found)
+  }
+
+  /** An output that cannot be listed now is still written to, and the next run asks it again. */
+  async #reconcile(listing: string[]): Promise<void> {
+    const { ledger, signal, scrub } = this.options
+    const causes: string[] = []
+    for (const output of this.queue.plan.outputs) {
+      if (!listing.includes(output.id) || !needsListing(output, ledger.state, this.#run)) continue
+      try {
+        await this.#persist(({ runner }) => storeListing(ledger, listingOf(runner.peer, output.id)))
+      } catch (error) {
+        signal.throwIfAborted()
+        const reason = scrub(toFailure(error).reason)
+        causes.push(`An output could not be listed, and may hold the wrong records: ${reason}`)
+        await ledger.commit(({ state }) => void delete state.outputs[output.id]?.reconciled)
+        continue
+      }
+      await reconcile(ledger, output, signal)
+    }
+    if (causes.length > 0) await ledger.commit(({ run }) => void Object.assign(run, { causes }))
   }
 
   async #crawl(): Promise<void> {
@@ -162,7 +182,7 @@ export class Course {
           this.queue.run.givenCursor = run.givenCursor
           run.listedAll = undefined
           // What an earlier try listed may have changed since, and this one cannot be sure to say so.
-          if (!run.givenCursor && run.totals.seeds) run.relisted = true
+          if (!run.givenCursor && run.totals.seeds && !run.listedNothing) run.relisted = true
           return given
         })
         return await member.runner.peer.call('seed', { cursor })

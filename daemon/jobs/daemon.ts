@@ -2,7 +2,9 @@ import type { Clock } from '../clock.ts'
 import type { Config } from '../config/load.ts'
 import type { Scrubber } from '../config/secrets.ts'
 import { Ledger } from '../crawl/ledger.ts'
+import { eraseListing } from '../crawl/reconcile.ts'
 import { Bins } from '../crawl/throttles.ts'
+import { messageOf } from '../errors.ts'
 import type { Logger } from '../log.ts'
 import type { LiveCatalog } from '../registry/catalog.ts'
 import type { Launcher } from '../runner/protocol.ts'
@@ -10,7 +12,7 @@ import { eraseRows, type Store } from '../store/store.ts'
 import { endsWithin, Mutex } from '../waiting.ts'
 import { alone, type Company } from './company.ts'
 import { validateJobs } from './cookbook.ts'
-import { Definitions, readStored } from './definitions.ts'
+import { Definitions, readLastUsed, readStored } from './definitions.ts'
 import { Errands } from './errands.ts'
 import { Herald } from './herald.ts'
 import { trimHistory } from './history.ts'
@@ -148,7 +150,8 @@ export class Daemon implements Home {
   /** Takes up an edited configuration file, or throws and keeps the last good one. */
   reconfigure(config: Config): Promise<void> {
     return this.edit(async (current) => {
-      const next = new Definitions(config, current.stored)
+      const lastUsed = await readLastUsed(this.store)
+      const next = new Definitions(config, { ...current.stored, lastUsed })
       await this.loadPlugins(next, current)
       const changed = Object.keys(config.jobs).filter((job) => next.differsFrom(current, job))
       await validateJobs(changed, next, this, true)
@@ -175,21 +178,18 @@ export class Daemon implements Home {
 
   async #adopt(given: Definitions): Promise<void> {
     await this.loadPlugins(given)
-    const isOurs = (name: string) => given.jobs.has(name) && this.company.leads(name)
+    const isOurs = (name: string) => given.knows(name) && this.company.leads(name)
     await this.setAside([...this.jobs.keys()].filter((name) => !isOurs(name)))
 
     const before = this.definitions
-    const definitions = [...this.#forgotten].reduce(
-      (all, job) => all.with('jobs', job, undefined),
-      given,
-    )
+    const definitions = [...this.#forgotten].reduce((all, job) => all.without(job), given)
     this.definitions = definitions
     for (const job of this.jobs.values()) {
       if (before.config !== definitions.config || definitions.differsFrom(before, job.name)) {
         job.update()
       }
     }
-    for (const name of definitions.jobs.keys()) {
+    for (const name of definitions.jobNames) {
       if (this.jobs.has(name) || !isOurs(name)) continue
       const job = new Job(await Ledger.open(this.store, this.clock, name), this)
       this.jobs.set(name, job)
@@ -206,6 +206,11 @@ export class Daemon implements Home {
     return bins
   }
 
+  async wake(job: string): Promise<void> {
+    this.company.announce()
+    await this.jobs.get(job)?.update()
+  }
+
   async forget(job: string): Promise<void> {
     const announcement = this.herald.prepare(
       { type: 'job.deleted', message: `${job} is deleted` },
@@ -214,13 +219,19 @@ export class Daemon implements Home {
     await trimHistory(this.store, job, 0)
     await eraseRows(this.store, 'pluginState', `job/${job}/`)
     await eraseRows(this.store, 'doubts', `${job}/`)
-    await this.store.dropJob(job, [{ table: 'jobs', key: job }, ...announcement.rows])
+    await eraseListing({ store: this.store, job })
+    const rows = (['jobs', 'lastUsed', 'replaced'] as const).map((table) => ({ table, key: job }))
+    await this.store.dropJob(job, [...rows, ...announcement.rows])
     this.jobs.delete(job)
-    this.definitions = this.definitions.with('jobs', job, undefined)
+    this.definitions = this.definitions.without(job)
     this.#forgotten.add(job)
     this.#bins.delete(`job/${job}`)
     this.herald.publish(announcement)
-    this.company.deleted()
+    this.company.announce()
+    // It was put back in the file while it was being deleted, and starts afresh.
+    if (this.definitions.jobs.has(job)) {
+      this.reread().catch((error) => this.log.error({ job }, messageOf(error)))
+    }
   }
 
   /** Lets items in flight finish within `graceMs`, and notices go out within `noticeMs`. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { resolvePath } from 'trawld/sdk'
 import {
@@ -13,13 +15,16 @@ import { readValue } from '../config/read-value.ts'
 import { TrawldError } from '../errors.ts'
 import type { Catalog } from '../registry/catalog.ts'
 import type { Surroundings } from '../runner/protocol.ts'
+import type { LastUsed } from '../store/records.ts'
 import { type Reader, rowsOf } from '../store/store.ts'
 import { attachmentPaths } from './recipe.ts'
 import { type StepSetting, throughConnection } from './steps.ts'
 
 export type Collection = 'jobs' | 'connections'
 export const singular = { jobs: 'job', connections: 'connection' }
-export type Stored = Record<Collection, Record<string, unknown>>
+export interface Stored extends Record<Collection, Record<string, unknown>> {
+  lastUsed: Map<string, LastUsed>
+}
 
 /** A job or a connection. One that is stored may stop being readable, as when a variable is unset. */
 export interface Defined<Value> {
@@ -30,18 +35,44 @@ export interface Defined<Value> {
   error?: TrawldError
 }
 
+export async function readLastUsed(store: Reader): Promise<Stored['lastUsed']> {
+  const lastUsed = new Map<string, LastUsed>()
+  for await (const { key, value } of rowsOf<LastUsed>(store, 'lastUsed')) lastUsed.set(key, value)
+  return lastUsed
+}
+
 export async function readStored(store: Reader): Promise<Stored> {
-  const stored: Stored = { jobs: {}, connections: {} }
+  const stored: Stored = { jobs: {}, connections: {}, lastUsed: await readLastUsed(store) }
   for (const table of ['jobs', 'connections'] as const) {
     for await (const { key, value } of rowsOf(store, table)) stored[table][key] = value
   }
   return stored
 }
 
+/** A job is not retired merely because the data directory is opened without its file. */
+function belongsElsewhere({ file }: LastUsed, config: Config): boolean {
+  if (file === undefined) return config.file === undefined
+  const path = resolve(config.data, file)
+  return path !== resolve(config.file ?? '') && existsSync(path)
+}
+
+function attempt<Value>(read: () => Value): Pick<Defined<Value>, 'value' | 'error'> {
+  try {
+    return { value: read() }
+  } catch (error) {
+    if (!(error instanceof TrawldError)) throw error
+    return { error }
+  }
+}
+
 /** Every job and connection at one moment: the file's, and beneath them the stored ones. */
 export class Definitions {
   readonly jobs: Map<string, Defined<JobSettings>>
   readonly connections: Map<string, Defined<StepDefinition>>
+  /** Jobs that have run and are no longer defined, with just the settings that deleting them needs. */
+  readonly retired = new Map<string, Defined<JobSettings>>()
+  /** The jobs that another names as `renamedFrom`. */
+  readonly renamed: Set<string | undefined>
   /** The files that they were read from. */
   readonly files: Set<string>
   readonly connectionSteps: Record<string, StepDefinition>
@@ -63,6 +94,30 @@ export class Definitions {
       (written, source) => readValue(stepObjectSchema, written, source),
     )
     this.connectionSteps = mapValues(Object.fromEntries(this.connections), ({ value }) => value)
+    this.renamed = new Set([...this.jobs.values()].map(({ value }) => value?.renamedFrom))
+    for (const [name, used] of stored.lastUsed) {
+      if (this.jobs.has(name) || belongsElsewhere(used, config)) continue
+      const source = { baseDir: config.baseDir, path: ['jobs', name] }
+      const read = () => readValue(jobSchema, { ...used.settings, repository: 'none' }, source)
+      const settings = attempt(() => ({ ...read(), outputs: [] }))
+      this.retired.set(name, { origin: 'file', written: undefined, ...settings })
+    }
+  }
+
+  /** The jobs that are defined, and then the retired ones. */
+  get jobNames(): string[] {
+    return [...this.jobs.keys(), ...this.retired.keys()]
+  }
+
+  knows(job: string): boolean {
+    return this.jobs.has(job) || this.retired.has(job)
+  }
+
+  /** The same, once a job has been deleted. */
+  without(job: string): Definitions {
+    const { [job]: _, ...jobs } = this.stored.jobs
+    const lastUsed = new Map([...this.stored.lastUsed].filter(([name]) => name !== job))
+    return new Definitions(this.config, { ...this.stored, jobs, lastUsed }, this)
   }
 
   /** The same, with one stored definition replaced, or removed if `written` is undefined. */
@@ -75,25 +130,32 @@ export class Definitions {
   differsFrom(other: Definitions, job: string): boolean {
     return !(
       isDeepStrictEqual(this.jobs.get(job)?.value, other.jobs.get(job)?.value) &&
+      this.#pathBaseOf(job) === other.#pathBaseOf(job) &&
       isDeepStrictEqual(this.connectionSteps, other.connectionSteps)
     )
   }
 
   /** A job's settings, or the reason why it has none. */
   settingsOf(job: string): JobSettings {
-    const { value, error } = this.jobs.get(job) ?? {}
+    const { value, error } = this.#known(job) ?? {}
     if (value) return value
     throw error ?? this.missing('jobs', job)
   }
 
   missing(collection: Collection, name: string): TrawldError {
+    if (collection === 'jobs' && this.retired.has(name)) {
+      return new TrawldError(
+        'not_found',
+        `the job "${name}" is retired: it is no longer in the file`,
+      )
+    }
     const hint = suggestion(name, [...this[collection].keys()])
     return new TrawldError('not_found', `there is no ${singular[collection]} "${name}"; ${hint}`)
   }
 
   privateDirs(job?: string): string[] {
-    const jobs = job === undefined ? [...this.jobs.values()] : [this.jobs.get(job)]
-    const dirs = jobs.flatMap((defined) => defined?.value?.pluginDirs ?? [])
+    const jobs = job === undefined ? this.jobNames : [job]
+    const dirs = jobs.flatMap((name) => this.#known(name)?.value?.pluginDirs ?? [])
     return [...new Set(dirs.map((dir) => resolvePath(this.config.baseDir, dir)))]
   }
 
@@ -105,6 +167,7 @@ export class Definitions {
     return {
       job,
       baseDir,
+      pathBase: this.#pathBaseOf(job),
       plugins: catalog.available(dirs),
       loadErrors: catalog.errors(dirs),
       connections: this.connectionSteps,
@@ -112,7 +175,7 @@ export class Definitions {
     }
   }
 
-  surroundingsFor(job: string, settings = this.jobs.get(job)?.value): Surroundings {
+  surroundingsFor(job: string, settings = this.#known(job)?.value): Surroundings {
     const { baseDir, data, network } = this.config
     const attachments = settings ? attachmentPaths(settings, baseDir) : {}
     return { job, arguments: settings?.arguments ?? {}, attachments, dataDir: data, network }
@@ -137,6 +200,15 @@ export class Definitions {
     )
   }
 
+  #known(job: string): Defined<JobSettings> | undefined {
+    return this.jobs.get(job) ?? this.retired.get(job)
+  }
+
+  #pathBaseOf(job: string): string | undefined {
+    const { pathBase } = this.stored.lastUsed.get(job) ?? {}
+    return pathBase === true ? this.config.baseDir : pathBase
+  }
+
   #gather<Value>(
     collection: Collection,
     fromFile: Record<string, Value>,
@@ -158,12 +230,7 @@ export class Definitions {
         continue
       }
       const source = { baseDir: this.config.baseDir, files: this.files, path: [collection, name] }
-      try {
-        all.set(name, { origin: 'api', written, value: read(written, source) })
-      } catch (error) {
-        if (!(error instanceof TrawldError)) throw error
-        all.set(name, { origin: 'api', written, error })
-      }
+      all.set(name, { origin: 'api', written, ...attempt(() => read(written, source)) })
     }
     return all
   }

@@ -5,8 +5,9 @@ import type { RunSummary } from 'trawld/sdk'
 import { approveHeld } from '../crawl/bulk.ts'
 import { Ledger } from '../crawl/ledger.ts'
 import { loadJob, slicesOf } from '../crawl/transfer.ts'
+import { HELD_INDEXES } from '../store/labels.ts'
 import { openLevelStore } from '../store/level/open.ts'
-import type { Store } from '../store/store.ts'
+import { recordPages, type Store } from '../store/store.ts'
 import { resolveJob, withAttachments } from './cookbook.ts'
 import type { Definitions } from './definitions.ts'
 import { Execution, executionOptions, STOP_MS } from './execution.ts'
@@ -41,7 +42,7 @@ export async function dryRun(job: string, home: Home, options: DryRunOptions): P
   try {
     const ledger = await Ledger.open(store, clock, job)
     await home.store.snapshot(async (reader) =>
-      loadJob(ledger, await reader.job(job).state(), slicesOf(reader.job(job))),
+      loadJob(ledger, await reader.job(job).state(), slicesOf(reader.job(job)), 'live'),
     )
     if (options.approveDeletions) await approveHeld(ledger)
     await ledger.commit(({ state }) =>
@@ -59,8 +60,8 @@ export async function dryRun(job: string, home: Home, options: DryRunOptions): P
     signal.addEventListener('abort', () => execution.halt(STOP_MS))
     const ending = await execution.run()
     signal.throwIfAborted()
-    for await (const ids of ledger.pages('held')) {
-      for (const id of ids) options.changed({ job, change: 'held', id })
+    for await (const records of recordPages(ledger.reader, ...HELD_INDEXES)) {
+      for (const { id } of records) options.changed({ job, change: 'held', id })
     }
     const end =
       ending.type === 'failed'

@@ -75,7 +75,7 @@ export class Execution {
       bins,
       limits: this.#limits(),
       plan: planOf(recipe, ledger.state),
-      run: { number, mode, kind },
+      run: { number, mode, kind, lastListing: ledger.state.lastListing },
       settled: (after, before) => this.#settled(after, before),
       changed: () => this.#crew.noteQueue(),
       failed: fail,
@@ -206,7 +206,9 @@ export class Execution {
 
   #settled({ id, outcome, place, tally }: ItemRecord, before: ItemRecord): void {
     const { log, changed } = this.options
-    if (outcome?.status === 'failed') log[place ? 'debug' : 'warn']({ id }, outcome.reason)
+    // What is accepted needs no warning, and what is withheld gets one for all.
+    const isQuiet = place || outcome?.accepted || outcome?.withheld
+    if (outcome?.status === 'failed') log[isQuiet ? 'debug' : 'warn']({ id }, outcome.reason)
     else if (this.#loops) this.#crew.noteProgress()
     const counted = before.run === this.#run.number && before.tally === tally
     if ((tally === 'added' || tally === 'updated') && !counted) changed?.(tally, id)

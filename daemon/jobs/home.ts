@@ -33,6 +33,8 @@ export interface Home {
   }
   /** The traffic that a connection's jobs share, or that of one job. */
   binsFor(scope: string): Bins
+  /** Has a job look at its stored rows again, on whichever daemon leads it. */
+  wake(job: string): Promise<void>
   /** Removes every trace of a job whose documents are gone. */
   forget(job: string): Promise<void>
 }

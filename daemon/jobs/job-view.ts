@@ -1,6 +1,6 @@
 import type { RunSummary } from 'trawld/sdk'
 import { Ledger } from '../crawl/ledger.ts'
-import { countOf, QUEUE_INDEXES } from '../store/labels.ts'
+import { countOf, HELD_INDEXES, QUEUE_INDEXES } from '../store/labels.ts'
 import type { Home } from './home.ts'
 import { Job } from './job.ts'
 import { maskedDefinition } from './masking.ts'
@@ -13,7 +13,12 @@ export interface JobCounts {
   waiting: number
   active: number
   failed: number
+  accepted: number
+  /** Deletions and new texts. */
   held: number
+  /** The new texts among those. */
+  heldChanges: number
+  unlinked: number
 }
 
 /** A job as the API and the command line show it. */
@@ -26,6 +31,10 @@ export interface JobView {
   commands: Command[]
   definition: unknown
   counts: JobCounts
+  /** The outputs that were taken off it, and still hold its documents. */
+  retiredOutputs?: string[]
+  /** The job whose place it has taken, by `renamedFrom`. */
+  replaced?: string
   /** With `done`, the items that have settled so far. */
   run?: RunSummary & { done: number }
   lastRun?: RunSummary
@@ -42,13 +51,17 @@ export function countsOf({ ledger: { state }, execution }: Job): JobCounts {
     waiting: Math.max(countOf(state, ...QUEUE_INDEXES) - active, 0),
     active,
     failed: countOf(state, 'failed'),
-    held: countOf(state, 'held'),
+    accepted: countOf(state, 'accepted'),
+    held: countOf(state, ...HELD_INDEXES),
+    heldChanges: countOf(state, 'withheld'),
+    unlinked: countOf(state, 'unlinked'),
   }
 }
 
 function reasonOf(job: Job, { lanes, scrubber }: Home): string | undefined {
   const { situation, cookbook, fault, priority } = job
   if (cookbook.problem) return scrubber.scrub(cookbook.problem.message)
+  if (situation === 'retired') return undefined
   if (situation === 'deleting') return fault?.error
   if (situation === 'failed') return 'failure'
   if (situation === 'queued' && !lanes.hasLaneFor(priority)) {
@@ -61,6 +74,7 @@ export function viewJob(job: Job, home: Home): JobView {
   const { name, situation } = job
   const { run, lastRun } = job.ledger.state
   const { origin, value: settings } = home.definitions.jobs.get(name) ?? {}
+  const retiredOutputs = job.retiredOutputs.map((output) => output.name)
   const next = settings ? job.timetable.nextStart(settings) : Number.POSITIVE_INFINITY
   return {
     name,
@@ -72,6 +86,8 @@ export function viewJob(job: Job, home: Home): JobView {
     ),
     definition: maskedDefinition(home, 'jobs', name),
     counts: countsOf(job),
+    retiredOutputs: retiredOutputs.length > 0 ? retiredOutputs : undefined,
+    replaced: job.ledger.state.replaced,
     run:
       run && run.kind !== 'revisit'
         ? { ...job.runs.summary(run), done: run.totals.settled ?? 0 }

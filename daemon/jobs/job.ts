@@ -1,21 +1,31 @@
 import type { ItemInput, OutcomeFilter, RunSummary } from 'trawld/sdk'
-import { addStandingSeeds, approveHeld, dropStandingSeeds, purge } from '../crawl/bulk.ts'
+import {
+  acceptFailures,
+  addStandingSeeds,
+  approveHeld,
+  dropStandingSeeds,
+  type FailureFilter,
+  purge,
+} from '../crawl/bulk.ts'
 import type { Ledger } from '../crawl/ledger.ts'
 import { messageOf, TrawldError } from '../errors.ts'
-import { countOf } from '../store/labels.ts'
+import { countOf, HELD_INDEXES } from '../store/labels.ts'
 import type { JobState, RunState } from '../store/records.ts'
 import { Alarm, Condition, Mutex } from '../waiting.ts'
+import { clearOutput } from './clear-output.ts'
 import { Cookbook } from './cookbook.ts'
 import { type Ending, type Execution, STOP_MS } from './execution.ts'
 import { findRun } from './history.ts'
 import type { Home } from './home.ts'
 import type { Applicant } from './lanes.ts'
 import { definitionHash, outputIds, type Recipe } from './recipe.ts'
+import { isReplaced, replaceOldJob } from './renaming.ts'
 import type { RunRequest } from './run-record.ts'
 import { Runs } from './runs.ts'
 import { type Command, requireAllowed, type Situation } from './states.ts'
 import { Stint } from './stint.ts'
 import { Timetable } from './timetable.ts'
+import { type RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
 const LONGEST_DELETE_RETRY = 300_000
 
@@ -39,6 +49,7 @@ export class Job implements Applicant {
   fault?: RunSummary
   gone = false
 
+  readonly #used: UsedOutputs
   readonly #lock = new Mutex()
   readonly #deleteRetry: Alarm
   #duty: Duty = 'none'
@@ -53,6 +64,7 @@ export class Job implements Applicant {
   ) {
     this.cookbook = new Cookbook(ledger.job, home)
     this.runs = new Runs(ledger, home)
+    this.#used = new UsedOutputs(ledger, home)
     const job = this
     const timed = {
       get situation() {
@@ -85,9 +97,18 @@ export class Job implements Applicant {
     return this.cookbook.latest?.repository?.connection
   }
 
+  /** The outputs that were taken off it, and still hold its documents. */
+  get retiredOutputs(): RetiredOutput[] {
+    const { latest, kept, problem } = this.cookbook
+    // With no recipe, there is no telling which outputs are still on it.
+    if (problem && !latest) return []
+    return this.#used.idsOutside(latest, kept).flatMap((id) => this.#used.retired(id) ?? [])
+  }
+
   get situation(): Situation {
     const { run, paused, deleting } = this.ledger.state
     if (deleting) return 'deleting'
+    if (this.home.definitions.retired.has(this.name)) return 'retired'
     if (this.cookbook.problem) return run ? 'blocked-run' : 'blocked'
     if (this.fault || paused === 'failure') return 'failed'
     if (paused) return 'paused'
@@ -98,7 +119,7 @@ export class Job implements Applicant {
   /** Whether it will do nothing more until someone acts, or its time comes. */
   get atRest(): boolean {
     const { run, paused, deleting } = this.ledger.state
-    if (this.gone) return true
+    if (this.gone || (this.situation === 'retired' && !this.#stint)) return true
     return (
       !this.#stint && (!!this.fault || !!this.cookbook.problem || !!paused || !(run || deleting))
     )
@@ -121,8 +142,8 @@ export class Job implements Applicant {
   }
 
   /** Brings the job in line with its definition, its plugins and the time. */
-  update(): void {
-    this.#underLock(() => {}).catch((error) =>
+  update(): Promise<void> {
+    return this.#underLock(() => {}).catch((error) =>
       this.home.log.error({ job: this.name }, messageOf(error)),
     )
   }
@@ -174,23 +195,26 @@ export class Job implements Applicant {
     })
   }
 
-  /** Approves what is held now. An idle job deletes it at once, and any other when its run ends. */
+  /** Approves what is held now. An idle job carries that out at once, and any other when its run ends. */
   approveDeletions({
     startRun = true,
     expected,
   }: Approval = {}): Promise<{ approved: number; runId?: string }> {
     return this.#command('approve-deletions', async () => {
-      const held = countOf(this.ledger.state, 'held')
+      const held = countOf(this.ledger.state, ...HELD_INDEXES)
       if (expected !== undefined && held !== expected) {
         throw new TrawldError(
           'conflict',
           `${held} deletions are held now, not ${expected}; look again`,
         )
       }
-      const approved = await approveHeld(this.ledger)
+      const { deletions, texts } = await approveHeld(this.ledger)
+      const approved = deletions + texts
       const isFree = this.situation === 'idle' || this.situation === 'resting'
       if (approved === 0 || !startRun || !isFree) return { approved }
-      return { approved, runId: (await this.#begin({ kind: 'deletions' })).runId }
+      // No text is stored, so an approved one must be fetched again.
+      const { runId } = await this.#begin({ kind: texts > 0 ? 'crawl' : 'deletions' })
+      return { approved, runId }
     })
   }
 
@@ -212,14 +236,34 @@ export class Job implements Applicant {
 
   /** Starts removing the job's documents, and then the job; or just the job, with `keepDocuments`. */
   delete(keepDocuments: boolean): Promise<void> {
-    return this.#command('delete', async () => {
-      await this.#halt()
-      await this.#end({ result: 'aborted', error: 'the job is being deleted' })
-      await this.runs.change((state) => {
-        if (keepDocuments || !state.counts.items) state.deleting = 'records'
-        else state.deleting ??= 'documents'
-      })
-    })
+    return this.#command('delete', () => this.#delete(keepDocuments))
+  }
+
+  /** Removes its documents from the retired outputs of this name, or just forgets those outputs. */
+  async deleteOutput(name: string, keepDocuments: boolean): Promise<void> {
+    const { ledger, home } = this
+    const outputs = this.retiredOutputs.filter((output) => output.name === name)
+    if (outputs.length === 0) {
+      throw new TrawldError('not_found', `${this.name} has no retired output "${name}"`)
+    }
+    const settings = home.definitions.settingsOf(this.name)
+    const recipe = this.cookbook.latest ?? { settings, transformations: [], outputs: [] }
+    for (const output of outputs) {
+      const check = () => {
+        if (!this.#closed && this.retiredOutputs.some(({ id }) => id === output.id)) return
+        throw new TrawldError(
+          'conflict',
+          `${name} is back on ${this.name}, or the daemon is stopping`,
+        )
+      }
+      await clearOutput({ ledger, home, used: this.#used, recipe, check }, output, keepDocuments)
+    }
+  }
+
+  /** Stops these failures from making runs partial, for as long as their causes stay the same. */
+  acceptFailures(filter: FailureFilter, accepted: boolean): Promise<number> {
+    this.#refuseWhileDeleting()
+    return acceptFailures(this.ledger, filter, accepted)
   }
 
   enqueue(items: ItemInput[]): Promise<number> {
@@ -239,7 +283,7 @@ export class Job implements Applicant {
   }
 
   admit(): void {
-    const stint = new Stint(this.ledger, this.cookbook, this.runs, this.home)
+    const stint = new Stint(this.ledger, this.cookbook, this.runs, this.#used, this.home)
     this.#stint = stint
     stint.done = stint
       .run()
@@ -289,7 +333,14 @@ export class Job implements Applicant {
   async #advance(): Promise<void> {
     if (this.gone || this.#closed) return
     const { cookbook, ledger, home } = this
+    if (!ledger.state.deleting && (await isReplaced(this.name, home))) await this.#delete(false)
     if (ledger.state.deleting === 'records') return this.#vanish()
+    if (this.situation === 'retired') {
+      // Its run stays as it is, to go on if the job is put back.
+      await this.#halt()
+      this.timetable.stop()
+      return cookbook.update(false)
+    }
     cookbook.update(ledger.state.deleting !== undefined)
     if (this.#duty === 'none') return
     if (cookbook.problem) await this.#halt()
@@ -326,11 +377,21 @@ export class Job implements Applicant {
     this.cookbook.kept = undefined
     this.cookbook.update(this.ledger.state.deleting !== undefined)
     const { latest, problem } = this.cookbook
-    if (!latest) throw problem
+    if (!latest) throw problem ?? this.home.definitions.missing('jobs', this.name)
+    if (!this.ledger.state.deleting) await this.#used.note(latest, this.cookbook.definitions)
     const run = await this.runs.begin(request, definitionHash(latest), more)
     this.cookbook.kept = latest
     this.fault = undefined
     return run
+  }
+
+  async #delete(keepDocuments: boolean): Promise<void> {
+    await this.#halt()
+    await this.#end({ result: 'aborted', error: 'the job is being deleted' })
+    await this.runs.change((state) => {
+      if (keepDocuments || !state.counts.items) state.deleting = 'records'
+      else state.deleting ??= 'documents'
+    })
   }
 
   async #halt(): Promise<void> {
@@ -350,7 +411,10 @@ export class Job implements Applicant {
     if (ending.type === 'halted') return
     const recipe = this.cookbook.kept as Recipe
     if (this.ledger.state.deleting) return this.#afterDeleting(ending, recipe)
-    if (ending.type !== 'failed') return this.#end({ result: 'finished' })
+    if (ending.type !== 'failed') {
+      await replaceOldJob(this.ledger, recipe.settings, this.home)
+      return this.#end({ result: 'finished' })
+    }
     const suspend = recipe.settings.onFailure === 'suspend'
     await this.#end({ result: 'failed', error: ending.reason, suspend })
   }

@@ -85,7 +85,7 @@ export function refreshRecipe(
   const refresh = (step: ResolvedStep): ResolvedStep => {
     const { kind, name } = step.plugin
     const plugin = requirePlugin(kind, name, step.pathOf([]), setting)
-    const identity = identityOf(plugin, step.options, setting.baseDir)
+    const identity = identityOf(plugin, step.options, setting)
     const twin = candidates.findIndex(
       (other) => other.plugin.kind === kind && other.identity === identity,
     )
@@ -160,6 +160,7 @@ export function planOf(recipe: Recipe, state: JobState): Plan {
     retry: settings.retry,
     maxHops: settings.maxHops ?? repository?.plugin.maxHops,
     reportsDeletions: repository?.plugin.reportsDeletions,
+    unlinkedFor: repository?.plugin.weakLinks ? settings.unlinkedFor : undefined,
     deletionGuard: settings.deletionGuard,
     continuous: settings.continuous,
   }

@@ -1,6 +1,6 @@
 import type { ItemStatus } from 'trawld/sdk'
 import { type ItemState, type ItemView, viewOf } from '../crawl/explain.ts'
-import { countOf, type Index, QUEUE_INDEXES } from '../store/labels.ts'
+import { countOf, HELD_INDEXES, type Index, QUEUE_INDEXES } from '../store/labels.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { PAGE, type Range } from '../store/store.ts'
 import { badCursor } from './history.ts'
@@ -85,7 +85,8 @@ const indexesByState: Partial<Record<ItemState, Index[]>> = {
   waiting: ['ready', 'parked'],
   retrying: ['deferred'],
   active: ['ready'],
-  held: ['held'],
+  held: [...HELD_INDEXES],
+  unlinked: ['unlinked'],
   deleting: ['pending', 'approved'],
 }
 
@@ -101,7 +102,7 @@ export async function listDocuments(
   }
   const indexes =
     (state && indexesByState[state]) ??
-    (status === 'failed' ? (['failed', 'deferred'] as const) : [undefined])
+    (status === 'failed' ? (['failed', 'accepted', 'deferred'] as const) : [undefined])
   return pageOf(job, [...indexes], query, (view) =>
     [
       [state, view.state],

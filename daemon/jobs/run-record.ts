@@ -4,7 +4,7 @@ import type { RunMode } from '../config/job-schema.ts'
 import { cursorAfter } from '../crawl/rules/cursor.ts'
 import { whyIncomplete } from '../crawl/rules/deletion.ts'
 import { count, describeCounts } from '../format.ts'
-import { countOf } from '../store/labels.ts'
+import { countOf, HELD_INDEXES } from '../store/labels.ts'
 import type { JobState, RunKind, RunState } from '../store/records.ts'
 
 // What the start and the end of a run do to a job's state.
@@ -37,6 +37,7 @@ export function beginRun(
     activeMs: 0,
     phase: kind === 'deletions' ? 'deleting' : 'preparing',
     totals: {},
+    listedNothing: true,
   }
   return state.run
 }
@@ -53,7 +54,10 @@ export function summarize(job: string, state: JobState, run: RunState, now: numb
     deleted,
     skipped,
     failed,
-    held: countOf(state, 'held'),
+    held: countOf(state, ...HELD_INDEXES),
+    heldChanges: countOf(state, 'withheld') || undefined,
+    unlinked: countOf(state, 'unlinked'),
+    accepted: run.totals.accepted ?? 0,
     startedAt: new Date(run.startedAt).toISOString(),
     endedAt: undefined,
     elapsedMs: now - run.startedAt,
@@ -88,37 +92,53 @@ export function endRun(
   if (run.kind === 'crawl') {
     state.cursor = cursorAfter(state, run)
     state.freshAt = now
+    if (!run.givenCursor && !whyIncomplete(run)) state.lastListing = run.number
   }
-  const result = summary.failed > 0 || summary.held > 0 ? 'partial' : 'succeeded'
-  return { ...summary, result, incomplete: run.kind === 'crawl' ? whyIncomplete(run) : undefined }
+  const { failed, held, heldChanges } = summary
+  const causes = [...(heldChanges ? [describeOutage(heldChanges)] : []), ...(run.causes ?? [])]
+  return {
+    ...summary,
+    result: failed > 0 || held > 0 || causes.length > 0 ? 'partial' : 'succeeded',
+    causes: causes.length > 0 ? causes : undefined,
+    incomplete: run.kind === 'crawl' ? whyIncomplete(run) : undefined,
+  }
 }
 
-export function adviceFor({ job, result, failed, held }: RunSummary): string | undefined {
+function describeOutage(held: number): string {
+  return `Many documents have turned into the same text, as in an outage. ${count(held)} of those changes are held.`
+}
+
+export function adviceFor(summary: RunSummary): string | undefined {
+  const { job, result, failed, held, heldChanges, unlinked } = summary
   if (result === 'failed') return `Nothing was lost. Mend the cause, then: trawld run ${job}`
+  const ifTrue = heldChanges ? 'the held changes are right' : 'the held documents are really gone'
   const steps = [
     failed > 0 &&
       `The next run tries the failed items again; for their causes: trawld status ${job}`,
-    held > 0 && `If the held documents are really gone: trawld job approve-deletions ${job}`,
+    held > 0 && `If ${ifTrue}: trawld job approve-deletions ${job}`,
+    unlinked && `To list the unlinked documents: trawld job documents ${job} --state unlinked`,
   ]
   return steps.filter(Boolean).join('\n') || undefined
 }
 
 export function newsOfEnd(run: RunSummary): News[] {
-  const { job, result = 'succeeded', error, held } = run
+  const { job, result = 'succeeded', error, held, heldChanges, causes = [] } = run
   const verb = {
     succeeded: 'succeeded',
     partial: 'partly succeeded',
     failed: 'failed',
     aborted: 'was aborted',
   }[result]
-  const message = `The run of ${job} ${verb}: ${error ?? describeCounts(run)}`
+  const message = [`The run of ${job} ${verb}: ${error ?? describeCounts(run)}`, ...causes].join(
+    '. ',
+  )
   const news: News[] = [{ type: `run.${result}`, run, message, advice: adviceFor(run) }]
   if (held > 0 && result === 'partial') {
     news.unshift({
       type: 'deletions.held',
       run,
-      message: `${count(held)} deletions from ${job} are held, as too many to take on trust`,
-      advice: adviceFor({ ...run, failed: 0 }),
+      message: `${count(held)} ${heldChanges ? 'changes to' : 'deletions from'} ${job} are held, as too many to take on trust`,
+      advice: adviceFor({ ...run, failed: 0, unlinked: 0 }),
     })
   }
   return news

@@ -1,9 +1,19 @@
 import type { SearchHit, SearchQuery } from 'trawld/sdk'
+import type { StepDefinition } from '../config/job-schema.ts'
 import { TrawldError } from '../errors.ts'
+import type { Definitions } from './definitions.ts'
 import type { Home } from './home.ts'
-import { resolveStep } from './steps.ts'
+import { resolveStep, throughConnection } from './steps.ts'
 
 const SEARCH_MS = 30_000
+
+/** The jobs whose documents are no longer kept up in the index: retired ones, and those without it. */
+export function hiddenJobs({ jobs, retired, connectionSteps }: Definitions): string[] {
+  const isSearch = (step: StepDefinition) =>
+    throughConnection(step, connectionSteps).name === 'search'
+  const without = [...jobs].filter(([, { value }]) => value && !value.outputs.some(isSearch))
+  return [...retired.keys(), ...without.map(([name]) => name)]
+}
 
 /** Asks the `search` output, in a runner, so that a slow query cannot stall the daemon. */
 export async function search(
@@ -13,14 +23,16 @@ export async function search(
   const setting = { ...definitions.settingFor('', catalog), connections: {} }
   const step = resolveStep('output', { use: 'search' }, [], setting)
   const surroundings = definitions.surroundingsFor('')
+  const exceptJobs = [...(query.exceptJobs ?? []), ...hiddenJobs(definitions)]
   const answer = await errands.call(step, {
     method: 'search',
-    argument: query,
+    argument: { ...query, exceptJobs },
     surroundings,
     timeout: SEARCH_MS,
   })
   if (!answer) {
     throw new TrawldError('unavailable', `the output in ${step.plugin.source} cannot be searched`)
   }
-  return answer.result as SearchHit[]
+  // A drop-in that replaces the index may not know of `exceptJobs`.
+  return (answer.result as SearchHit[]).filter(({ job }) => !exceptJobs.includes(job))
 }

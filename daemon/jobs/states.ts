@@ -1,6 +1,14 @@
 import { TrawldError } from '../errors.ts'
 
-export const jobStates = ['idle', 'queued', 'running', 'paused', 'blocked', 'deleting'] as const
+export const jobStates = [
+  'idle',
+  'queued',
+  'running',
+  'paused',
+  'blocked',
+  'retired',
+  'deleting',
+] as const
 export type State = (typeof jobStates)[number]
 
 /** The states as the table tells them apart. `resting` is a continuous job between its normal runs. */
@@ -46,6 +54,7 @@ export const transitions: Record<Situation, Partial<Record<Command, Situation>>>
   },
   blocked: { 'reset-cursor': 'blocked' },
   'blocked-run': { abort: 'blocked' },
+  retired: {},
   deleting: {},
 }
 
@@ -59,9 +68,10 @@ export function stateOf(situation: Situation): State {
   return shownAs[situation] ?? (situation as State)
 }
 
-/** Any job can be deleted, and any that is not being deleted can have its held deletions approved. */
+/** Any job can be deleted, and any that will run again can have its held deletions approved. */
 export function allowedCommands(situation: Situation): Command[] {
-  const always: Command[] = situation === 'deleting' ? ['delete'] : ['approve-deletions', 'delete']
+  const isOver = situation === 'deleting' || situation === 'retired'
+  const always: Command[] = isOver ? ['delete'] : ['approve-deletions', 'delete']
   return [...(Object.keys(transitions[situation]) as Command[]), ...always]
 }
 

@@ -1,6 +1,6 @@
 import { type EventType, eventTypes, type PluginKind, z } from 'trawld/sdk'
 import { conform } from '../config/conform.ts'
-import { identifyingOptions } from '../config/identity.ts'
+import { identifyingOptions, type PathBases } from '../config/identity.ts'
 import { type StepDefinition, stepSchema } from '../config/job-schema.ts'
 import type { JsonSchema } from '../config/json-schema.ts'
 import {
@@ -30,14 +30,15 @@ export interface ResolvedStep {
   pathOf(option: Path): Path
   /** An output's own transformations. */
   transformations: ResolvedStep[]
+  /** Whether an output may be asked to list its records. */
+  reconcile?: boolean
 }
 
 /** What steps are resolved against. */
-export interface StepSetting {
+export interface StepSetting extends PathBases {
   job: string
   plugins: Registered[]
   connections: Record<string, StepDefinition>
-  baseDir: string
   /** Why drop-ins did not load, which may be why a plugin is missing. */
   loadErrors: string[]
   locate?: Locate
@@ -59,7 +60,13 @@ const usualEvents: EventType[] = [
 /** The options that the host reads itself, beside a plugin's own. */
 export const hostOptions = {
   notification: z.object({ events: z.array(z.enum(eventTypes)).default(usualEvents) }),
-  output: z.object({ transformations: z.array(stepSchema).default([]) }),
+  output: z.object({
+    transformations: z.array(stepSchema).default([]),
+    reconcile: z
+      .boolean()
+      .default(true)
+      .describe("Lists the job's records when they are in doubt, and deletes unknown ones"),
+  }),
 }
 
 /** A step's plugin name and options, with those of the connection that it names beneath its own. */
@@ -81,8 +88,8 @@ export function eventsWanted(
   return [throughConnection(step, connections).options.events ?? usualEvents].flat()
 }
 
-export function identityOf(plugin: Registered, options: unknown, baseDir: string): string {
-  return digest([plugin.name, identifyingOptions(options, plugin.configSchema, baseDir)])
+export function identityOf(plugin: Registered, options: unknown, bases: PathBases): string {
+  return digest([plugin.name, identifyingOptions(options, plugin.configSchema, bases)])
 }
 
 export function requirePlugin(
@@ -141,8 +148,10 @@ export function resolveStep(
 
   const isPlugins = (key: string) => !(key in hosted.shape) || key in (schema.properties ?? {})
   const options = Object.fromEntries(Object.entries(conformed).filter(([key]) => isPlugins(key)))
-  const branch = (data as { transformations?: StepDefinition[] }).transformations ?? []
-  const identity = identityOf(plugin, options, setting.baseDir)
+  const { transformations: branch = [], reconcile } = data as Partial<
+    z.output<typeof hostOptions.output>
+  >
+  const identity = identityOf(plugin, options, setting)
   // A job that signs in as someone else must not pick up the connection's session.
   const shares = connection && secretsIn(own, schema).length === 0
   return {
@@ -152,6 +161,7 @@ export function resolveStep(
     identity,
     scope: shares ? `connection/${connection}` : `job/${setting.job}/${kind}/${identity}`,
     pathOf,
+    reconcile,
     transformations: branch.map((inner, index) =>
       resolveStep('transformation', inner, pathOf(['transformations', index]), setting),
     ),

@@ -1,10 +1,13 @@
 import type { Ledger } from '../crawl/ledger.ts'
+import { messageOf } from '../errors.ts'
 import type { RunState } from '../store/records.ts'
+import { clearRetiredOutputs } from './clear-output.ts'
 import { type Cookbook, withAttachments } from './cookbook.ts'
 import { type Ending, Execution, executionOptions } from './execution.ts'
 import type { Home } from './home.ts'
 import { definitionHash, type Recipe } from './recipe.ts'
 import type { Runs } from './runs.ts'
+import type { UsedOutputs } from './used-outputs.ts'
 
 /** A run's hold on a slot: from when it is given one until the end of that stretch is stored. */
 export class Stint {
@@ -16,6 +19,7 @@ export class Stint {
     private readonly ledger: Ledger,
     private readonly cookbook: Cookbook,
     private readonly runs: Runs,
+    private readonly used: UsedOutputs,
     private readonly home: Home,
   ) {}
 
@@ -40,7 +44,22 @@ export class Stint {
         if (run) run.activeMs += home.clock.now() - startedAt
       })
     }
-    return ending
+    const isCleared = ending.type === 'finished' && !ledger.state.run?.totals.failed
+    return ledger.state.deleting && isCleared ? this.#clearRetiredOutputs(recipe) : ending
+  }
+
+  async #clearRetiredOutputs(recipe: Recipe): Promise<Ending> {
+    const { ledger, home, used } = this
+    const check = () => {
+      if (this.halted) throw new Error('it was halted')
+    }
+    try {
+      await clearRetiredOutputs({ ledger, home, used, recipe, check })
+      return { type: 'finished' }
+    } catch (error) {
+      if (this.halted) return { type: 'halted' }
+      return { type: 'failed', reason: home.scrubber.scrub(messageOf(error)) }
+    }
   }
 
   /** The recipe that the run started with. If that was lost in a restart, it must not have been edited. */
@@ -48,6 +67,7 @@ export class Stint {
     const { cookbook, ledger, runs, home } = this
     if (!cookbook.kept) {
       cookbook.kept = cookbook.latest as Recipe
+      if (!ledger.state.deleting) await this.used.note(cookbook.kept, cookbook.definitions)
       const { kind, mode, closesAt, definition } = ledger.state.run as RunState
       const hash = definitionHash(cookbook.kept)
       if (definition !== hash) {

@@ -54,7 +54,7 @@ const samples = {
 }
 
 function configuredOptions(config: Config, name: string): Record<string, unknown> {
-  const definitions = new Definitions(config, { jobs: {}, connections: {} })
+  const definitions = new Definitions(config, { jobs: {}, connections: {}, lastUsed: new Map() })
   const { connectionSteps } = definitions
   const steps = [
     ...Object.keys(config.jobs).flatMap((job) => definitions.stepsOf(job)),

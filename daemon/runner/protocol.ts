@@ -10,7 +10,7 @@ import type {
   SeedResult,
 } from 'trawld/sdk'
 import type { RetryPolicy } from '../crawl/plan.ts'
-import type { Intent, Removal, Report, Strand } from '../crawl/report.ts'
+import type { Intent, Listed, Removal, Report, Strand } from '../crawl/report.ts'
 import type { Peer } from './peer.ts'
 
 // Everything that crosses between the daemon and a runner. It is all JSON, and none of it is content.
@@ -71,7 +71,7 @@ export interface RunSetup {
 export interface Errand {
   step: Step
   surroundings: Surroundings
-  method: 'check' | 'notify' | 'search' | 'explain'
+  method: 'check' | 'notify' | 'search' | 'explain' | 'generation' | 'write'
   argument?: unknown
   timeout: number
 }
@@ -92,7 +92,10 @@ export interface RunnerApi {
 
   /** Creates a run's instances. `loops` tells whether the repository has a `crawl` of its own. */
   open(setup: RunSetup): Promise<{ loops: boolean }>
-  generations(): Promise<Record<string, string>>
+  /** By output identity. */
+  inspectOutputs(): Promise<Record<string, { generation?: string; lists: boolean }>>
+  /** The first or the next page of what an output holds. An empty one is the last. */
+  list(input: { output: string; first: boolean }): Promise<Listed[]>
   seed(input: { cursor?: Json }): Promise<SeedResult>
   /** Takes items until `drain`, or until the repository's loop returns. */
   crawl(): Promise<void>
@@ -126,7 +129,8 @@ export interface QueueApi {
   enqueue(input: { items: ItemInput[]; turn?: number }): Promise<number>
   /** An enqueue whose count no one waits for. */
   link(input: { items: ItemInput[]; turn?: number }): void
-  intend(intents: Intent[]): Promise<void>
+  /** Resolves to the turns of the writes that must not be made. */
+  intend(intents: Intent[]): Promise<number[]>
   settle(reports: Report[]): Promise<void>
   /** Returns items of a strand that were not started. */
   giveBack(input: { id: number; turns: number[] }): void

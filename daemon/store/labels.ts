@@ -1,5 +1,5 @@
 import type { ItemStatus } from 'trawld/sdk'
-import type { ItemRecord, JobState, Parts } from './records.ts'
+import { type ItemRecord, type JobState, type Parts, STRAY } from './records.ts'
 
 /** Labels whose records can be paged through without a scan. */
 const indexNames = [
@@ -8,6 +8,9 @@ const indexNames = [
   'parked',
   'following',
   'failed',
+  'accepted',
+  'withheld',
+  'unlinked',
   'interrupted',
   'unfollowed',
   'standing',
@@ -24,7 +27,7 @@ const indexNames = [
 const indexes: ReadonlySet<string> = new Set(indexNames)
 
 export type Index = (typeof indexNames)[number]
-export type Label = Index | 'items' | 'documents' | `last:${ItemStatus}`
+export type Label = Index | 'items' | 'documents' | 'adopted' | 'strays' | `last:${ItemStatus}`
 
 /** Spelt out, since a key that is put together each time must be hashed each time. */
 const lastLabels: { [Status in ItemStatus]: `last:${Status}` } = {
@@ -60,6 +63,21 @@ export function holdsParts({ deliveries }: ItemRecord): boolean {
   return false
 }
 
+/** Whether the record stands for a key in an output, and for no item of the repository's. */
+export function isStray({ adopted, id }: ItemRecord): boolean {
+  return adopted === true && id.startsWith(STRAY)
+}
+
+/** Whether a new text of the item's is waiting for approval. */
+export function isWithheld({ withheld, lost }: ItemRecord): boolean {
+  return !lost && (withheld?.state === 'held' || withheld?.state === 'suspect')
+}
+
+/** Whether the document is being kept, though nothing links to it. */
+export function isUnlinked(record: ItemRecord): boolean {
+  return record.unlinked !== undefined && !record.lost && !record.doom?.whole && holdsParts(record)
+}
+
 /** Every count and index follows from the record alone, so none can drift from it. */
 export function labelsOf(record: ItemRecord): Label[] {
   const { place, outcome } = record
@@ -70,6 +88,10 @@ export function labelsOf(record: ItemRecord): Label[] {
   if (record.follow) labels.push('following')
   if (record.former) labels.push('relinked')
   if (record.doom) labels.push(record.doom.state)
+  if (isWithheld(record)) labels.push('withheld')
+  if (isUnlinked(record)) labels.push('unlinked')
+  if (record.adopted && holdsParts(record)) labels.push('adopted')
+  if (isStray(record)) labels.push('strays')
   if (place) {
     labels.push(place.parked ? 'parked' : place.due ? 'deferred' : 'ready')
     return labels
@@ -78,7 +100,9 @@ export function labelsOf(record: ItemRecord): Label[] {
   if (record.lost) {
     if (!holdsParts(record)) labels.push('litter')
   } else {
-    if (outcome?.status === 'failed') labels.push('failed')
+    if (outcome?.status === 'failed' && !outcome.withheld) {
+      labels.push(outcome.accepted ? 'accepted' : 'failed')
+    }
     if (record.interrupted) labels.push('interrupted')
     if (record.unfollowed) labels.push('unfollowed')
     if (record.revisit) labels.push('revisit')
@@ -89,6 +113,9 @@ export function labelsOf(record: ItemRecord): Label[] {
 }
 
 export const QUEUE_INDEXES = ['ready', 'deferred', 'parked'] as const
+
+/** What is waiting for approval: deletions, and new texts. */
+export const HELD_INDEXES = ['held', 'withheld'] as const
 
 export function countOf({ counts }: JobState, ...labels: Label[]): number {
   return labels.reduce((sum, label) => sum + (counts[label] ?? 0), 0)

@@ -1,7 +1,7 @@
 import type { ItemSpec, ItemStatus, Json, RunSummary } from 'trawld/sdk'
 
 /** Raise this with any change to what is stored, and add a migration. */
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
 
 /** A stored link. It keeps its `data`, but never a `version`, which is true only once. */
 export type Link = string | Omit<ItemSpec, 'version' | 'again' | 'gone'>
@@ -17,6 +17,8 @@ export type Parts = Record<string, string>
 export const WHOLE = '-'
 /** In place of a hash: the output may hold any version of this record, or none. */
 export const UNCERTAIN = '?'
+/** Starts the id, and the part name, of a record that an output listed by its key alone. */
+export const STRAY = 'unknown record '
 
 /** What one output holds of one document. */
 export interface Delivery {
@@ -29,6 +31,8 @@ export interface Delivery {
   acl?: string
   /** The last fetch gave this output no document, so the parts are to go. */
   obsolete?: boolean
+  /** It came from a backup, and the output may have been written since. */
+  restored?: boolean
 }
 
 /** A deletion that is owed. */
@@ -40,7 +44,19 @@ export interface Doom {
   reproved?: boolean
   /** The copy's permissions are out of date, so it goes whatever the guard says. */
   exposed?: boolean
+  /** It lost its last link, so an answer from the repository would not save it. */
+  orphaned?: boolean
 }
+
+/** A new text that was not written, since it may be an error page. */
+export interface Withheld {
+  text: string
+  /** A `suspect` is `released`, or `held` for approval, once the run has seen the other items. */
+  state: 'suspect' | 'released' | 'held' | 'approved'
+}
+
+/** How many documents have turned into one text: by their former text, or else `held` or `approved`. */
+export type TextCounts = Record<string, number>
 
 /** An item's place in the queue, which it keeps while it is in flight. */
 export interface Place {
@@ -62,6 +78,10 @@ export interface LastOutcome {
   blind?: boolean
   /** It was taken as unchanged only because it was not due. */
   assumed?: boolean
+  /** It failed in the way that an operator has accepted. */
+  accepted?: boolean
+  /** It failed only in that its new text was not taken. */
+  withheld?: boolean
   /** The `dataHash` that it was processed with. */
   data?: string
 }
@@ -75,7 +95,7 @@ export interface Fetched {
   data?: string
 }
 
-export type Tally = 'added' | 'updated' | 'unchanged' | 'skipped' | 'failed'
+export type Tally = 'added' | 'updated' | 'unchanged' | 'skipped' | 'failed' | 'accepted'
 
 /** Everything that a job knows about one item. Runs are named by their numbers. */
 export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'priority' | 'after'> {
@@ -109,6 +129,16 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   /** A run that reached it ended before it was done. */
   interrupted?: boolean
   place?: Place
+  /** When, and in which run, it was first found with nothing linking to it. */
+  unlinked?: { since: number; run: number }
+  /** Its hops when it was last within the limit, while it is past it. */
+  formerHops?: Record<string, number>
+  /** Whether seeding lists it; absent if that is not known. Kept where runs list only changes. */
+  listed?: boolean
+  /** Nothing but `via` has ever led to it. Kept where runs list only changes. */
+  oneParent?: boolean
+  /** The version on a parent's link to it, and the run that fetched that link. */
+  linkVersion?: { from: string; version: string; run: number }
 
   /** Carried-down data by parent, sorted by parent id, with the last run that confirmed it. */
   carried?: { from: string; data: Json; run: number }[]
@@ -118,6 +148,13 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   /** The repository has answered for it at least once. */
   answered?: boolean
   fetched?: Fetched
+  /** A hash of the failure that an operator has accepted. */
+  accepted?: string
+
+  /** Hashes of the text that the repository last gave, and of the one that it replaced. */
+  text?: string
+  formerText?: string
+  withheld?: Withheld
 
   links?: LinkSet
   /** The run that fetched them. */
@@ -140,6 +177,8 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   deliveries?: Record<string, Delivery>
   /** It counts as one of the job's documents. */
   delivered?: boolean
+  /** An output listed a copy of it, which the job did not know of. */
+  adopted?: boolean
   doom?: Doom
 
   /** For continuous jobs: when to look again, and the age and hash that `expire` goes by. */
@@ -150,8 +189,9 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
 /** `revisit` is the work between a continuous job's runs; `deletions` carries out approved ones. */
 export type RunKind = 'crawl' | 'revisit' | 'deletions'
 
-/** `seen` items are reached, or `beyond` the hop limit. */
-export type Total = Tally | 'deleted' | 'bytes' | 'seen' | 'beyond' | 'seeds' | 'settled'
+/** `seen` items are reached, or `beyond` the hop limit. `unlinked` counts only new ones. */
+export type Total =
+  Tally | 'deleted' | 'bytes' | 'seen' | 'beyond' | 'seeds' | 'settled' | 'unlinked' | 'adopted'
 
 /** A run that has not ended, with all that resuming it needs. */
 export interface RunState {
@@ -173,6 +213,8 @@ export interface RunState {
   retrying?: boolean
   totals: Partial<Record<Total, number>>
   seeded?: boolean
+  /** Seeding has yet to enqueue anything, so its only seeds are standing ones. */
+  listedNothing?: boolean
   /** A whole listing started over, so its cursor is not kept. */
   relisted?: boolean
   /** What produced its documents; dropped if that changes on the way, which voids the cursor. */
@@ -188,6 +230,19 @@ export interface RunState {
   newSeedFailed?: boolean
   /** The guard's verdict, once it has given one. */
   tooMany?: boolean
+  /** What makes it partial, beside its counts. */
+  causes?: string[]
+}
+
+/** What a job knows of one of its outputs. */
+export interface OutputState {
+  /** Rises whenever the output must be filled again. */
+  epoch: number
+  generation?: string
+  /** The epoch in which its listing was last compared with the records. */
+  reconciled?: number
+  /** The job's `restores` when it was last checked. */
+  restores?: number
 }
 
 /** Everything that is kept once per job. It is read and written with every commit. */
@@ -197,8 +252,14 @@ export interface JobState {
   turns: number
   /** How many records bear each label. */
   counts: Record<string, number>
-  /** By output identity. The epoch rises whenever the output must be filled again. */
-  outputs: Record<string, { epoch: number; generation?: string }>
+  /** By output identity. */
+  outputs: Record<string, OutputState>
+  /** How often its records have been loaded from a backup, with none here to compare them to. */
+  restores?: number
+  /** The last run that listed the whole source, and was complete. */
+  lastListing?: number
+  /** The job that it has taken the place of, by `renamedFrom`. */
+  replaced?: string
   cursor?: { value: Json; fingerprint: string }
   run?: RunState
   paused?: 'manual' | 'window' | 'failure'
@@ -214,6 +275,27 @@ export interface JobState {
   deleting?: 'documents' | 'records'
   /** A backup is being loaded into a job that had never run here. */
   restoring?: boolean
+}
+
+/** An output as it was written, with the connection that it named. Placeholders stay unexpanded. */
+export interface UsedOutput {
+  step?: unknown
+  connection?: unknown
+}
+
+/** What it takes to delete a job's documents once the job, or one of its outputs, is not defined. */
+export interface LastUsed {
+  /** The configuration file that had the job, as a path from the data directory. */
+  file?: string
+  /** The job's own keys that its outputs need, as they were written. */
+  settings?: Record<string, unknown>
+  /** Every output that may hold its documents, by identity. Format 1 kept only the identities. */
+  outputs: Record<string, UsedOutput>
+  /**
+   * Format 1 identified a step's absolute paths relative to the configuration's folder. A job from
+   * then keeps its identities by keeping that folder, which is `true` until its next run notes it.
+   */
+  pathBase?: string | true
 }
 
 export function newJobState(): JobState {

@@ -1,9 +1,18 @@
 import type { Index, Line } from './labels.ts'
-import type { ItemRecord, JobState, Link } from './records.ts'
+import type { ItemRecord, JobState, Link, TextCounts } from './records.ts'
 
-/** Small collections of JSON values, outside the jobs' items. */
+/** Collections of JSON values, outside the jobs' items. */
 export type Table =
-  'jobs' | 'connections' | 'runs' | 'outbox' | 'pluginState' | 'anchors' | 'doubts'
+  | 'jobs'
+  | 'connections'
+  | 'runs'
+  | 'outbox'
+  | 'pluginState'
+  | 'anchors'
+  | 'doubts'
+  | 'listings'
+  | 'lastUsed'
+  | 'replaced'
 
 /** Stores `value`, or removes the row if there is none. */
 export interface Row<Value = unknown> {
@@ -25,6 +34,7 @@ export interface JobReader {
   state(): Promise<JobState>
   items(ids: string[]): Promise<(ItemRecord | undefined)[]>
   linkPages(keys: string[]): Promise<(Link[] | undefined)[]>
+  textCounts(texts: string[]): Promise<(TextCounts | undefined)[]>
   /** Pages through all records, by id. */
   scan(range: Range): Promise<ItemRecord[]>
   /** Pages through an index, by position. */
@@ -57,6 +67,7 @@ export interface Reader {
   /** The jobs that have any data. */
   jobNames(): Promise<string[]>
   get<Value>(table: Table, key: string): Promise<Value | undefined>
+  getMany<Value>(table: Table, keys: string[]): Promise<(Value | undefined)[]>
   list<Value>(table: Table, range: Range): Promise<{ key: string; value: Value }[]>
 }
 
@@ -99,9 +110,16 @@ export async function* paged<Entry>(
   }
 }
 
-/** Every record of a job, or those in one index, a page at a time. */
-export async function* recordPages(job: JobReader, index?: Index): AsyncGenerator<ItemRecord[]> {
-  if (!index) return yield* paged(job.scan, ({ id }) => id)
+/** Every record of a job, or those in some indexes, a page at a time. */
+export async function* recordPages(
+  job: JobReader,
+  ...indexes: Index[]
+): AsyncGenerator<ItemRecord[]> {
+  if (indexes.length === 0) yield* paged(job.scan, ({ id }) => id)
+  for (const index of indexes) yield* indexPages(job, index)
+}
+
+async function* indexPages(job: JobReader, index: Index): AsyncGenerator<ItemRecord[]> {
   const pages = paged(
     (range) => job.indexed(index, range),
     ({ position }) => position,
@@ -112,17 +130,20 @@ export async function* recordPages(job: JobReader, index?: Index): AsyncGenerato
   }
 }
 
-/** Every row of a table, or those under one prefix. */
-export async function* rowsOf<Value>(reader: Reader, table: Table, prefix?: string) {
-  const pages = paged(
+/** Every row of a table, or those under one prefix, a page at a time. */
+export function rowPages<Value>(reader: Reader, table: Table, prefix?: string) {
+  return paged(
     (range) => reader.list<Value>(table, { ...range, prefix }),
     ({ key }) => key,
   )
-  for await (const rows of pages) yield* rows
+}
+
+export async function* rowsOf<Value>(reader: Reader, table: Table, prefix?: string) {
+  for await (const rows of rowPages<Value>(reader, table, prefix)) yield* rows
 }
 
 export async function eraseRows(store: Store, table: Table, prefix: string): Promise<void> {
-  const rows: Row[] = []
-  for await (const { key } of rowsOf(store, table, prefix)) rows.push({ table, key })
-  await store.write(rows)
+  for await (const rows of rowPages(store, table, prefix)) {
+    await store.write(rows.map(({ key }) => ({ table, key })))
+  }
 }

@@ -1,8 +1,8 @@
-import { count } from '../../format.ts'
+import { count, counted } from '../../format.ts'
 import { validateJobs } from '../../jobs/cookbook.ts'
 import type { Command } from '../../jobs/states.ts'
 import { exitCodeFor, follow, followRun } from '../follow.ts'
-import { withSession } from '../session.ts'
+import { type CommonFlags, withSession } from '../session.ts'
 import { note, print, printable, printJson } from '../terminal.ts'
 import { modeOf, type RunFlags } from './run.ts'
 
@@ -10,6 +10,13 @@ export interface ControlFlags extends RunFlags {
   runId?: string
   wait?: boolean
   keepDocuments?: boolean
+  output?: string
+}
+
+export interface AcceptFlags extends CommonFlags {
+  code?: number
+  prefix?: string
+  undo?: boolean
 }
 
 const done: Record<Exclude<Command, 'delete'>, string> = {
@@ -46,7 +53,7 @@ export function control(
     if (runId && (!attended || flags.wait)) {
       return exitCodeFor([await followRun(session, name, runId, flags)])
     }
-    const approved = 'approved' in reply ? ` ${count(reply.approved)} deletions` : ''
+    const approved = 'approved' in reply ? ` ${count(reply.approved)} held` : ''
     if (flags.json) printJson(reply)
     else print(`${name}: ${done[command]}${approved}${runId ? ` (run ${printable(runId)})` : ''}`)
     return 0
@@ -55,7 +62,13 @@ export function control(
 
 export function deleteJob(name: string, flags: ControlFlags): Promise<number> {
   return withSession(flags, { command: 'job delete', store: 'change' }, async (session) => {
-    const reply = await session.call('deleteJob', { name, keepDocuments: flags.keepDocuments })
+    const { keepDocuments, output } = flags
+    const reply = await session.call('deleteJob', { name, keepDocuments, output })
+    if (output !== undefined) {
+      if (flags.json) printJson(reply)
+      else print(printable(`${name}: ${output} is ${keepDocuments ? 'forgotten' : 'cleared'}`))
+      return 0
+    }
     const waits = !session.attended || flags.wait
     const left = waits ? await follow(session, name) : undefined
     const state = waits && !left ? 'deleted' : reply.state
@@ -66,6 +79,21 @@ export function deleteJob(name: string, flags: ControlFlags): Promise<number> {
     note(`Try again, or give up on them with: trawld job delete ${name} --keep-documents`)
     return 1
   })
+}
+
+export function acceptFailures(name: string, ids: string[], flags: AcceptFlags): Promise<number> {
+  const { code, prefix, undo } = flags
+  return withSession(
+    flags,
+    { command: 'job accept-failures', store: 'change' },
+    async ({ call }) => {
+      const input = { name, ids: ids.length > 0 ? ids : undefined, code, prefix, undo }
+      const reply = await call('acceptFailures', input)
+      if (flags.json) printJson(reply)
+      else print(`${name}: ${counted(reply.count, 'failure')} ${undo ? 'no longer ' : ''}accepted`)
+      return 0
+    },
+  )
 }
 
 export function moveJob(name: string, flags: ControlFlags): Promise<number> {

@@ -44,11 +44,11 @@ function columnsOf(entry: Entry): Record<string, string | number | undefined> {
       DOCUMENTS: error ?? describeCounts(entry),
     }
   }
-  const { id, state, status, retries, next, reason } = entry
+  const { id, state, status, retries, next, reason, accepted } = entry
   return {
     ID: id,
     STATE: state,
-    STATUS: status,
+    STATUS: accepted ? 'failed (accepted)' : status,
     RETRIES: retries,
     NEXT: next.time ? relativeTime(next.time) : '-',
     WHY: reason,

@@ -27,9 +27,8 @@ async function jobsFor(session: Session, sources: string[]): Promise<SourceJob[]
     {},
   )
   if (sources.length === 0) {
-    if (known.length > 0) {
-      return known.filter(({ state }) => state !== 'deleting').map(({ name }) => ({ name }))
-    }
+    const runnable = known.filter(({ state }) => state !== 'deleting' && state !== 'retired')
+    if (known.length > 0) return runnable.map(({ name }) => ({ name }))
     throw new TrawldError('invalid', 'there are no jobs yet; try: trawld run <url or folder>')
   }
   const jobs = new Map<string, SourceJob>()

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import type { SearchHit } from 'trawld/sdk'
 import type { Found } from '../../api/search-operation.ts'
-import { type ErrorCode, TrawldError } from '../../errors.ts'
+import { TrawldError } from '../../errors.ts'
 import { markedRuns } from '../../format.ts'
 import { type CommonFlags, withSession } from '../session.ts'
 import { note, print, printable, printJson, styled } from '../terminal.ts'
@@ -20,37 +20,27 @@ function highlighted(hit: SearchHit): string {
     .join('')
 }
 
-function find(words: string[], flags: SearchFlags, store: 'index' | 'look'): Promise<Found> {
+function find(words: string[], flags: SearchFlags): Promise<Found> {
   const { limit, job, reader } = flags
-  return withSession(flags, { command: 'search', store, warmUp: true }, ({ call, config }) => {
+  const options = { command: 'search', store: 'index', warmUp: true } as const
+  return withSession(flags, options, async ({ call, config, hiddenJobs }) => {
     if (!statSync(config.data, { throwIfNoEntry: false })) {
       throw new TrawldError(
         'unavailable',
         `nothing is indexed in ${config.data} yet; try: trawld run <url or folder>`,
       )
     }
-    return call('search', { q: words.join(' '), limit, job, reader })
+    const query = { q: words.join(' '), limit, job, reader, exceptJobs: hiddenJobs }
+    return call('search', query).catch((error) => {
+      // Nothing matched, and only the store, which another command has, knows whether the job exists.
+      if (hiddenJobs && error.code === 'not_found') return { items: [] }
+      throw error
+    })
   })
 }
 
-const hasCode = (error: unknown, code: ErrorCode) =>
-  error instanceof TrawldError && error.code === code
-
-/** The index is not in the store, so this works whoever holds that. */
-async function findAnywhere(words: string[], flags: SearchFlags): Promise<Found> {
-  try {
-    return await find(words, flags, 'index')
-  } catch (error) {
-    if (!hasCode(error, 'not_found')) throw error
-  }
-  // Nothing matched, and only the store knows whether the job exists. A run may be holding it.
-  return find(words, flags, 'look').catch((error) =>
-    hasCode(error, 'conflict') ? { items: [] } : Promise.reject(error),
-  )
-}
-
 export async function search(words: string[], flags: SearchFlags): Promise<number> {
-  const { items, unsearched } = await findAnywhere(words, flags)
+  const { items, unsearched } = await find(words, flags)
   if (flags.json) printJson({ items, unsearched })
   else if (items.length === 0) note('Nothing matches.')
   else {

@@ -1,6 +1,6 @@
 import type { RunSummary } from 'trawld/sdk'
 import type { DaemonView } from '../../cluster/census.ts'
-import { count, describeCounts, elapsed, relativeTime } from '../../format.ts'
+import { count, counted, describeCounts, elapsed, relativeTime } from '../../format.ts'
 import type { JobView } from '../../jobs/job-view.ts'
 import { adviceFor } from '../../jobs/run-record.ts'
 import { type CommonFlags, type Session, withSession } from '../session.ts'
@@ -17,14 +17,28 @@ function runText(run?: RunSummary): string {
     : 'never'
 }
 
-function remarksOn({ name, state, reason, lastRun, counts }: JobView): string[] {
+function remarksOnRetired({ name, state, retiredOutputs = [] }: JobView): string[] {
+  const remove = `trawld job delete ${name}`
+  if (state === 'retired')
+    return [`it is no longer in the file; to remove its documents: ${remove}`]
+  return retiredOutputs.map(
+    (output) =>
+      `the retired output ${output} still holds its documents; to remove them: ${remove} --output ${output}`,
+  )
+}
+
+function remarksOn(job: JobView): string[] {
+  const { name, state, reason, lastRun, counts } = job
   const trouble = state === 'paused' ? undefined : reason
   const failure = lastRun?.result === 'failed' ? lastRun.error : undefined
   const held =
     lastRun &&
     counts.held > 0 &&
-    adviceFor({ ...lastRun, result: 'partial', failed: 0, held: counts.held })
-  return [trouble, failure, held].flatMap((remark) => (remark ? `${name}: ${remark}` : []))
+    adviceFor({ ...lastRun, result: 'partial', failed: 0, unlinked: 0, held: counts.held })
+  const ofRuns = state === 'retired' ? [] : [trouble, failure, ...(lastRun?.causes ?? []), held]
+  return [...ofRuns, ...remarksOnRetired(job)].flatMap((remark) =>
+    remark ? `${name}: ${remark}` : [],
+  )
 }
 
 async function printDetails({ call }: Session, { name, counts }: JobView): Promise<void> {
@@ -47,6 +61,15 @@ async function printDetails({ call }: Session, { name, counts }: JobView): Promi
       ['FAILED', 'SUCH AS', 'CAUSE'],
       items.map((group) => [group.count, group.example, group.key]),
     )
+    print(`If they are known and harmless: trawld job accept-failures ${name}`)
+  }
+  if (counts.accepted > 0) {
+    print(
+      `\n${counted(counts.accepted, 'failure')} accepted: trawld job documents ${name} --status failed`,
+    )
+  }
+  if (counts.unlinked > 0) {
+    print(`\n${count(counts.unlinked)} unlinked: trawld job documents ${name} --state unlinked`)
   }
   if (counts.held > 0) {
     print()

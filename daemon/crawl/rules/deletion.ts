@@ -17,7 +17,10 @@ export function whyIncomplete(run: RunState): string | undefined {
   return undefined
 }
 
-export function isUnreached({ run, standing }: ItemRecord, { number }: RunState): boolean {
+export function isUnreached(
+  { run, standing }: ItemRecord,
+  { number }: { number: number },
+): boolean {
   return run !== number && !standing
 }
 
@@ -50,18 +53,31 @@ export function doomAfterError({ doom }: ItemRecord): Doom | undefined {
 
 /**
  * A complete run did not reach the item. If something failed in that run, an earlier hold gains no
- * new proof: the way to a document that has come back may lead through the failure.
+ * new proof: the way to a document that has come back may lead through the failure. So may the way
+ * to one that is known only from an output's listing, which is therefore held.
  */
 export function lose(record: ItemRecord, runWasClean: boolean): ItemRecord {
   const settled = record.doom?.whole && !(runWasClean && record.doom.state === 'held')
   if (record.lost && (settled || !holdsParts(record))) return record
-  return amend(record, { lost: true, doom: settled ? record.doom : doomWhole(record) })
+  const isUnproved = record.adopted && !runWasClean && holdsParts(record)
+  const fresh: Doom | undefined = isUnproved ? { state: 'held', whole: true } : doomWhole(record)
+  return amend(record, { lost: true, doom: settled ? record.doom : fresh })
+}
+
+/** Whether the guard would stop this many of a run's documents from going. */
+export function exceedsGuard(doomed: number, state: JobState, run: RunState, plan: Plan): boolean {
+  // What an output listed was there before the run, though the job did not know of it.
+  const unclaimed = countOf(state, 'adopted')
+  const claimed = Math.max((run.totals.adopted ?? 0) - unclaimed, 0)
+  const documents = countOf(state, 'documents') + unclaimed
+  const added = Math.max((run.totals.added ?? 0) - claimed, 0)
+  return isTooMany({ doomed, documents, added }, plan)
 }
 
 /** The guard. `doomed` counts this run's deletions together with those still held. */
 export function isTooMany(
   { doomed, documents, added }: Record<'doomed' | 'documents' | 'added', number>,
-  { deletionGuard }: Plan,
+  { deletionGuard }: Pick<Plan, 'deletionGuard'>,
 ): boolean {
   if (!deletionGuard) return false
   const many = doomed > deletionGuard.count && doomed > deletionGuard.fraction * documents
@@ -74,7 +90,8 @@ export function judge(record: ItemRecord, tooMany: boolean): ItemRecord {
   const { doom } = record
   if (!doom || doom.state === 'approved') return record
   if (doom.state === 'held' && !doom.reproved) return record
-  return amend(record, { doom: { whole: doom.whole, state: tooMany ? 'held' : 'approved' } })
+  const { whole, orphaned } = doom
+  return amend(record, { doom: { whole, orphaned, state: tooMany ? 'held' : 'approved' } })
 }
 
 export function approve(record: ItemRecord): ItemRecord {
@@ -104,6 +121,12 @@ export function markRemoving(record: ItemRecord, { parts }: Removal): ItemRecord
     if (delivery) deliveries[output] = { ...delivery, parts: uncertain(names) }
   }
   return amend(record, { deliveries, fetched: record.doom?.whole ? undefined : record.fetched })
+}
+
+/** The output is off the job for good, so nothing more is owed to it. */
+export function forgetOutput(record: ItemRecord, output: string): ItemRecord {
+  const { [output]: _, ...deliveries } = record.deliveries ?? {}
+  return markRemoved(amend(record, { deliveries }), { id: record.id, parts: {} })
 }
 
 export function markRemoved(record: ItemRecord, { parts }: Removal): ItemRecord {

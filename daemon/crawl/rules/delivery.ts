@@ -16,6 +16,15 @@ function heldParts(delivery: Delivery | undefined, epoch: number): Parts {
   return delivery.epoch === epoch ? delivery.parts : uncertain(Object.keys(delivery.parts))
 }
 
+/** What a new fetch may be compared with, to save a write. */
+export function trustedParts(record: ItemRecord, plan: Plan) {
+  const held = heldByOutputs(record, plan)
+  for (const id in held) {
+    if (record.deliveries?.[id]?.restored) held[id] = uncertain(Object.keys(held[id] ?? {}))
+  }
+  return held
+}
+
 export function heldByOutputs({ deliveries }: ItemRecord, plan: Plan) {
   if (!deliveries) return undefined
   const held: Record<string, Parts> = {}
@@ -66,8 +75,9 @@ export function deliveriesAfter(
 ): Record<string, Delivery> {
   const deliveries: Record<string, Delivery> = {}
   for (const id in record.deliveries) {
-    const { parts, epoch, acl } = record.deliveries[id] as Delivery
-    if (hasParts(parts)) deliveries[id] = { parts, epoch, acl }
+    const { parts, epoch, acl, restored } = record.deliveries[id] as Delivery
+    if (!hasParts(parts)) continue
+    deliveries[id] = { parts: restored ? uncertain(Object.keys(parts)) : parts, epoch, acl }
   }
   for (const { id, fingerprint, epoch } of plan.outputs) {
     const parts = outputs ? outputs[id] : {}

@@ -48,10 +48,15 @@ export function failedBlind({ outcome, place }: ItemRecord, run: number): boolea
   return !place && outcome?.run === run && outcome.blind === true
 }
 
+/** A failure that may pass, and then give links. An accepted one is not waited for. */
+export function awaitsLinks(record: ItemRecord, run: number): boolean {
+  return failedBlind(record, run) && !record.outcome?.accepted && !record.unlinked
+}
+
 /**
  * Whether a child may hide what its parent's former links led to, if those did not include it:
  * it failed, or it is newer than they are and a failure was reached through it.
  */
 export function mayHideLinks(child: ItemRecord, linked: number, run: number): boolean {
-  return failedBlind(child, run) || (child.overFailure === run && child.born > linked)
+  return awaitsLinks(child, run) || (child.overFailure === run && child.born > linked)
 }

@@ -1,6 +1,6 @@
 import type { ItemSpec } from 'trawld/sdk'
 import { amend } from '../../store/amend.ts'
-import { holdsParts } from '../../store/labels.ts'
+import { holdsParts, isStray } from '../../store/labels.ts'
 import type { ItemRecord } from '../../store/records.ts'
 import type { Circumstances } from '../plan.ts'
 import type { Doubt } from '../report.ts'
@@ -13,21 +13,33 @@ import { enqueue, NEW_TURN, settleGone, settleUnchanged } from './settle.ts'
 
 /** Where an enqueue comes from. With no parent, the item is a seed. */
 export interface Origin {
-  parent?: Pick<ItemRecord, 'id' | 'hops'>
+  parent?: Pick<ItemRecord, 'id' | 'hops' | 'unlinked' | 'fetched' | 'linked'>
   /** Set when the link is one that the parent no longer has. */
   former?: boolean
+  /** Set when the link is a stored one of a parent that has not changed, and so still holds. */
+  unchanged?: boolean
 }
 
-function blankRecord(id: string, run: number): ItemRecord {
+export function blankRecord(id: string, run: number): ItemRecord {
   return { id, born: run, run: 0 }
 }
 
+/** Whether seeding lists the item, or nothing if no run has shown that. */
+export function isListed(record: ItemRecord, { lastListing }: Circumstances['run']) {
+  const { seed, standing, run, born, listed } = record
+  if (seed || standing) return true
+  return run === 0 || run === born || run === lastListing ? false : listed
+}
+
 /** Makes the record part of this run. Being seen again ends a deletion for not being reached. */
-export function joinRun(record: ItemRecord, { number, kind }: Circumstances['run']): ItemRecord {
+export function joinRun(record: ItemRecord, { run, plan }: Circumstances): ItemRecord {
+  const { number, kind } = run
   if (record.run === number) return record
   return amend(record, {
     run: number,
     seed: kind === 'revisit' ? record.seed : undefined,
+    listed: plan.reportsDeletions ? isListed(record, run) : undefined,
+    formerHops: undefined,
     closer: undefined,
     tries: undefined,
     passes: undefined,
@@ -119,6 +131,47 @@ function admit(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumsta
   return enqueue(described(amend(record, { tries: undefined }), spec), at)
 }
 
+/**
+ * A parent that has not changed vouches for the versions on its links. A folder does not, since its
+ * own version seldom covers its files'; where only changes are listed, every parent's must.
+ */
+function vouchesForLinks(parent: NonNullable<Origin['parent']>, { plan }: Circumstances): boolean {
+  return parent.fetched?.status !== 'container' || plan.reportsDeletions === true
+}
+
+/** A stored link, with the version that it had when its parent was fetched. */
+function withLinkVersion(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances) {
+  const { parent, unchanged } = origin
+  const { from, run, version } = record.linkVersion ?? {}
+  if (!unchanged || !parent || from !== parent.id || run !== parent.linked) return spec
+  return vouchesForLinks(parent, at) ? { ...spec, version } : spec
+}
+
+/** Notes what later runs need to know of how the item was reached. */
+function noteOrigin(
+  record: ItemRecord,
+  known: ItemRecord | undefined,
+  { version }: ItemSpec,
+  { parent }: Origin,
+  at: Circumstances,
+): ItemRecord {
+  const isOnly = parent && (!known || (known.oneParent && known.via === parent.id))
+  const oneParent = (at.plan.reportsDeletions && isOnly) || undefined
+  const linkVersion =
+    version !== undefined && parent && vouchesForLinks(parent, at)
+      ? { from: parent.id, version, run: at.run.number }
+      : record.linkVersion
+  const isSame = oneParent === record.oneParent && linkVersion === record.linkVersion
+  return isSame ? record : amend(record, { oneParent, linkVersion })
+}
+
+/** Something links to the item again, so its own links count again too. */
+function relink(record: ItemRecord, via: string | undefined, at: Circumstances): ItemRecord {
+  const linked = amend(record, { unlinked: undefined, via })
+  if (record.place) return amend(linked, { closer: true })
+  return record.outcome?.run === at.run.number ? followLinks(linked, at) : linked
+}
+
 /** What an enqueue, or a followed link, does to a record. */
 export function reach(
   known: ItemRecord | undefined,
@@ -129,23 +182,25 @@ export function reach(
   const { number } = at.run
   const { maxHops } = at.plan
   let record = measure(known ?? blankRecord(spec.id, number), spec, origin, at)
-  record = takeData(record, spec, origin, number)
+  record = takeData(noteOrigin(record, known, spec, origin, at), spec, origin, number)
 
+  const via = origin.parent?.id
+  const isPastLimit = maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})
   if (record.run !== number) {
-    const via = origin.parent?.id
-    if (maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})) {
-      return amend(record, { beyond: number, via })
+    if (isPastLimit) {
+      return amend(record, { beyond: number, via, formerHops: known?.formerHops ?? known?.hops })
     }
-    record = amend(joinRun(record, at.run), { via })
+    record = amend(joinRun(record, at), { via })
   }
+  if (record.unlinked && !isPastLimit) record = relink(record, via, at)
   if (!origin.parent && !record.seed) record = amend(record, { seed: true })
-  return admit(record, spec, origin, at)
+  return admit(record, withLinkVersion(record, spec, origin, at), origin, at)
 }
 
 /** Queues a known item as it was last described, whether or not this run has processed it. */
 export function requeue(record: ItemRecord, at: Circumstances): ItemRecord {
-  if (record.place) return record
-  return enqueue(amend(joinRun(record, at.run), { tries: undefined }), at)
+  if (record.place || isStray(record)) return record
+  return enqueue(amend(joinRun(record, at), { tries: undefined }), at)
 }
 
 /** An enqueue through the API: a seed of every run from the next one on. */
@@ -155,6 +210,7 @@ export function stand(known: ItemRecord | undefined, spec: ItemSpec, nextRun: nu
     standing: true,
     hops: undefined,
     lost: undefined,
+    unlinked: undefined,
     doom: undefined,
   })
   return record.place ? standing : amend(described(standing, spec), { place: { turn: NEW_TURN } })

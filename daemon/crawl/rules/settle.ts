@@ -3,9 +3,11 @@ import { hasParts, holdsParts } from '../../store/labels.ts'
 import type { Fetched, ItemRecord, LastOutcome, LinkSet, Tally } from '../../store/records.ts'
 import type { Circumstances } from '../plan.ts'
 import type { Failure, Report } from '../report.ts'
+import { causeOf } from './acceptance.ts'
 import { doomAfterError, doomObsolete, doomWhole } from './deletion.ts'
 import { deliveriesAfter, hasObsolete, isCurrent, markObsolete } from './delivery.ts'
 import { followLinks, replaceLinks, sameLinks } from './links.ts'
+import { WITHHELD } from './outage.ts'
 import { nextTry } from './retry.ts'
 import { datedAfter, nextVisit } from './revisit.ts'
 
@@ -24,18 +26,22 @@ export interface Try {
 type Moment = { run: { number: number }; now: number }
 type Ending = Omit<LastOutcome, 'run' | 'time'>
 
-function outcomeOf(
-  { status, code, reason, blind, assumed, data }: Ending,
-  at: Moment,
-): LastOutcome {
-  return { status, run: at.run.number, time: at.now, code, reason, blind, assumed, data }
+function outcomeOf(ending: Ending, at: Moment, accepted?: boolean): LastOutcome {
+  const { status, code, reason, blind, assumed, withheld, data } = ending
+  const run = at.run.number
+  return { status, run, time: at.now, code, reason, blind, assumed, accepted, withheld, data }
 }
 
-function end(record: ItemRecord, ending: Ending, tally: Tally | undefined, at: Moment) {
+function end(record: ItemRecord, ending: Ending, given: Tally | undefined, at: Moment) {
+  const failed = ending.status === 'failed'
+  const accepted = (given === 'failed' && record.accepted === causeOf(ending)) || undefined
+  const tally = accepted ? 'accepted' : given
   // A second pass does not undo the news of the first.
   const wrote = record.tally === 'added' || record.tally === 'updated'
   return amend(record, {
-    outcome: outcomeOf(ending, at),
+    outcome: outcomeOf(ending, at, accepted),
+    accepted: failed ? record.accepted : undefined,
+    withheld: failed ? record.withheld : undefined,
     tally: wrote && (tally === 'unchanged' || tally === 'updated') ? record.tally : tally,
     place: undefined,
     tries: undefined,
@@ -107,6 +113,7 @@ function settleFetched(record: ItemRecord, report: Report, tried: Try, at: Circu
     fetched,
     deliveries: hasDocument ? deliveries : markObsolete(deliveries),
     delivered: hasDocument || record.delivered,
+    adopted: hasDocument ? undefined : record.adopted,
     dated: datedAfter(record, report, at.now),
   })
   const news = !record.delivered ? 'added' : wrote ? 'updated' : 'unchanged'
@@ -170,7 +177,22 @@ function settleClaimOfNoChange(record: ItemRecord, report: Report, tried: Try, a
   )
 }
 
+/** As after an error, the item keeps its copy and its links. */
+function settleWithheld(record: ItemRecord, { found }: Report, tried: Try, at: Circumstances) {
+  const ending: Ending = {
+    status: 'failed',
+    reason: WITHHELD,
+    code: found?.code,
+    blind: true,
+    withheld: true,
+    data: tried.data,
+  }
+  const kept = amend(record, { doom: doomAfterError(record) })
+  return followLinks(end(kept, ending, undefined, at), at)
+}
+
 function applyReport(record: ItemRecord, report: Report, tried: Try, at: Circumstances) {
+  if (report.withheld) return settleWithheld(record, report, tried, at)
   const { found, failure } = report
   if (!found) return settleFailure(record, report, failure as Failure, tried, at)
   if (found.status === 'unchanged') return settleClaimOfNoChange(record, report, tried, at)

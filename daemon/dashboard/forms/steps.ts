@@ -37,10 +37,19 @@ const events: JsonSchema = {
   description: 'The events to send; by default the ends of runs, holds, blocks and staleness',
 }
 
-/** A plugin's options, with the one that the host adds to notifications. */
+const reconcile: JsonSchema = {
+  type: 'boolean',
+  default: true,
+  description: "Lists the job's records when they are in doubt, and deletes unknown ones",
+}
+
+const hostOptions: Record<string, Record<string, JsonSchema>> = {
+  notification: { events },
+  output: { reconcile },
+}
+
+/** A plugin's options, with those that the host adds. */
 export function optionsSchema({ kind, configSchema }: Listed): JsonSchema {
   const schema: JsonSchema = configSchema ?? {}
-  return kind === 'notification'
-    ? { ...schema, properties: { ...schema.properties, events } }
-    : schema
+  return { ...schema, properties: { ...schema.properties, ...hostOptions[kind ?? ''] } }
 }

@@ -17,6 +17,8 @@ const tones: Record<string, string> = {
   partial: 'warn',
   paused: 'warn',
   held: 'warn',
+  unlinked: 'warn',
+  retired: 'warn',
   retrying: 'warn',
   deleting: 'warn',
   uncertain: 'warn',

@@ -30,6 +30,7 @@ export function Overview({ job, query }: TabProps) {
     { label: 'In flight', value: count(counts.active) },
     { label: 'Failed', value: count(counts.failed), tone: counts.failed > 0 && 'warn' },
     { label: 'Held', value: count(counts.held), tone: counts.held > 0 && 'warn' },
+    ...(counts.unlinked > 0 ? [{ label: 'Unlinked', value: count(counts.unlinked) }] : []),
     { label: 'Next start', value: nextStart ? <When time={nextStart} /> : 'by hand' },
   ]
   return (
@@ -46,9 +47,11 @@ export function Overview({ job, query }: TabProps) {
           {(job.state === 'running' || samples.length > 1) && <Throughput samples={samples} />}
         </Card>
       )}
-      <Card title="Pipeline">
-        <Pipeline definition={Object(job.definition)} />
-      </Card>
+      {job.origin && (
+        <Card title="Pipeline">
+          <Pipeline definition={Object(job.definition)} />
+        </Card>
+      )}
       <Card title="Runs">
         <Paged<RunSummary>
           path={jobPath(job.name, '/runs?limit=20')}

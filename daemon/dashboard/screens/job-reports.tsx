@@ -1,5 +1,5 @@
 import type { ItemView } from '../../crawl/explain.ts'
-import { count } from '../../format.ts'
+import { count, counted } from '../../format.ts'
 import type { Group } from '../../jobs/groups.ts'
 import type { JobView } from '../../jobs/job-view.ts'
 import { jobPath, request, withQuery } from '../api.ts'
@@ -17,7 +17,7 @@ export interface TabProps {
 
 const limit = 50
 const choices = {
-  state: ['indexed', 'absent', 'waiting', 'retrying', 'active', 'held', 'deleting'],
+  state: ['indexed', 'unlinked', 'absent', 'waiting', 'retrying', 'active', 'held', 'deleting'],
   status: ['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed'],
 }
 
@@ -39,7 +39,8 @@ function Items({
     { title: 'State', cell: ({ state }) => <Badge word={state} /> },
     {
       title: 'Last outcome',
-      cell: ({ status, code }) => [status, code].filter(Boolean).join(' ') || undefined,
+      cell: ({ status, code, accepted }) =>
+        [status, code, accepted && '(accepted)'].filter(Boolean).join(' ') || undefined,
     },
     { title: 'When', cell: ({ time }) => <When time={time} /> },
     {
@@ -131,6 +132,8 @@ export function Queue({ job, query }: TabProps) {
 
 export function Failures({ job, query }: TabProps) {
   const { busy, error, act } = useAction()
+  const accept = (undo: boolean) =>
+    request('POST', jobPath(job.name, '/accept-failures'), { body: { undo } })
   const columns: Column<Group>[] = [
     { title: 'Items', kind: 'figure', cell: (group) => count(group.count) },
     { title: 'Cause', kind: 'text', cell: ({ key }) => key },
@@ -154,6 +157,26 @@ export function Failures({ job, query }: TabProps) {
           >
             Retry now
           </button>
+          <Confirm
+            label="Accept"
+            question={`Accept ${counted(job.counts.failed, 'failure')}?`}
+            confirm="Accept them"
+            action={() => accept(false)}
+          >
+            They are still tried in every run, but make none partial until their cause changes.
+          </Confirm>
+        </div>
+      )}
+      {job.counts.accepted > 0 && (
+        <div class="row">
+          <p>
+            <a href={`#${jobPath(job.name, '/documents?status=failed')}`}>
+              {counted(job.counts.accepted, 'failure')} accepted
+            </a>
+          </p>
+          <button type="button" aria-disabled={busy} onClick={() => act(() => accept(true))}>
+            Stop accepting
+          </button>
         </div>
       )}
       <Notice>{error?.message}</Notice>
@@ -161,7 +184,7 @@ export function Failures({ job, query }: TabProps) {
         path={withQuery(jobPath(job.name, '/failures'), { limit })}
         busy={isMoving(job)}
         query={query}
-        empty="Nothing has failed."
+        empty={job.counts.accepted > 0 ? 'Nothing else has failed.' : 'Nothing has failed.'}
       >
         {(groups) => <Table rows={groups} columns={columns} keyOf={({ key }) => key} />}
       </Paged>
@@ -170,12 +193,29 @@ export function Failures({ job, query }: TabProps) {
 }
 
 export function Held({ job, query }: TabProps) {
-  const { held, documents } = job.counts
+  const { held, heldChanges, documents } = job.counts
   const approve = () =>
     request('POST', jobPath(job.name, '/approve-deletions'), { body: { count: held } })
   return (
     <Card>
-      {held > 0 && (
+      {heldChanges > 0 && (
+        <div class="row">
+          <p>
+            {counted(heldChanges, 'document')} turned into the same text, as error pages do. Their
+            copies stay until you approve, or until the source is itself again.
+          </p>
+          <Confirm
+            label="Approve changes"
+            question={`Change or delete ${counted(held, 'document')}?`}
+            confirm="Approve them"
+            action={approve}
+          >
+            Every output of {job.name} will take what the source shows now. If it is only down, run
+            the job again later instead.
+          </Confirm>
+        </div>
+      )}
+      {held > 0 && heldChanges === 0 && (
         <div class="row">
           <p>
             {count(held)} of the job's {count(documents)} documents seem to be gone, which is too

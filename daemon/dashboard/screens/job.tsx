@@ -45,6 +45,19 @@ function Delete({ job: { name, counts, state } }: { job: JobView }) {
   )
 }
 
+function ClearOutput({ job, output }: { job: string; output: string }) {
+  return (
+    <Confirm
+      label={`Clear ${output}`}
+      question={`Remove the documents of ${job} from the retired output ${output}?`}
+      confirm="Remove them"
+      action={() => request('DELETE', jobPath(job), { body: { output } })}
+    >
+      The job and its other outputs stay as they are.
+    </Confirm>
+  )
+}
+
 export function Job({
   name,
   tab = '',
@@ -70,6 +83,10 @@ export function Job({
           <>
             <Heading title={name} badge={job.state}>
               <Controls job={job} />
+              {job.origin &&
+                [...new Set(job.retiredOutputs)].map((output) => (
+                  <ClearOutput key={output} job={name} output={output} />
+                ))}
               {job.commands.includes('delete') && <Delete job={job} />}
             </Heading>
             {job.reason === 'window' && (
@@ -79,7 +96,7 @@ export function Job({
             )}
             {concernsOf(job).map(
               (concern) =>
-                (concern.tone === 'bad' || (concern.tab === '/held' && !tab)) && (
+                (concern.tone === 'bad' || (concern.tab !== '/failures' && !tab)) && (
                   <Notice key={concern.text} tone={concern.tone}>
                     <ConcernText job={name} concern={concern} />
                   </Notice>
@@ -88,7 +105,8 @@ export function Job({
             <nav class="tabs" aria-label="Views of the job">
               {Object.entries(tabs).map(
                 ([key, [label]]) =>
-                  label && (
+                  label &&
+                  (key !== 'definition' || job.origin) && (
                     <a
                       key={key}
                       href={`#${jobPath(name, key && `/${key}`)}`}

@@ -1,13 +1,13 @@
-import { hash } from 'node:crypto'
 import {
+  type Awaitable,
   bodySize,
   type Change,
-  type ChangeTarget,
   type Document,
   PermanentError,
   type RawDocument,
   type Upsert,
 } from 'trawld/sdk'
+import { deletes, targetOf } from '../../crawl/record-key.ts'
 import { digestText, digestWithBlob } from '../../digest.ts'
 import { type Parts, WHOLE } from '../../store/records.ts'
 import { type Pieces, withBlob } from './transform.ts'
@@ -18,23 +18,21 @@ export interface Records {
   hashes: Parts
 }
 
-export function partName({ part }: Change): string {
-  return part === undefined ? WHOLE : String(part)
-}
-
-function targetOf(job: string, id: string, name: string): ChangeTarget {
-  // Neither a job's name nor a part's holds a slash, so no two records share this text.
-  const key = hash('sha256', `${job}/${name}/${id}`).slice(0, 32)
-  return name === WHOLE ? { key, job, id } : { key, job, id, part: Number(name) }
-}
-
-export function deletes(job: string, id: string, names: string[]): Change[] {
-  return names.map((name) => ({ op: 'delete', ...targetOf(job, id, name) }))
-}
-
 /** Roughly what a document weighs in memory. */
 export function sizeOf({ body, text, vector }: RawDocument): number {
   return (body ? bodySize(body) : 0) + (text?.length ?? 0) + (vector?.length ?? 0) * 8
+}
+
+/** No error page is a file this large, and reading it again would cost more than it could save. */
+const LARGEST_HASHED_BLOB = 65_536
+
+/** A hash of what the repository said, less the title and the address, which an error page may keep. */
+export function textHash(id: string, { text, body }: RawDocument): Awaitable<string | undefined> {
+  if (text !== undefined || !body) return digestText(text ?? '')
+  if (body instanceof Uint8Array) return digestText(body)
+  if (body.size > LARGEST_HASHED_BLOB) return digestText(id)
+  // Whichever step reads it next reports the error.
+  return digestWithBlob('', body).catch(() => undefined)
 }
 
 /** `modified` is left out, so that touching a file or serving a page afresh writes nothing. */

@@ -50,6 +50,7 @@ const outcomeSchema = z.object({
   version: itemSchema.shape.version,
   code: optional(z.number()),
   reason: optional(z.string().transform((reason) => reason.slice(0, 2000))),
+  shown: optional(z.string()),
   links: z.unknown().optional(),
   document: z.unknown().optional(),
 })
@@ -63,6 +64,12 @@ const writeResultSchema = optional(
       .optional(),
   }),
 )
+
+const listedSchema = z.object({
+  key: z.string().regex(/^[0-9a-f]{32}$/, 'expected the 32 hex digits that it was written with'),
+  id: optional(z.string()),
+  part: optional(z.int().nonnegative()),
+})
 
 const seedResultSchema = z.object({
   cursor: z.unknown().optional(),
@@ -113,6 +120,14 @@ export function checkWriteResult(value: unknown) {
   // A write that ends in `array.push(…)` or the like returns a value that means nothing.
   if (typeof value !== 'object' || Array.isArray(value)) return []
   return checked(writeResultSchema, value, 'the result')?.failures ?? []
+}
+
+export function checkListedRecord(value: unknown) {
+  return checked(
+    listedSchema,
+    typeof value === 'object' ? value : { key: value },
+    'a listed record',
+  )
 }
 
 export function checkSeedResult(value: unknown) {

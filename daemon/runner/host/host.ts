@@ -2,6 +2,7 @@ import type { Call } from 'trawld/sdk'
 import { digest } from '../../digest.ts'
 import { describeError } from '../failure.ts'
 import type { Errand } from '../protocol.ts'
+import { checkWriteResult } from './checks.ts'
 import { definitionOf, definitionsIn, describe, readOptions } from './definitions.ts'
 import type { Environment } from './environment.ts'
 import { Plugin } from './plugin.ts'
@@ -48,11 +49,13 @@ export function host(environment: Environment): void {
       const instance = plugin.instance as Partial<Record<Errand['method'], Method>>
       const method = instance[errand.method]?.bind(instance)
       if (!method) return undefined
+      const takesArgument = errand.method !== 'check' && errand.method !== 'generation'
       const result = await plugin.call(errand.method, (call) =>
-        errand.method === 'check' ? method(call) : method(errand.argument, call),
+        takesArgument ? method(errand.argument, call) : method(call),
       )
-      // Only these have results, and what the others return may not be JSON.
-      return errand.method === 'search' || errand.method === 'explain' ? { result } : {}
+      if (errand.method === 'write') return { result: checkWriteResult(result) }
+      // These have no results, and what they return may not be JSON.
+      return errand.method === 'check' || errand.method === 'notify' ? {} : { result }
     },
 
     async open(setup) {

@@ -5,7 +5,7 @@ import { digest } from '../../digest.ts'
 import { hasParts } from '../../store/labels.ts'
 import type { Parts } from '../../store/records.ts'
 import { toFailure } from '../failure.ts'
-import { changesFor, type Records, recordsOf } from './changes.ts'
+import { changesFor, type Records, recordsOf, textHash } from './changes.ts'
 import type { Plugin } from './plugin.ts'
 import { transformAll } from './transform.ts'
 
@@ -33,11 +33,13 @@ export async function pack(
   const { job, expire } = pipeline
   const outputs: Record<string, Parts> = {}
   const changes = new Map<string, Change[]>()
+  const text = textHash(item.id, document)
   const report: Report = {
     turn: fetched.turn,
     found: fetched.found,
     outputs,
     acl: document.acl && digest(document.acl),
+    text: text instanceof Promise ? await text : text,
     bytes: document.body ? bodySize(document.body) : Buffer.byteLength(document.text ?? ''),
   }
   const skip = (reason?: string) =>

@@ -3,10 +3,11 @@ import type { RunnerApi, RunSetup, Step } from '../protocol.ts'
 import { Courier } from './courier.ts'
 import type { Environment } from './environment.ts'
 import { Fetcher } from './fetcher.ts'
+import { Lister } from './lister.ts'
 import { Plugin } from './plugin.ts'
 import { Writer } from './writer.ts'
 
-type RunApi = Pick<RunnerApi, 'generations' | 'remove' | 'drain'> & Partial<RunnerApi>
+type RunApi = Pick<RunnerApi, 'inspectOutputs' | 'list' | 'remove' | 'drain'> & Partial<RunnerApi>
 
 /** Creates a run's instances, adding each to `plugins`, and returns the calls that drive them. */
 export async function openRun(setup: RunSetup, plugins: Plugin[], environment: Environment) {
@@ -57,6 +58,7 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], environment: E
       environment,
     )
 
+  let lister: Lister | undefined
   const api: RunApi = {
     ...(fetcher && {
       seed: ({ cursor }) => fetcher.seed(cursor),
@@ -65,15 +67,22 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], environment: E
       recall: () => fetcher.inbox.recall(),
     }),
     remove: (removals) => courier.remove(removals),
-    async generations() {
-      const generations: Record<string, string> = {}
+    async inspectOutputs() {
+      const found: Awaited<ReturnType<RunApi['inspectOutputs']>> = {}
       for (const [id, output] of outputs) {
-        if (!output.instance.generation) continue
-        generations[id] = String(
-          await output.call('generation', (call) => output.instance.generation?.(call)),
-        )
+        const { instance } = output
+        const generation =
+          instance.generation &&
+          String(await output.call('generation', (call) => instance.generation?.(call)))
+        found[id] = { generation, lists: instance.list !== undefined }
       }
-      return generations
+      return found
+    },
+    list({ output, first }) {
+      if (first || !lister) {
+        lister = new Lister(outputs.get(output) as Plugin<'output'>, surroundings.job)
+      }
+      return lister.nextPage()
     },
     async drain({ abort }) {
       const fetched = fetcher?.drain()

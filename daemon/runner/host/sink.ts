@@ -1,7 +1,8 @@
 import type { Change } from 'trawld/sdk'
+import { partName } from '../../crawl/record-key.ts'
 import type { Intent, Report } from '../../crawl/report.ts'
 import { Alarm, Condition } from '../../waiting.ts'
-import { partName, sizeOf } from './changes.ts'
+import { sizeOf } from './changes.ts'
 import type { Environment } from './environment.ts'
 import type { Parcel } from './pipeline.ts'
 import type { Refusals, Writer } from './writer.ts'
@@ -114,9 +115,10 @@ export class Sink {
     return new Map(await Promise.all(writes))
   }
 
-  async #deliver(parcels: Parcel[]): Promise<void> {
+  async #deliver(offered: Parcel[]): Promise<void> {
     const { daemon } = this.environment
-    await daemon.call('intend', parcels.map(intentOf))
+    const withheld = new Set(await daemon.call('intend', offered.map(intentOf)))
+    const parcels = offered.filter(({ report }) => !withheld.has(report.turn))
     // Old parts go only once the new ones are in, or a refusal could leave a document with none.
     for (const op of ['upsert', 'delete']) {
       const due = (output: string) =>
@@ -128,7 +130,9 @@ export class Sink {
       const refusals = await this.write(due)
       for (const parcel of parcels) noteRefusals(parcel, refusals)
     }
-    const reports = parcels.map(({ report }) => report)
+    const reports = offered.map(({ report }) =>
+      withheld.has(report.turn) ? { ...report, wrote: false, withheld: true } : report,
+    )
     daemon.tell('settle', reports)
   }
 }
@@ -136,7 +140,7 @@ export class Sink {
 function intentOf({ report, changes }: Parcel): Intent {
   const parts: Intent['parts'] = {}
   for (const [output, list] of changes) parts[output] = list.map(partName)
-  return { turn: report.turn, acl: report.acl, parts }
+  return { turn: report.turn, acl: report.acl, text: report.text, parts }
 }
 
 export function firstRefusal(

@@ -1,5 +1,6 @@
 import type { ItemInput, Json, Outcome, RawDocument, TakenItem } from 'trawld/sdk'
 import type { Assignment, Report } from '../../crawl/report.ts'
+import { digestText } from '../../digest.ts'
 import type { ToDaemon } from '../protocol.ts'
 import type { Bag } from './bag.ts'
 import { checkOutcome } from './checks.ts'
@@ -85,16 +86,18 @@ export class ItemInHand implements TakenItem {
   async settle(outcome: Outcome): Promise<void> {
     if (this.#done) return
     let found: Report['found']
+    let text: string | undefined
     let document: RawDocument | undefined
     try {
-      const { status, version, code, reason, links, document: value } = checkOutcome(outcome)
+      const { status, version, code, reason, links, shown, document: value } = checkOutcome(outcome)
       if (status === 'ok') document = this.#desk.repository.document(value)
       if (links) this.#links.link(links)
+      if (shown !== undefined) text = digestText(shown)
       found = { status, version, code, reason }
     } catch (error) {
       return this.fail(error)
     }
-    return this.#finish({ found }, document)
+    return this.#finish({ found, text }, document)
   }
 
   async fail(error: unknown): Promise<void> {

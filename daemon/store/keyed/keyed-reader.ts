@@ -1,4 +1,10 @@
-import { type ItemRecord, type JobState, type Link, newJobState } from '../records.ts'
+import {
+  type ItemRecord,
+  type JobState,
+  type Link,
+  newJobState,
+  type TextCounts,
+} from '../records.ts'
 import type { JobReader, Range, Reader, Table } from '../store.ts'
 import { keys } from './keys.ts'
 import type { KeyReader } from './keyspace.ts'
@@ -11,6 +17,7 @@ export class KeyedReader implements Reader {
       state: async () => (await this.#many<JobState>(keys.states, [name]))[0] ?? newJobState(),
       items: (ids) => this.#many<ItemRecord>(keys.items(name), ids),
       linkPages: (pages) => this.#many<Link[]>(keys.links(name), pages),
+      textCounts: (texts) => this.#many<TextCounts>(keys.texts(name), texts),
       scan: async (range) => {
         const entries = await this.#range(keys.items(name), range)
         return entries.map(([, value]) => JSON.parse(value))
@@ -36,6 +43,10 @@ export class KeyedReader implements Reader {
 
   async get<Value>(table: Table, key: string): Promise<Value | undefined> {
     return (await this.#many<Value>(keys.table(table), [key]))[0]
+  }
+
+  getMany<Value>(table: Table, names: string[]): Promise<(Value | undefined)[]> {
+    return this.#many<Value>(keys.table(table), names)
   }
 
   async list<Value>(table: Table, range: Range): Promise<{ key: string; value: Value }[]> {

@@ -1,6 +1,7 @@
 import { TrawldError } from '../../errors.ts'
 import { FORMAT_VERSION } from '../records.ts'
 import type { Commit, JobTransaction, Reader, Row, Store } from '../store.ts'
+import { upgradeRows } from '../upgrade.ts'
 import { KeyedReader } from './keyed-reader.ts'
 import { keys } from './keys.ts'
 import { type Keyspace, type Writes, withWrites } from './keyspace.ts'
@@ -24,8 +25,12 @@ export class KeyedStore extends KeyedReader implements Store {
     const store = new KeyedStore(keyspace)
     try {
       const [format] = await keyspace.getMany([keys.format])
-      if (format === undefined) await store.#apply([[keys.format, String(FORMAT_VERSION)]])
       if (Number(format) > FORMAT_VERSION) throw tooNew(Number(format), FORMAT_VERSION)
+      if (Number(format) !== FORMAT_VERSION) {
+        // One write, so a kill leaves the store in one format or the other.
+        const rows = format === '1' ? await upgradeRows(store) : []
+        await store.#apply([...rows.map(rowEntry), [keys.format, String(FORMAT_VERSION)]])
+      }
       return store
     } catch (error) {
       await keyspace.close()

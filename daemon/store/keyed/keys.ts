@@ -9,6 +9,7 @@ export const keys = {
   items: (job: string) => `job/${job}/item/`,
   links: (job: string) => `job/${job}/links/`,
   lines: (job: string) => `job/${job}/line/`,
+  texts: (job: string) => `job/${job}/text/`,
   index: (job: string, index: Index) => `job/${job}/index/${index}/`,
   table: (table: Table) => `table/${table}/`,
 }

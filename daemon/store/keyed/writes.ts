@@ -1,6 +1,7 @@
 import { isIndex, labelsOf, lineOf, linePrefix, pagesOf, positionOf } from '../labels.ts'
 import type { ItemRecord } from '../records.ts'
 import type { Commit, Row } from '../store.ts'
+import { textGrowth, withGrowth } from '../text-counts.ts'
 import { keys } from './keys.ts'
 import type { KeyReader, Writes } from './keyspace.ts'
 
@@ -58,6 +59,16 @@ async function writeLineSizes(writes: Writes, db: KeyReader, job: string, { reco
   }
 }
 
+async function writeTextCounts(writes: Writes, db: KeyReader, job: string, { records }: Commit) {
+  const growth = [...textGrowth(records)]
+  if (growth.length === 0) return
+  const stored = await db.getMany(growth.map(([text]) => keys.texts(job) + text))
+  for (const [index, [text, steps]] of growth.entries()) {
+    const counts = JSON.stringify(withGrowth(JSON.parse(stored[index] ?? '{}'), steps))
+    writes.push([keys.texts(job) + text, counts === '{}' ? undefined : counts])
+  }
+}
+
 /** A commit as keys and values, with everything that is derived from its records. */
 export async function writesOf(db: KeyReader, job: string, commit: Commit): Promise<Writes> {
   const writes: Writes = commit.rows.map(rowEntry)
@@ -71,5 +82,6 @@ export async function writesOf(db: KeyReader, job: string, commit: Commit): Prom
   }
   writeLinkPages(writes, job, commit)
   await writeLineSizes(writes, db, job, commit)
+  await writeTextCounts(writes, db, job, commit)
   return writes
 }

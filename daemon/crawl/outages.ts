@@ -1,0 +1,77 @@
+import { countOf, hasParts, holdsParts, isWithheld } from '../store/labels.ts'
+import type { ItemRecord } from '../store/records.ts'
+import { recordPages } from '../store/store.ts'
+import type { Batch } from './batch.ts'
+import type { Ledger } from './ledger.ts'
+import type { Circumstances, Plan } from './plan.ts'
+import type { Report } from './report.ts'
+import { judgeSuspect, noteText, offerText } from './rules/outage.ts'
+import { requeue } from './rules/reach.ts'
+
+/** Loads the counts that these new texts will be judged by. A first crawl needs none. */
+export function loadTextCounts<Message extends { text?: string }>(
+  batch: Batch,
+  messages: Message[],
+  recordOf: (message: Message) => ItemRecord | undefined,
+): Promise<void> {
+  const anyWithheld = countOf(batch.state, 'withheld') > 0
+  const texts: string[] = []
+  for (const message of messages) {
+    const { text } = message
+    const record = text && recordOf(message)
+    if (record && text !== record.text && (anyWithheld || holdsParts(record))) texts.push(text)
+  }
+  return batch.loadTexts(texts)
+}
+
+/** Judges the text of a write that is about to be made. */
+export function judgeText(
+  batch: Batch,
+  record: ItemRecord,
+  { text, acl }: Pick<Report, 'text' | 'acl'>,
+  plan: Plan,
+): { record: ItemRecord; withheld: boolean } {
+  if (text === undefined) return { record, withheld: false }
+  const judged = offerText(record, { text, acl }, batch.textCounts(text), plan)
+  return { record: judged, withheld: isWithheld(judged) }
+}
+
+/** Judges the text of a report that came with no write, and so may be about to lose its copy. */
+export function judgeUnwritten(batch: Batch, record: ItemRecord, report: Report, plan: Plan) {
+  const { text, wrote, failure, outputs = {} } = report
+  if (text === undefined || wrote || failure || report.withheld) return { record, report }
+  const losesCopy = holdsParts(record) && !Object.values(outputs).some(hasParts)
+  if (!losesCopy) return { record: noteText(record, text), report }
+  const judged = judgeText(batch, record, { text }, plan)
+  return { record: judged.record, report: { ...report, withheld: judged.withheld } }
+}
+
+/** The texts that are being held as error pages. */
+export async function outageTexts(ledger: Ledger): Promise<Set<string | undefined>> {
+  const texts = new Set<string | undefined>()
+  if (countOf(ledger.state, 'withheld') === 0) return texts
+  for await (const records of recordPages(ledger.reader, 'withheld')) {
+    for (const { withheld } of records) if (withheld?.state === 'held') texts.add(withheld.text)
+  }
+  return texts
+}
+
+/** Holds this run's suspects if they turned out to be many, and otherwise has them done again. */
+export async function judgeSuspects(ledger: Ledger, at: Circumstances): Promise<number> {
+  const isDue = ({ withheld, outcome }: ItemRecord) =>
+    withheld?.state === 'suspect' && outcome?.withheld && outcome.run === at.run.number
+  let released = 0
+  for await (const ids of ledger.pages('withheld')) {
+    await ledger.commit(async (batch) => {
+      const suspects = (await batch.read(ids)).filter(isDue)
+      const textOf = ({ withheld }: ItemRecord) => withheld?.text ?? ''
+      await batch.loadTexts(suspects.map(textOf))
+      for (const suspect of suspects) {
+        const judged = judgeSuspect(suspect, batch.textCounts(textOf(suspect)))
+        batch.put(isWithheld(judged) ? judged : requeue(judged, at))
+        if (!isWithheld(judged)) released++
+      }
+    })
+  }
+  return released
+}

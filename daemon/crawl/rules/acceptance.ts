@@ -1,0 +1,19 @@
+import { digest } from '../../digest.ts'
+import { amend } from '../../store/amend.ts'
+import type { ItemRecord, LastOutcome } from '../../store/records.ts'
+
+export function causeOf({ code, reason }: Pick<LastOutcome, 'code' | 'reason'>): string {
+  return digest([code, reason])
+}
+
+/** Accepts a failed item's present cause, or takes that back. */
+export function setAccepted(record: ItemRecord, accepted: boolean): ItemRecord {
+  const { outcome, tally } = record
+  if (!outcome) return record
+  const isCounted = tally === 'failed' || tally === 'accepted'
+  return amend(record, {
+    accepted: accepted ? causeOf(outcome) : undefined,
+    outcome: { ...outcome, accepted: accepted || undefined },
+    tally: isCounted ? (accepted ? 'accepted' : 'failed') : tally,
+  })
+}

@@ -1,0 +1,105 @@
+import type { Change, ChangeFailure } from 'trawld/sdk'
+import type { Ledger } from '../crawl/ledger.ts'
+import { deletes } from '../crawl/record-key.ts'
+import { forgetOutput } from '../crawl/rules/deletion.ts'
+import { distrustParts } from '../crawl/rules/listing.ts'
+import type { ItemRecord } from '../store/records.ts'
+import type { Home } from './home.ts'
+import type { Recipe } from './recipe.ts'
+import type { ResolvedStep } from './steps.ts'
+import type { RetiredOutput, UsedOutputs } from './used-outputs.ts'
+
+export interface Clearing {
+  ledger: Ledger
+  home: Home
+  used: UsedOutputs
+  /** The job's settings, and the outputs that must keep their records. */
+  recipe: Recipe
+  /** Throws if the clearing must stop. */
+  check(): void
+}
+
+async function callOutput(
+  { ledger, home, recipe: { settings } }: Clearing,
+  step: ResolvedStep,
+  method: 'generation' | 'write',
+  argument?: Change[],
+): Promise<unknown> {
+  const surroundings = home.definitions.surroundingsFor(ledger.job, settings)
+  const errand = { method, argument, surroundings, timeout: settings.itemTimeout }
+  return (await home.errands.call(step, errand))?.result
+}
+
+/** Two spellings of one target, such as a table with and without its schema, have one generation. */
+async function isStillInUse(clearing: Clearing, step: ResolvedStep): Promise<boolean> {
+  const alike = clearing.recipe.outputs.filter(({ plugin }) => plugin.name === step.plugin.name)
+  const generation = alike.length > 0 ? await callOutput(clearing, step, 'generation') : undefined
+  for (const other of generation === undefined ? [] : alike) {
+    if ((await callOutput(clearing, other, 'generation')) === generation) return true
+  }
+  return false
+}
+
+async function deleteRecords(
+  clearing: Clearing,
+  step: ResolvedStep,
+  output: string,
+  ids: string[],
+) {
+  const { ledger, recipe } = clearing
+  const changes = await ledger.commit(async (batch) => {
+    return (await batch.read(ids)).flatMap((record) => {
+      const { parts = {}, epoch = 0 } = record.deliveries?.[output] ?? {}
+      batch.put(distrustParts(record, { id: output, epoch }, Object.keys(parts)))
+      return deletes(ledger.job, record.id, Object.keys(parts))
+    })
+  })
+  for (let at = 0; at < changes.length; at += recipe.settings.batchSize) {
+    clearing.check()
+    const batch = changes.slice(at, at + recipe.settings.batchSize)
+    const [refusal] = (await callOutput(clearing, step, 'write', batch)) as ChangeFailure[]
+    if (refusal) throw new Error(`${step.plugin.name} refused a deletion: ${refusal.reason}`)
+  }
+}
+
+/** Removes the job's documents from a retired output, and forgets it. Cut short, it can be repeated. */
+export async function clearOutput(
+  clearing: Clearing,
+  output: RetiredOutput,
+  keepDocuments = false,
+) {
+  const { ledger, home, used } = clearing
+  const step = keepDocuments ? undefined : output.resolve()
+  const obstacle = step && home.company.obstacle(ledger.job, [step])
+  if (obstacle) throw obstacle
+  const target = step && !(await isStillInUse(clearing, step)) ? step : undefined
+
+  const isThere = ({ deliveries }: ItemRecord) => deliveries?.[output.id] !== undefined
+  for await (const ids of ledger.pages('all', isThere)) {
+    clearing.check()
+    if (target) await deleteRecords(clearing, target, output.id, ids)
+    await ledger.commit(async (batch) => {
+      for (const record of await batch.read(ids)) batch.put(forgetOutput(record, output.id))
+    })
+  }
+  await ledger.commit(({ state }) => {
+    // A new epoch voids any cursor, so that the output is filled if it is put back.
+    state.outputs[output.id] = { epoch: (state.outputs[output.id]?.epoch ?? 0) + 1 }
+    // If the target was another's after all, the next run finds what it lacks.
+    for (const other of Object.values(state.outputs)) other.reconciled = undefined
+  })
+  await used.forget(output.id)
+}
+
+/** The last step of deleting a job's documents. */
+export async function clearRetiredOutputs(clearing: Clearing): Promise<void> {
+  const { used, recipe, home, ledger } = clearing
+  for (const id of used.idsOutside(recipe)) {
+    const output = used.retired(id)
+    if (output) await clearOutput({ ...clearing, recipe: { ...recipe, outputs: [] } }, output)
+    else {
+      const message = 'Its documents stay in an output that was taken off it before the upgrade'
+      home.log.warn({ job: ledger.job }, message)
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import type { JobSettings } from '../config/job-schema.ts'
+import type { Ledger } from '../crawl/ledger.ts'
+import { isTooMany, whyIncomplete } from '../crawl/rules/deletion.ts'
+import { countOf, HELD_INDEXES } from '../store/labels.ts'
+import type { RunState } from '../store/records.ts'
+import type { Home } from './home.ts'
+
+async function whyOldJobStays(ledger: Ledger, old: string, settings: JobSettings, home: Home) {
+  const { state } = ledger
+  const run = state.run as RunState
+  const { origin, value } = home.definitions.jobs.get(old) ?? {}
+  if (origin === 'file') return 'it is still in the file'
+  if (value?.renamedFrom === ledger.job) return 'each of the two is renamed from the other'
+  const incomplete = whyIncomplete(run)
+  if (incomplete) return `this run was not complete (${incomplete})`
+  if (run.totals.failed || countOf(state, ...HELD_INDEXES) > 0) return 'this run was partial'
+
+  const documents = countOf(await home.store.job(old).state(), 'documents')
+  const doomed = documents - countOf(state, 'documents')
+  const isTooFew = isTooMany({ doomed, documents, added: 0 }, settings)
+  return isTooFew ? `it has ${doomed} more documents than this job` : undefined
+}
+
+/** After a run that got through: has the job that this one was renamed from deleted, if that is safe. */
+export async function replaceOldJob(ledger: Ledger, settings: JobSettings, home: Home) {
+  const { renamedFrom: old } = settings
+  const { job, state } = ledger
+  if (old === undefined || state.replaced === old || state.run?.kind !== 'crawl') return
+  const exists = home.definitions.knows(old)
+  const why = exists && (await whyOldJobStays(ledger, old, settings, home))
+  if (why) return home.log.warn({ job }, `The job ${old} is not deleted yet, since ${why}`)
+
+  // Noted once, so that a later job of the old name is safe. The row reaches whoever leads that job.
+  await ledger.commit(({ state, rows }) => {
+    state.replaced = old
+    if (exists) rows.push({ table: 'replaced', key: old, value: job })
+  })
+  if (exists) await home.wake(old)
+}
+
+export async function isReplaced(job: string, { definitions, store }: Home): Promise<boolean> {
+  const mayBe = definitions.renamed.has(job) && definitions.jobs.get(job)?.origin !== 'file'
+  return mayBe && (await store.get('replaced', job)) !== undefined
+}

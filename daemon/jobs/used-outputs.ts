@@ -1,0 +1,150 @@
+import { relative } from 'node:path'
+import { stepObjectSchema, stepSchema } from '../config/job-schema.ts'
+import { readValue } from '../config/read-value.ts'
+import { secretsIn } from '../config/secrets.ts'
+import type { Ledger } from '../crawl/ledger.ts'
+import { digest } from '../digest.ts'
+import { TrawldError } from '../errors.ts'
+import { hasParts } from '../store/labels.ts'
+import type { ItemRecord, LastUsed, UsedOutput } from '../store/records.ts'
+import type { Definitions } from './definitions.ts'
+import type { Home } from './home.ts'
+import { outputIds, type Recipe } from './recipe.ts'
+import { type ResolvedStep, resolveStep, type StepSetting } from './steps.ts'
+
+const KEPT_SETTINGS = [
+  'arguments',
+  'attachments',
+  'pluginDirs',
+  'retry',
+  'batchSize',
+  'itemTimeout',
+]
+
+/** An output that may hold a job's documents, and is no longer on it. */
+export interface RetiredOutput {
+  id: string
+  /** The plugin or connection that it used. */
+  name: string
+  /** Throws if its plugin or one of its secrets is no longer there. */
+  resolve(): ResolvedStep
+}
+
+const nameOf = (step: unknown) => String(Object(step).use ?? step)
+
+/** Remembers where a job has written, so that its documents can be found when the definition is gone. */
+export class UsedOutputs {
+  #used: LastUsed
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly home: Home,
+  ) {
+    this.#used = home.definitions.stored.lastUsed.get(ledger.job) ?? { outputs: {} }
+  }
+
+  /** Stores the outputs of a recipe, as written in the definitions that it was made from. */
+  async note(recipe: Recipe, definitions: Definitions): Promise<void> {
+    const { file, data, baseDir } = definitions.config
+    const { origin, written } = definitions.jobs.get(this.ledger.job) ?? {}
+    const { outputs: steps = 'search', ...keys } = Object(written)
+    const current = outputIds(recipe).map((id, at): [string, UsedOutput] => {
+      const connection = definitions.connections.get(recipe.outputs[at]?.connection ?? '')
+      return [id, { step: [steps].flat()[at], connection: connection?.written }]
+    })
+    const before = this.#used
+    const used: LastUsed = {
+      file: origin === 'file' && file ? relative(data, file) : undefined,
+      settings: Object.fromEntries(KEPT_SETTINGS.map((key) => [key, keys[key]])),
+      outputs: { ...before.outputs, ...Object.fromEntries(current) },
+      pathBase: before.pathBase === true ? baseDir : before.pathBase,
+    }
+    if (digest(used) === digest(before)) return
+    for (const id of Object.keys(before.outputs)) {
+      const isOff = !outputIds(recipe).includes(id)
+      if (isOff && !(await this.#holdsAnything(id))) delete used.outputs[id]
+    }
+    await this.#store(JSON.parse(JSON.stringify(used)))
+    if (before.pathBase === true) this.home.company.announce()
+  }
+
+  async forget(id: string): Promise<void> {
+    const { [id]: _, ...outputs } = this.#used.outputs
+    await this.#store({ ...this.#used, outputs })
+  }
+
+  /** The identities of the outputs that are on none of these recipes. */
+  idsOutside(...recipes: (Recipe | undefined)[]): string[] {
+    const current = recipes.flatMap((recipe) => (recipe ? outputIds(recipe) : []))
+    return Object.keys(this.#used.outputs).filter((id) => !current.includes(id))
+  }
+
+  /** Nothing, if format 1 kept only its identity and no job has such an output now. */
+  retired(id: string): RetiredOutput | undefined {
+    const { step, connection } = this.#used.outputs[id] ?? {}
+    if (step !== undefined) {
+      return { id, name: nameOf(step), resolve: () => this.#resolve(id, step, connection) }
+    }
+    const match = this.#matching(id)
+    return match && { id, name: match.connection ?? match.plugin.name, resolve: () => match }
+  }
+
+  get #setting(): StepSetting {
+    return this.home.definitions.settingFor(this.ledger.job, this.home.catalog)
+  }
+
+  #resolve(id: string, written: unknown, connection: unknown): ResolvedStep {
+    const setting = this.#setting
+    const path = ['jobs', this.ledger.job, 'outputs']
+    const source = { baseDir: setting.baseDir, path }
+    const { transformations: _, ...step } = readValue(stepSchema, written, source)
+    // A connection that still leads to the same place has the newest password.
+    const live = connection !== undefined && this.#identified(id, step)
+    if (live) return live
+    const connections =
+      connection === undefined
+        ? {}
+        : { [step.use]: readValue(stepObjectSchema, connection, source) }
+    const resolved = resolveStep('output', step, path, {
+      ...setting,
+      connections,
+      locate: undefined,
+    })
+    this.home.scrubber.learn(secretsIn(resolved.options, resolved.plugin.configSchema))
+    return resolved
+  }
+
+  #matching(id: string): ResolvedStep | undefined {
+    const defined = [...this.home.definitions.jobs.values()]
+    for (const step of [
+      { use: 'search' },
+      ...defined.flatMap(({ value }) => value?.outputs ?? []),
+    ]) {
+      const match = this.#identified(id, step)
+      if (match) return match
+    }
+    return undefined
+  }
+
+  /** The step under today's connections, if it is the output with this identity. */
+  #identified(id: string, step: { use: string }): ResolvedStep | undefined {
+    try {
+      const resolved = resolveStep('output', step, [], this.#setting)
+      return resolved.identity === id ? resolved : undefined
+    } catch (error) {
+      if (error instanceof TrawldError) return undefined
+      throw error
+    }
+  }
+
+  async #holdsAnything(id: string): Promise<boolean> {
+    const holds = ({ deliveries }: ItemRecord) => hasParts(deliveries?.[id]?.parts)
+    return !(await this.ledger.pages('all', holds).next()).done
+  }
+
+  async #store(value: LastUsed): Promise<void> {
+    const { ledger } = this
+    await ledger.commit(({ rows }) => void rows.push({ table: 'lastUsed', key: ledger.job, value }))
+    this.#used = value
+  }
+}
