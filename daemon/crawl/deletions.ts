@@ -3,7 +3,7 @@ import { countOf } from '../store/labels.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import { releaseFormerLinks } from './former-links.ts'
 import type { Ledger } from './ledger.ts'
-import { outageTexts } from './outages.ts'
+import { distrustErrorPages, outageTexts } from './outages.ts'
 import type { Circumstances, Plan } from './plan.ts'
 import type { Removal } from './report.ts'
 import {
@@ -48,8 +48,8 @@ export async function decideDeletions(ledger: Ledger, at: Circumstances, signal:
     })
   }
   const tooMany = ledger.state.run?.tooMany === true
-  // The first items to show an error page were let through, before it was known for one.
   const outages = await outageTexts(ledger)
+  await distrustErrorPages(ledger, outages)
   const decide = (record: ItemRecord) => judge(record, tooMany || outages.has(record.text))
   for (const index of ['held', 'pending'] as const) await ledger.revise(index, decide, signal)
   if (run.mode !== 'minimal' && !run.stopped) await releaseFormerLinks(ledger, run.number)

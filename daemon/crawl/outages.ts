@@ -5,7 +5,8 @@ import type { Batch } from './batch.ts'
 import type { Ledger } from './ledger.ts'
 import type { Circumstances, Plan } from './plan.ts'
 import type { Report } from './report.ts'
-import { judgeSuspect, noteText, offerText } from './rules/outage.ts'
+import { followLinks } from './rules/links.ts'
+import { forgetVersion, judgeSuspect, noteText, offerText } from './rules/outage.ts'
 import { requeue } from './rules/reach.ts'
 
 /** Loads the counts that these new texts will be judged by. A first crawl needs none. */
@@ -60,7 +61,7 @@ export async function outageTexts(ledger: Ledger): Promise<Set<string | undefine
 export async function judgeSuspects(ledger: Ledger, at: Circumstances): Promise<number> {
   const isDue = ({ withheld, outcome }: ItemRecord) =>
     withheld?.state === 'suspect' && outcome?.withheld && outcome.run === at.run.number
-  let released = 0
+  let judgedCount = 0
   for await (const ids of ledger.pages('withheld')) {
     await ledger.commit(async (batch) => {
       const suspects = (await batch.read(ids)).filter(isDue)
@@ -68,10 +69,15 @@ export async function judgeSuspects(ledger: Ledger, at: Circumstances): Promise<
       await batch.loadTexts(suspects.map(textOf))
       for (const suspect of suspects) {
         const judged = judgeSuspect(suspect, batch.textCounts(textOf(suspect)))
-        batch.put(isWithheld(judged) ? judged : requeue(judged, at))
-        if (!isWithheld(judged)) released++
+        batch.put(isWithheld(judged) ? followLinks(judged, at) : requeue(judged, at))
+        judgedCount++
       }
     })
   }
-  return released
+  return judgedCount
+}
+
+/** The first items to show an error page were let through, before it was known for one. */
+export async function distrustErrorPages(ledger: Ledger, outages: Set<string | undefined>) {
+  if (outages.size > 0) await ledger.revise(({ text }) => outages.has(text), forgetVersion)
 }

@@ -18,7 +18,7 @@ import { Definitions, readStored } from './definitions.ts'
  * A backup is gzipped JSON Lines: a header, then for each job its rows, its state and its slices,
  * then an end mark. A row's `owners` are the jobs whose restoring brings it along.
  */
-type Line =
+export type Line =
   | { trawldBackup: number }
   | { row: Row; owners: string[] }
   | { job: string; state: JobState }
@@ -38,7 +38,7 @@ function ownersOf(table: Table, key: string, definitions: Definitions): string[]
   return first === 'job' ? [second] : definitions.jobsUsing(second)
 }
 
-async function* linesOf(
+export async function* linesOf(
   reader: Reader,
   definitions: Definitions,
   done: Transferred,
@@ -142,11 +142,20 @@ export async function restore(daemon: Daemon, file: string, only?: string): Prom
     throw new TrawldError('not_found', `${file} has no job "${only}"; it has ${found.join(', ')}`)
   }
   const done: Transferred = { file, jobs: only ? [only] : found, items: 0 }
-  const { store, clock } = daemon
+  await loadLines(daemon, readLines(file), done, only)
+  return done
+}
 
-  await daemon.editStored(async (current) => {
+/** Loads the jobs that `done` names from a backup that is known to be whole, and counts their items. */
+export function loadLines(
+  daemon: Daemon,
+  lines: AsyncGenerator<Line>,
+  done: Transferred,
+  only?: string,
+): Promise<void> {
+  const { store, clock } = daemon
+  return daemon.editStored(async (current) => {
     await daemon.setAside(done.jobs)
-    const lines = readLines(file)
     let line = (await lines.next()).value
     const format = line.trawldBackup
     async function* slices(): AsyncGenerator<Slice> {
@@ -177,5 +186,4 @@ export async function restore(daemon: Daemon, file: string, only?: string): Prom
     }
     return new Definitions(current.config, await readStored(store))
   }, done.jobs)
-  return done
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import { configFrom } from '../../daemon/config/load.ts'
 import { Scrubber } from '../../daemon/config/secrets.ts'
+import { linesOf, loadLines } from '../../daemon/jobs/backup.ts'
 import { Daemon } from '../../daemon/jobs/daemon.ts'
 import { createLogger } from '../../daemon/log.ts'
 import { LocalLauncher, mortalClock } from '../../daemon/runner/local-launcher.ts'
@@ -30,7 +31,7 @@ export class Machine {
     public settings: any,
     plugins: any[],
     readonly clock = new FakeClock(),
-    private readonly disk = memoryKeyspace(),
+    public disk = memoryKeyspace(),
   ) {
     for (const plugin of plugins) this.catalog.put(plugin)
     this.#life.abort()
@@ -70,6 +71,34 @@ export class Machine {
   async restart() {
     this.kill()
     await this.boot()
+  }
+
+  /** A backup, as its lines. */
+  backup() {
+    const { store, definitions } = this.daemon
+    const lines: any[] = []
+    const read = async (reader) => {
+      for await (const line of linesOf(reader, definitions, { file: '', jobs: [], items: 0 })) {
+        lines.push(JSON.stringify(line))
+      }
+      return lines.map((line) => JSON.parse(line))
+    }
+    return this.clock.drive(this.clock.waitFor(() => store.snapshot(read)))
+  }
+
+  restore(lines: any[]) {
+    const jobs = lines.flatMap(({ job }) => job ?? [])
+    async function* copies() {
+      yield* structuredClone(lines)
+    }
+    return this.attempt(loadLines(this.daemon, copies(), { file: '', jobs, items: 0 }))
+  }
+
+  /** Starts again with an empty store. */
+  loseStore() {
+    this.kill()
+    this.disk = memoryKeyspace()
+    return this.boot()
   }
 
   /** Lets time pass until `work` has ended or the daemon is dead. */

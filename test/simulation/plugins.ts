@@ -21,9 +21,24 @@ export interface Stage {
   /** Pages that cannot be fetched, and pages that cannot be transformed. */
   down: Set<string>
   poisoned: Set<string>
+  /** Pages that answer as if they were empty, and pages that answer with an error page. */
+  hollow: Set<string>
+  outage?: { pages: Set<string>; text: string; noindex: boolean }
   targets: Record<string, Target>
-  /** Called when an output has lost the last record of a document. */
-  deleted(target: string, id: string): void
+  /** The ids that were fetched, and the cursors that seeding was given. */
+  calls: string[]
+  cursors: unknown[]
+  /** Called when an output has lost the last record of a document, and when it takes an error page. */
+  deleted(job: string, id: string, target: string): void
+  overwritten(job: string, id: string): void
+}
+
+export interface Traits {
+  ownLoop: boolean
+  listsVersions: boolean
+  weakLinks: boolean
+  /** What the outputs' `list` yields, if they have one. */
+  listing?: 'keys' | 'ids'
 }
 
 /** Takes some time, and then may throw or hang. A dead runner does nothing more. */
@@ -36,33 +51,42 @@ async function mishap(stage: Stage, dead: AbortSignal, certain = false): Promise
   throw random.chance(15) ? new PermanentError('refused') : new Error('unreachable')
 }
 
-export function repository(stage: Stage, ownLoop: boolean, listsVersions: boolean) {
+export function repository(stage: Stage, { ownLoop, listsVersions, weakLinks }: Traits) {
   const { world } = stage
+  const untruth = (id: string) => {
+    const { hollow, outage } = stage
+    if (hollow.has(id)) return { status: 'container', version: 'hollow' }
+    if (!outage?.pages.has(id)) return undefined
+    const { text, noindex } = outage
+    if (noindex) return { status: 'skipped', reason: 'noindex', shown: text, version: text }
+    const fields = { kind: 'error', parts: 0 }
+    return { status: 'ok', version: text, document: { text, fields } }
+  }
   const fetch = async (item, enqueue, dead) => {
     await mishap(stage, dead, stage.down.has(item.id))
+    const carried = (await item.parents()).map(({ data }) => data)
+    stage.calls.push(item.id)
+    const lie = untruth(item.id)
+    if (lie) return lie
     const page = structuredClone(world.pages.get(item.id))
     if (!page || page.kind === 'gone') return { status: 'gone' }
     const version = world.version(item.id)
     if (item.version === version) return { status: 'unchanged' }
 
-    for (const { to, data, linkType } of page.links) {
-      await enqueue({
-        id: to,
-        data,
-        linkType,
-        version: listsVersions ? world.version(to) : undefined,
-      })
+    const versions = page.links.map(({ to }) => (listsVersions ? world.linkVersion(to) : undefined))
+    const text = world.textOf(item.id, carried)
+    for (const [at, { to, data, linkType }] of page.links.entries()) {
+      await enqueue({ id: to, data, linkType, version: versions[at] })
       if (stage.random.chance(20)) await mishap(stage, dead)
     }
     if (page.kind === 'container') return { status: 'container', version }
     if (page.kind === 'skipped') return { status: 'skipped', reason: 'not wanted', version }
-    const carried = (await item.parents()).map(({ data }) => data)
     const { kind, parts, reader } = page
     const acl = reader ? [{ allow: [reader] }] : undefined
     return {
       status: 'ok',
       version,
-      document: { text: `${page.text} ${carried}`, fields: { kind, parts }, acl },
+      document: { text, fields: { kind, parts }, acl },
     }
   }
 
@@ -70,9 +94,11 @@ export function repository(stage: Stage, ownLoop: boolean, listsVersions: boolea
     name: 'source',
     revision: 1,
     reportsDeletions: world.feed,
+    weakLinks,
     parallel: true,
     create: (_, { dead }: any): any => ({
       async seed({ queue, cursor }) {
+        stage.cursors.push(cursor)
         const end = world.changes.length
         const onlyChanges = world.feed && cursor !== undefined
         for (const id of onlyChanges
@@ -125,14 +151,31 @@ export const sieve = defineTransformation({
   }),
 })
 
-export function output(stage: Stage) {
+/** The source of another job, which shares an output and some ids. */
+export const neighbour = defineRepository({
+  name: 'neighbour',
+  revision: 1,
+  create: () => ({
+    seed: async ({ queue }) => void (await queue.enqueue(['p0', 'p1'])),
+    process: ({ id }) => ({ status: 'ok', document: { text: id } }),
+  }),
+})
+
+export function output(stage: Stage, { listing }: Traits) {
   return defineOutput({
     name: 'target',
     config: z.object({ which: z.string() }),
-    create({ which }, { dead }: any) {
+    create({ which }, { dead, job }: any) {
       const target = stage.targets[which]
+      async function* list({ job }) {
+        for (const { key, id, part, job: owner } of [...target.records.values()]) {
+          if (stage.random.chance(10)) await mishap(stage, dead)
+          if (owner === job) yield listing === 'keys' ? key : { key, id, part }
+        }
+      }
       return {
-        generation: () => String(target.generation),
+        generation: () => `${which} ${target.generation}`,
+        list: listing && list,
         async write(changes) {
           await mishap(stage, dead)
           const failures: any[] = []
@@ -145,11 +188,16 @@ export function output(stage: Stage) {
             }
             if (refused && stage.random.chance(50)) continue
             target.writes++
+            const before = target.records.get(change.key)
             if (change.op === 'upsert') target.records.set(change.key, change)
-            else if (target.records.delete(change.key)) emptied.add(change.id)
+            else if (target.records.delete(change.key)) emptied.add(before.id)
+            if (change.op === 'upsert' && change.title === 'error')
+              stage.overwritten(job, change.id)
           }
-          for (const { id } of target.records.values()) emptied.delete(id)
-          for (const id of emptied) stage.deleted(which, id)
+          for (const record of target.records.values()) {
+            if (record.job === job) emptied.delete(record.id)
+          }
+          for (const id of emptied) stage.deleted(job, id, which)
           // The reply may be lost after the changes have landed.
           await mishap(stage, dead)
           return { failures }

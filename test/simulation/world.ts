@@ -15,6 +15,8 @@ export interface Page {
   /** 0 means that it is not split. */
   parts: number
   reader?: string
+  /** It has the text that all such pages have, in earnest. */
+  alike?: boolean
   links: Edge[]
 }
 
@@ -29,6 +31,9 @@ export class World {
   seeds: Edge[] = []
   /** The ids of changed tickets, in order. A cursor is a length of this. */
   readonly changes: string[] = []
+  readonly everAlike = new Set<string>()
+  /** Seeds that were enqueued through the API. */
+  standing: string[] = []
   /** Pages that have been the same kind, with the same reader, since the last healthy run. */
   #steady = new Set<string>()
 
@@ -36,16 +41,34 @@ export class World {
     private readonly random: Random,
     readonly feed: boolean,
     readonly maxHops?: number | Record<string, number>,
+    /** An attachment goes on answering once nothing links to it. */
+    readonly lingering = false,
   ) {
     const size = 3 + random.below(10)
     for (let count = 0; count < size; count++) this.#grow()
     for (let count = 0; count < size; count++) this.edit()
   }
 
-  /** Putting a page back as it was brings its old version back too. */
+  /**
+   * Putting a page back as it was brings its old version back too. A document's version covers
+   * those on its links; a folder's does not.
+   */
   version(id: string): string {
     const page = this.pages.get(id)
-    return digest({ ...page, links: page?.links.map(({ stable: _, ...edge }) => edge) })
+    const links = page?.links.map(({ stable: _, ...edge }) => ({
+      ...edge,
+      version: page.kind === 'container' && !this.feed ? undefined : this.linkVersion(edge.to),
+    }))
+    return digest({ ...page, links })
+  }
+
+  linkVersion(id: string): string | undefined {
+    return this.pages.get(id)?.links.length === 0 ? this.version(id) : undefined
+  }
+
+  textOf(id: string, carried: unknown[]): string {
+    const { alike, text } = this.pages.get(id) as Page
+    return alike ? 'alike' : `${id} ${text} ${carried}`
   }
 
   edit(): void {
@@ -59,12 +82,14 @@ export class World {
       () => this.#unsteady(id, { reader: random.pick(['ann', 'bob']) }),
       () => this.#unsteady(id, { kind: random.chance(50) ? 'document' : random.pick(KINDS) }),
       () => this.#unlink(page),
+      () => this.#makeAlike(),
       ...(this.feed
-        ? []
+        ? [() => this.#share(id)]
         : [
             () => this.#link(page, random.pick([...this.pages.keys()])),
             () => this.#insertHub(page),
             () => this.#toggleSeed(id),
+            () => this.#moveLink(page),
           ]),
     ]
     random.pick(edits)()
@@ -80,15 +105,26 @@ export class World {
     }
   }
 
-  /** Whether a document has been in the source, and reachable, all the time since `markHealthy`. */
+  /** Whether a document has been in the source all the time since `markHealthy`. */
+  isSteady(id: string): boolean {
+    return this.pages.get(id)?.kind === 'document' && this.#steady.has(id)
+  }
+
+  /** Whether it has also been reachable all that time. */
   isProtected(id: string): boolean {
-    const isDocument = this.pages.get(id)?.kind === 'document' && this.#steady.has(id)
-    return isDocument && this.#reach(({ stable }) => stable === true).has(id)
+    return this.isSteady(id) && this.#reach(this.seeds, ({ stable }) => stable === true).has(id)
+  }
+
+  /** The page has said something untrue, and nothing could tell. */
+  excuse(id: string): void {
+    this.#steady.delete(id)
+    for (const edge of this.pages.get(id)?.links ?? []) edge.stable = false
   }
 
   /** Each reachable page, with the data that its parents carry down, ordered by parent. */
   reachable(): Map<string, unknown[]> {
-    const reached = [...this.#reach(() => true)].sort()
+    const seeds = [...this.seeds, ...this.standing.map((to) => ({ to }))]
+    const reached = [...this.#reach(seeds, () => true)].sort()
     const dataFor = (id: string) =>
       reached.flatMap((from) => this.#linksOf(from).find(({ to }) => to === id)?.data ?? [])
     return new Map(reached.map((id) => [id, dataFor(id)]))
@@ -100,11 +136,11 @@ export class World {
   }
 
   /** Relaxes the distances for each link type until nothing changes. */
-  #reach(usable: (edge: Edge) => boolean): Set<string> {
+  #reach(seeds: Edge[], usable: (edge: Edge) => boolean): Set<string> {
     const { maxHops = {} } = this
     const limits = Object.entries(typeof maxHops === 'number' ? { all: maxHops } : maxHops)
     const within = (hops: number[]) => limits.every(([, limit], index) => hops[index] <= limit)
-    const best = new Map(this.seeds.filter(usable).map(({ to }) => [to, limits.map(() => 0)]))
+    const best = new Map(seeds.filter(usable).map(({ to }) => [to, limits.map(() => 0)]))
     for (let before = ''; before !== JSON.stringify([...best]); ) {
       before = JSON.stringify([...best])
       for (const [from, hops] of best) {
@@ -130,7 +166,7 @@ export class World {
   }
 
   #grow(): void {
-    const parents = [...this.pages].filter(([id, { kind }]) => kind !== 'gone' && !id.includes('/'))
+    const parents = [...this.pages].filter(([id, { kind }]) => kind !== 'gone' && this.#mayLink(id))
     if (parents.length === 0 || this.random.chance(this.feed ? 50 : 10)) {
       const id = this.#add('')
       this.seeds.push({ to: id })
@@ -141,6 +177,38 @@ export class World {
     const id = this.#add(this.feed ? `${from}/` : '')
     this.#link(parent, id)
     if (this.feed) this.#touch(id)
+  }
+
+  /** Only an attachment that outlives its ticket has any of its own. */
+  #mayLink(id: string): boolean {
+    return this.lingering || !id.includes('/')
+  }
+
+  #share(id: string): void {
+    const page = this.pages.get(id) as Page
+    const attachments = [...this.pages.keys()].filter((other) => other.includes('/'))
+    if (this.lingering && attachments.length > 0) this.#link(page, this.random.pick(attachments))
+  }
+
+  #moveLink(page: Page): void {
+    const edge = page.links.pop()
+    if (edge)
+      this.#link(
+        this.random.pick(
+          [...this.pages.values()].filter(({ kind }) => kind !== 'gone').concat(page),
+        ),
+        edge.to,
+      )
+  }
+
+  #makeAlike(): void {
+    const alike = this.random.chance(50)
+    for (const [id, page] of this.pages) {
+      if (!this.random.chance(50)) continue
+      page.alike = alike
+      this.everAlike.add(id)
+      if (this.feed) this.#touch(id)
+    }
   }
 
   #link(page: Page, to: string): void {
@@ -159,7 +227,7 @@ export class World {
 
   #unlink(page: Page): void {
     const [edge] = page.links.splice(this.random.below(page.links.length || 1), 1)
-    if (edge && this.feed) this.#unsteady(edge.to, { kind: 'gone' })
+    if (edge && this.feed && !this.lingering) this.#unsteady(edge.to, { kind: 'gone' })
   }
 
   /** A page now reaches its child through a new one. The child was never out of reach. */
@@ -181,15 +249,22 @@ export class World {
     const page = this.pages.get(id) as Page
     // An attachment exists exactly as long as its ticket lists it.
     const ticket = this.pages.get(id.split('/')[0]) as Page
-    const isListed = !id.includes('/') || ticket.links.some(({ to }) => to === id)
+    const isListed = this.#mayLink(id) || ticket.links.some(({ to }) => to === id)
     Object.assign(page, changes, !isListed && { kind: 'gone' })
     this.#steady.delete(id)
   }
 
-  /** A change to an attachment is a change to its ticket. */
+  /** A change to an attachment is a change to all that it hangs from. */
   #touch(id: string): void {
-    const [ticket] = id.split('/')
-    if (ticket !== id) (this.pages.get(ticket) as Page).text += 10
-    this.changes.push(ticket)
+    const touched = new Set([id])
+    for (const child of touched) {
+      for (const [parent, { links }] of this.pages) {
+        if (links.some(({ to }) => to === child)) touched.add(parent)
+      }
+    }
+    for (const one of touched) {
+      if (one !== id) (this.pages.get(one) as Page).text += 10
+      if (!one.includes('/')) this.changes.push(one)
+    }
   }
 }

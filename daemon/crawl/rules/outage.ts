@@ -69,3 +69,9 @@ export function approveText(record: ItemRecord): ItemRecord {
   if (!record.withheld) return record
   return amend(record, { withheld: { ...record.withheld, state: 'approved' }, interrupted: true })
 }
+
+/** The version may be the listing's, which would keep an error page after the source is mended. */
+export function forgetVersion(record: ItemRecord): ItemRecord {
+  const fetched = record.fetched && { ...record.fetched, version: undefined }
+  return amend(record, { fetched, interrupted: true })
+}

@@ -187,8 +187,9 @@ function settleWithheld(record: ItemRecord, { found }: Report, tried: Try, at: C
     withheld: true,
     data: tried.data,
   }
-  const kept = amend(record, { doom: doomAfterError(record) })
-  return followLinks(end(kept, ending, undefined, at), at)
+  const kept = end(amend(record, { doom: doomAfterError(record) }), ending, undefined, at)
+  // A suspect may yet be released, and then have other links.
+  return record.withheld?.state === 'suspect' ? kept : followLinks(kept, at)
 }
 
 function applyReport(record: ItemRecord, report: Report, tried: Try, at: Circumstances) {
