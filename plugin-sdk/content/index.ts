@@ -13,9 +13,12 @@ export {
   type ReplyHead,
   type WebRequest,
 } from './web/exchange.ts'
+export { headerCanonical } from './web/header-rules.ts'
 export * from './web/options.ts'
 export * from './web/origins.ts'
+export * from './web/revalidator.ts'
 export { Robots } from './web/robots.ts'
 export { normalizeEscapes, type RobotsFile } from './web/robots-file.ts'
+export * from './web/sign-in-pages.ts'
 export * from './web/statuses.ts'
-export * from './web/versions.ts'
+export { conditionsFor, versionOf } from './web/versions.ts'

@@ -52,6 +52,11 @@ export function redirectTarget(reply: Reply): URL | undefined {
   return target && /^https?:$/.test(target.protocol) ? target : undefined
 }
 
+/** Whether a redirect says that the address has moved for good. */
+export function isPermanentRedirect({ status }: Reply): boolean {
+  return status === 301 || status === 308
+}
+
 /** Downloads from servers that may be slow, hostile or broken, within limits of size and time. */
 export class WebClient {
   private trusting?: Promise<Dispatcher>
@@ -86,7 +91,8 @@ export class WebClient {
       if (!target || !(await mayFollow(target))) return reply
       if (count === MAX_REDIRECTS) throw new RedirectLimitError(url)
       // 307 and 308 keep the method, but a body may hold a password and must stay on its site.
-      const keepsMethod = reply.status >= 307 && isSameSite(url, target)
+      const keepsMethod =
+        request.method === 'HEAD' || (reply.status >= 307 && isSameSite(url, target))
       if (!keepsMethod) current = { ...request, method: 'GET', body: undefined }
       reply = await this.request(target, current)
     }

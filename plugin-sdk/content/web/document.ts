@@ -2,6 +2,7 @@ import type { Document } from '../../document.ts'
 import { type HtmlOptions, readHtml } from '../html.ts'
 import type { HtmlPage } from '../page.ts'
 import { lastModified, type Reply, type ReplyHead } from './exchange.ts'
+import { headerDirectives } from './header-rules.ts'
 
 const neverText =
   /^(?:image|audio|video|font)\/|\/(?:x-)?(?:css|javascript|ecmascript|wasm|zip|gzip|tar|bzip2|xz|7z-compressed|rar-compressed|java-archive|msdownload|font-\w+)$/
@@ -22,19 +23,10 @@ function isHtml({ mimeType, body }: Reply): boolean {
   return isUnnamed && /<(?:!doctype html|html|head|body)\b/i.test(start)
 }
 
-/** Directives whose value follows a colon, as a crawler's name does. */
-const valued = /^(?:unavailable_after|max-[\w-]+)$/
-
-function headerDirectives({ headers }: ReplyHead): string[] {
-  return [headers['x-robots-tag'] ?? []].flat().flatMap((line) => {
-    let applies = true
-    return line.split(',').flatMap((entry) => {
-      const [, name, rest = ''] = /^\s*(?:([\w-]+)\s*:)?(.*)/.exec(entry.toLowerCase()) ?? []
-      if (name && valued.test(name)) return []
-      if (name) applies = name === 'trawld'
-      return applies ? rest.trim().split(/\s+/) : []
-    })
-  })
+/** Whether a success came with nothing in it, as from a crashed script or a file being rewritten. */
+export function isEmpty(reply: Reply): boolean {
+  if (reply.status === 204 || reply.status === 205) return true
+  return mayBeText(reply) && reply.body.every((byte) => byte <= 0x20)
 }
 
 /** What a response holds, and what its robots directives allow. */

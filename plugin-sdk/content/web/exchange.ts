@@ -23,7 +23,7 @@ export interface Reply extends ReplyHead {
 /** One HTTP request. */
 export interface WebRequest {
   signal: AbortSignal
-  method?: 'GET' | 'POST'
+  method?: 'GET' | 'HEAD' | 'POST'
   headers?: Record<string, string>
   body?: string
   /** Whether to download the body. By default, that of any 2xx. */
@@ -125,8 +125,11 @@ export function exchange(
     signal.addEventListener('abort', onAbort)
 
     const path = url.pathname + url.search
+    const isHead = method === 'HEAD'
+    // Unless told otherwise, undici closes the connection after each HEAD.
+    const reset = isHead ? false : undefined
     dispatcher.dispatch(
-      { origin: url.origin, path, method, headers, body },
+      { origin: url.origin, path, method, headers, body, reset },
       {
         onRequestStart(started) {
           controller = started
@@ -136,7 +139,7 @@ export function exchange(
           if (status < 200) return
           head = readHead(url, status, received)
           wanted = request.wants?.(head) ?? status < 300
-          const length = status === 304 ? 0 : Number(header(head, 'content-length'))
+          const length = status === 304 || isHead ? 0 : Number(header(head, 'content-length'))
           if (!wanted && !(length <= MAX_DRAINED)) hangUp()
           else if (wanted && length > maxSize && !request.truncate) {
             hangUp(new TooLargeError(maxSize))

@@ -5,6 +5,8 @@ export interface RobotsFile {
   /** In seconds. */
   crawlDelay?: number
   sitemaps: string[]
+  /** Whether it says nothing to any crawler, as when it is missing or an error page. */
+  isBlank: boolean
 }
 
 interface Rule {
@@ -107,6 +109,7 @@ export function parseRobots(bytes: Buffer, userAgent: string): RobotsFile {
 
   return {
     sitemaps,
+    isBlank: groups.length === 0 && sitemaps.length === 0,
     crawlDelay: delays.get(agent),
     forbids(url) {
       if (rules.length === 0 || url.pathname === '/robots.txt') return undefined

@@ -1,6 +1,5 @@
 import { PermanentError } from 'trawld/sdk'
-import { header, mayBeText, readReply } from 'trawld/sdk/content'
-import { isSignInPage } from './sign-in-pages.ts'
+import { headerCanonical, isSignInPage, mayBeText, readReply } from 'trawld/sdk/content'
 import type { Attempt, Site } from './site.ts'
 import type { Visit } from './visit.ts'
 
@@ -13,8 +12,7 @@ export function baseOf(site: Site, { reply, content }: Visit): URL {
 /** The other URL in scope that a response names as its canonical one, if any. */
 export function namedCanonical(site: Site, visit: Visit): URL | undefined {
   const { reply, content } = visit
-  const inHeader = /<([^<>]*)>[^,<]*rel="?canonical/i.exec(header(reply, 'link') ?? '')?.[1]
-  const href = content?.page?.canonical ?? inHeader
+  const href = content?.page?.canonical ?? headerCanonical(reply)
   const url = href ? site.scope.normalize(href, baseOf(site, visit).href) : undefined
   return url && url.href !== reply.url.href && !site.scope.refusal(url) ? url : undefined
 }

@@ -1,9 +1,10 @@
 import type { Exclusion, PluginContext, Repository } from 'trawld/sdk'
 import { describeStatus, outcomeForRefusal } from 'trawld/sdk/content'
+import { unlessDated } from './lastmod.ts'
 import type { Options } from './options.ts'
 import { Pages } from './pages.ts'
 import { type Attempt, Site } from './site.ts'
-import { discoverSitemaps, isSitemap, readSitemap, sitemapItem, unlessDated } from './sitemaps.ts'
+import { discoverSitemaps, isSitemap, readSitemap, sitemapItem } from './sitemaps.ts'
 import { trapIn } from './traps.ts'
 
 /** How many origins are asked at once, when seeding or checking. */
@@ -60,7 +61,7 @@ export async function createCrawler(options: Options, context: PluginContext): P
 
     async process(item, { signal }) {
       const call = { signal, attempt: item.attempt }
-      if (isSitemap(item)) return readSitemap(site, item, call, context.state)
+      if (isSitemap(item)) return readSitemap(site, item, call)
       try {
         return await unlessDated(item, (dated) => pages.process(dated, call))
       } catch (error) {

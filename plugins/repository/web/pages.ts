@@ -1,8 +1,17 @@
 import { type Item, type Log, type Outcome, PermanentError, StopRun } from 'trawld/sdk'
-import { outcomeForStatus, redirectTarget, StatusError } from 'trawld/sdk/content'
+import {
+  hasSomethingToLose,
+  isEmpty,
+  isPermanentRedirect,
+  isSignInPage,
+  isSignInUrl,
+  outcomeForStatus,
+  redirectTarget,
+  StatusError,
+} from 'trawld/sdk/content'
 import { baseOf, namedCanonical, standsIn } from './canonical.ts'
 import { LinkResolver } from './links.ts'
-import { isSignInPage, isSignInUrl } from './sign-in-pages.ts'
+import { shownByPage, shownByRedirect } from './shown.ts'
 import { type Attempt, describeStraying, type Site } from './site.ts'
 import { trapIn } from './traps.ts'
 import { type Visit, visit } from './visit.ts'
@@ -12,6 +21,8 @@ const MAX_REDIRECT_SECONDS = 5
 /** This many indexed pages in a row that ask to sign in mean that the whole site does. */
 const MAX_LOCKED_OUT = 5
 const MAX_REMEMBERED_REDIRECTS = 10_000
+/** The version of an item that leads to another. No response has it, so it is always fetched. */
+const LEADS_ON = 'leads on'
 
 /** Decides the outcome of each URL. */
 export class Pages {
@@ -37,16 +48,24 @@ export class Pages {
     const result = await visit(site, url, call, item.version)
     const { reply, content } = result
     const target = redirectTarget(reply)
-    if (target) return { ...(await this.redirect(item, target, call)), code: reply.status }
+    if (target) {
+      const shown = shownByRedirect(target, isPermanentRedirect(reply))
+      return { ...(await this.redirect(item, target, shown, call)), code: reply.status }
+    }
     if (isSignInPage(content?.page)) return this.signInWall(item)
     if (result.unchanged || content) this.lockedOut = 0
 
     if (result.unchanged) return { status: 'unchanged', code: reply.status }
+    if (isEmpty(reply)) {
+      if (hasSomethingToLose(item)) throw new StatusError(reply, 'with nothing in it')
+      return { ...this.nothingAt(item, 'it is empty'), code: reply.status }
+    }
     if (content) {
       return Object.assign(await this.read(item, result, content, call), { code: reply.status })
     }
     if (reply.status < 300) {
-      return { status: 'skipped', reason: `${reply.mimeType} holds no text`, code: reply.status }
+      const reason = `${reply.mimeType} holds no text`
+      return { status: 'skipped', reason, shown: reply.mimeType, code: reply.status }
     }
     const outcome = outcomeForStatus(reply, item)
     if (this.isBarrenSeed(item)) throw new StatusError(reply)
@@ -71,17 +90,29 @@ export class Pages {
       onward.href !== item.id &&
       Number(page.refresh?.seconds) <= MAX_REDIRECT_SECONDS
     ) {
-      const outcome = await this.redirect(item, onward, call)
+      const outcome = await this.redirect(item, onward, shownByRedirect(onward, false), call)
       return {
         ...outcome,
         links: [...(outcome.links ?? []), ...links.filter((id) => id !== onward.href)],
       }
     }
     if (options.obeyRobots && content.noindex) {
-      return { status: 'skipped', reason: 'it is marked noindex', links, version }
+      return {
+        status: 'skipped',
+        reason: 'it is marked noindex',
+        links,
+        version,
+        shown: shownByPage(result),
+      }
     }
     if (page && !page.text && !page.title) {
-      return { status: 'skipped', reason: 'it has no text', links, version }
+      return {
+        status: 'skipped',
+        reason: 'it has no text',
+        links,
+        version,
+        shown: shownByPage(result),
+      }
     }
     if (scope.seeds.has(item.id) && scope.patternRefusal(result.reply.url)) {
       return { status: 'container', links, version }
@@ -94,13 +125,27 @@ export class Pages {
       return { status: 'ok', document, links }
     }
     const others = links.filter((id) => id !== canonical.href)
-    return { status: 'container', links: [{ id: canonical.href, linkType: 'redirect' }, ...others] }
+    return {
+      status: 'container',
+      links: [{ id: canonical.href, linkType: 'redirect' }, ...others],
+      version: LEADS_ON,
+      shown: shownByPage(result),
+    }
   }
 
-  private async redirect(item: Item, location: URL, call: Attempt): Promise<Outcome> {
+  private async redirect(
+    item: Item,
+    location: URL,
+    shown: string,
+    call: Attempt,
+  ): Promise<Outcome> {
     const { site } = this
     const target = site.scope.normalize(location.href) as URL
-    if (item.indexed && (await this.leadsToSignIn(target, call))) return this.signInWall(item)
+    // A link such as "My account" always leads to signing in. It gets no version, which tells it
+    // from a list or a redirect that has only now begun to.
+    const isWayIn = this.isWayIn(target)
+    const wasOpen = item.indexed || (item.hadLinks && item.version !== undefined)
+    if (isWayIn && wasOpen && (await this.asksToSignIn(target, call))) return this.signInWall(item)
 
     const seed = site.scope.seeds.get(item.id)
     if (seed) {
@@ -113,11 +158,13 @@ export class Pages {
     await site.locateSeedsNear(target, call)
     const refusal = site.scope.refusal(target)
     if (refusal) {
-      return this.nothingAt(item, `it redirects to ${target.origin}${target.pathname}: ${refusal}`)
+      const reason = `it redirects to ${target.origin}${target.pathname}: ${refusal}`
+      return this.nothingAt(item, reason, shown)
     }
 
     await this.checkChain(item, target, call)
-    return { status: 'container', links: [{ id: target.href, linkType: 'redirect' }] }
+    const links = [{ id: target.href, linkType: 'redirect' }]
+    return { status: 'container', links, version: isWayIn ? undefined : LEADS_ON, shown }
   }
 
   /** Throws for redirects without end. A lone redirect, the usual kind, costs no extra request. */
@@ -130,23 +177,28 @@ export class Pages {
     await this.site.follow(target, { ...call, wants: () => false })
   }
 
-  private async leadsToSignIn(target: URL, call: Attempt): Promise<boolean> {
+  private isWayIn(url: URL): boolean {
+    return isSignInUrl(url) || url.pathname === this.site.session?.formUrl.pathname
+  }
+
+  private async asksToSignIn(target: URL, call: Attempt): Promise<boolean> {
     const { site } = this
-    if (!isSignInUrl(target) && target.pathname !== site.session?.formUrl.pathname) return false
     if (site.scope.refusal(target) || (await site.admit(target, call))) return true
     return isSignInPage((await visit(site, target, call)).content?.page)
   }
 
-  /** A sign-in form says nothing of the page behind it, so an indexed page keeps its copy. */
+  /** A sign-in form says nothing of the page behind it, so that keeps its copy and its links. */
   private signInWall(item: Item): Outcome {
-    if (!item.indexed) return this.nothingAt(item, 'it is a sign-in form')
+    const isExpected = !item.indexed && this.isWayIn(new URL(item.id))
+    if (isExpected || !hasSomethingToLose(item)) return this.nothingAt(item, 'it is a sign-in form')
     const message = `${item.id} now asks to sign in; check the job's credentials`
-    throw ++this.lockedOut < MAX_LOCKED_OUT ? new PermanentError(message) : new StopRun(message)
+    if (item.indexed) this.lockedOut++
+    throw this.lockedOut < MAX_LOCKED_OUT ? new PermanentError(message) : new StopRun(message)
   }
 
-  private nothingAt(item: Item, reason: string): Outcome {
+  private nothingAt(item: Item, reason: string, shown?: string): Outcome {
     if (this.isBarrenSeed(item)) throw new PermanentError(`the seed is not crawled: ${reason}`)
-    return { status: 'skipped', reason }
+    return { status: 'skipped', reason, shown }
   }
 
   /** Skipping such a seed would be a silent success with no pages, so it fails instead. */

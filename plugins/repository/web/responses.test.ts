@@ -62,7 +62,7 @@ test.each([
 })
 
 test('a dead link is only skipped, but a dead seed fails the run', async () => {
-  const { first } = await crawl({ '/': page('home', 'a', 'b'), '/a': 403 })
+  const { first } = await crawl({ '/': page('home', 'a', 'b'), '/a': 410 })
   expect(first).toMatchObject({ result: 'succeeded', skipped: 2 })
   expect((await crawl({})).first.error).toContain('answered 404 Not Found')
 })

@@ -2,10 +2,7 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import web from './index.ts'
 import { crawl } from './test/crawl.ts'
-import { page, redirect, send, serve } from './test/site.ts'
-
-const urlset = (...paths: string[]) =>
-  `<urlset>${paths.map((path) => `<url><loc>${path}</loc></url>`).join('')}</urlset>`
+import { page, redirect, send, serve, urlset } from './test/site.ts'
 
 describe('robots.txt', () => {
   const routes = () => ({ '/': page('home', 'private', 'open'), '*': page('leaf') })

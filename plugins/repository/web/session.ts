@@ -5,6 +5,8 @@ import {
   decodeMarkup,
   describeStatus,
   isSameServer,
+  isSignInPage,
+  isSignInUrl,
   type ReadReply,
   type Reply,
   readHtml,
@@ -13,7 +15,6 @@ import {
 } from 'trawld/sdk/content'
 import type { Credentials } from './credentials.ts'
 import { type FormOptions, fillForm } from './form.ts'
-import { isSignInPage, isSignInUrl } from './sign-in-pages.ts'
 
 interface Stored {
   id: string

@@ -3,6 +3,7 @@ import {
   isSameServer,
   isSameSite,
   type Reply,
+  Revalidator,
   Robots,
   redirectTarget,
   WebClient,
@@ -24,6 +25,7 @@ export class Site {
   readonly scope: Scope
   readonly client: WebClient
   readonly robots: Robots
+  readonly revalidator: Revalidator
   session: Session | undefined
   private readonly credentials: Credentials
   private readonly landings = new Map<Seed, Promise<Reply>>()
@@ -45,6 +47,7 @@ export class Site {
       onReply: (reply) => this.session?.keepCookies(reply),
     })
     this.robots = new Robots(this.client, context.throttle)
+    this.revalidator = new Revalidator(this.client, context.state)
   }
 
   static async open(options: Options, context: PluginContext): Promise<Site> {

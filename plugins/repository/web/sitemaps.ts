@@ -7,13 +7,16 @@ import {
   type PluginState,
 } from 'trawld/sdk'
 import {
+  assertWhole,
   decodeMarkup,
   decompress,
-  describeStatus,
+  isForbidden,
+  isGone,
   type Reply,
   readReply,
   StatusError,
 } from 'trawld/sdk/content'
+import { isSettled } from './lastmod.ts'
 import type { Attempt, Site } from './site.ts'
 import type { SitemapEntry } from './sitemap-file.ts'
 
@@ -21,7 +24,7 @@ import type { SitemapEntry } from './sitemap-file.ts'
 const PREFIX = 'sitemap:'
 /** The limit of the sitemap protocol. */
 const MAX_SIZE = 50 * 2 ** 20
-const DAY_MS = 86_400_000
+const LONGEST_OUTAGE_MS = 7 * 86_400_000
 
 export const isSitemap = (item: Item) => item.id.startsWith(PREFIX)
 
@@ -33,23 +36,29 @@ export function sitemapItem(href: string, base?: string): ItemSpec[] {
   return isUsable ? [{ id: PREFIX + url.href, bin: url.host }] : []
 }
 
-/** The sitemaps in an origin's robots.txt; while that cannot be had, the ones it last named. */
+/**
+ * The sitemaps in an origin's robots.txt; while that is missing or cannot be had, the ones it last
+ * named. From the second run that misses the file, their items carry the time of the first.
+ */
 export async function discoverSitemaps(site: Site, origin: string, state: PluginState) {
   const key = `sitemaps of ${origin}`
   const [file, known = []] = await Promise.all([
     site.robots.fileFor(origin).catch(() => undefined),
     state.get<string[]>(key),
   ])
-  const named = file?.sitemaps ?? known
+  const named = file && !file.isBlank ? file.sitemaps : known
   const kept = named.filter((_, index) => index < 200 && (named[index] as string).length < 300)
   if (kept.join() !== known.join()) await state.update(key, () => kept)
-  return named.flatMap((href) => sitemapItem(href, origin))
-}
+  const items = named.flatMap((href) => sitemapItem(href, origin))
+  if (!file || items.length === 0) return items
 
-/** A bare date of the last two days, in whatever time zone, may not have seen its last edit. */
-function isSettled(lastmod: string): boolean {
-  const age = Date.now() - Date.parse(lastmod)
-  return age >= (lastmod.includes('T') ? 0 : 2 * DAY_MS)
+  const sinceKey = `robots.txt of ${origin} missing since`
+  const unnamedSince = await state.get<number>(sinceKey)
+  if (file.isBlank && unnamedSince) return items.map((it) => ({ ...it, data: { unnamedSince } }))
+  if (file.isBlank || unnamedSince) {
+    await state.update(sinceKey, () => (file.isBlank ? Date.now() : 0))
+  }
+  return items
 }
 
 async function linkTo(site: Site, entry: SitemapEntry, base: string, call: Attempt) {
@@ -76,7 +85,8 @@ async function linksIn(site: Site, reply: Reply, call: Attempt): Promise<ItemInp
   const bytes = isGzip ? await decompress(reply.body, 'gzip', MAX_SIZE) : reply.body
   const { parseSitemap } = await import('./sitemap-file.ts')
   const entries = parseSitemap(decodeMarkup(bytes, reply.charset))
-  if (!entries) throw new PermanentError(`${reply.url} is not a sitemap`)
+  if (!entries)
+    throw new PermanentError(`${reply.url.origin}${reply.url.pathname} is not a sitemap`)
 
   // Whether a seed is a folder decides the scope, before any entry is judged by it.
   for (const seed of site.scope.seedsNear(reply.url)) {
@@ -90,45 +100,31 @@ async function linksIn(site: Site, reply: Reply, call: Attempt): Promise<ItemInp
   return links
 }
 
-/** Reads a sitemap, and links to what it lists. */
-export async function readSitemap(
-  site: Site,
-  item: Item,
-  call: Attempt,
-  state: PluginState,
-): Promise<Outcome> {
-  const url = new URL(item.id.slice(PREFIX.length))
-  const isNamed = site.options.sitemaps.some((href) => new URL(href).href === url.href)
-  const wasRead = await state.get<boolean>(item.id)
-  try {
-    const refusal = await site.admit(url, call)
-    if (refusal && !isNamed) return { status: 'skipped', reason: refusal }
-
-    const reply = await download(site, url, call)
-    const { status: code } = reply
-    const isGone = code === 404 || code === 410
-    if (isGone && !isNamed) return { status: 'skipped', reason: describeStatus(reply), code }
-    if (code >= 300) throw new StatusError(reply)
-
-    const links = await linksIn(site, reply, call)
-    if (!wasRead) await state.update(item.id, () => true)
-    return { status: 'container', links, code }
-  } catch (error) {
-    // Sites name sitemaps that never were any. No page depends on one, so it is just a dead link.
-    if (wasRead || isNamed || !(error instanceof PermanentError)) throw error
-    return { status: 'skipped', reason: error.message }
-  }
+/** Whether a discovered sitemap that cannot be read is only a dead link, and no failure. */
+function isDeadLink(item: Item, error: PermanentError): boolean {
+  const status = error instanceof StatusError ? error.code : 0
+  const unnamedSince: number | undefined = item.data?.unnamedSince
+  // Sites name sitemaps that never were any, and no page depends on those.
+  if (unnamedSince === undefined) return !item.hadLinks && !isForbidden(status)
+  // Some servers answer 403 or their home page for what is removed. Only time tells that from an outage.
+  return !item.hadLinks || isGone(status) || Date.now() - unnamedSince > LONGEST_OUTAGE_MS
 }
 
-/**
- * Processes a page unless its sitemap still gives the `lastmod` that it had when it was fetched.
- * That date then serves as its version.
- */
-export async function unlessDated(item: Item, process: (item: Item) => Promise<Outcome>) {
-  const lastmod: string | undefined = item.data?.lastmod
-  if (!lastmod) return process(item)
-  const version = `lastmod ${lastmod}`
-  if (item.version === version) return { status: 'unchanged' } as const
-  const outcome = await process(Object.create(item, { version: { value: undefined } }))
-  return outcome.status === 'ok' && outcome.version ? { ...outcome, version } : outcome
+/** Reads a sitemap, and links to what it lists. */
+export async function readSitemap(site: Site, item: Item, call: Attempt): Promise<Outcome> {
+  const url = new URL(item.id.slice(PREFIX.length))
+  const isConfigured = site.options.sitemaps.some((href) => new URL(href).href === url.href)
+  try {
+    const refusal = await site.admit(url, call)
+    if (refusal && !isConfigured) return { status: 'skipped', reason: refusal }
+
+    const reply = await download(site, url, call)
+    assertWhole(reply)
+    if (reply.status >= 300) throw new StatusError(reply)
+    return { status: 'container', links: await linksIn(site, reply, call), code: reply.status }
+  } catch (error) {
+    if (isConfigured || !(error instanceof PermanentError) || !isDeadLink(item, error)) throw error
+    const code = error instanceof StatusError ? error.code : undefined
+    return { status: 'skipped', reason: error.message, code }
+  }
 }

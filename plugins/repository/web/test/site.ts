@@ -20,6 +20,21 @@ export const redirect = (location: string, status = 301) => send('', { location 
 export const page = (text: string, ...hrefs: string[]) =>
   `<p>${text}</p><nav>${hrefs.map((href) => `<a href="${href}">link</a>`).join('')}</nav>`
 
+/** A sitemap that lists these paths. */
+export const urlset = (...paths: string[]) =>
+  `<urlset>${paths.map((path) => `<url><loc>${path}</loc></url>`).join('')}</urlset>`
+
+/** A file with no `ETag`, which answers a bare 304 to its own date and to any later one. */
+export const dated =
+  (body: string, year: number, headersOf304 = false): Handler =>
+  (request, response) => {
+    const modified = new Date(Date.UTC(year, 0))
+    const headers = { 'last-modified': modified.toUTCString() }
+    const isNoNewer = modified <= new Date(request.headers['if-modified-since'] ?? 0)
+    if (isNoNewer) return response.writeHead(304, headersOf304 ? headers : {}).end()
+    return send(body, headers)(request, response)
+  }
+
 /** Serves `routes`, which a test may edit, on loopback until the test ends. `*` takes the rest. */
 export async function serve(routes: Record<string, Route> = {}, tls?: object) {
   const requests: IncomingMessage[] = []
