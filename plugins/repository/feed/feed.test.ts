@@ -1,6 +1,6 @@
 import { checkRepository, createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { page, type Route, send, serve } from '../web/test/site.ts'
+import { dated, page, type Route, send, serve } from '../web/test/site.ts'
 import feed from './index.ts'
 
 const item = (guid: string, text = `about ${guid}`, link = `/${guid}`) =>
@@ -96,6 +96,13 @@ test('an unchanged feed is asked for by its ETag, and writes nothing', async () 
   expect(site.requests.at(-1)?.headers['if-none-match']).toBe('"1"')
 })
 
+test('a feed that goes back to an older file is read again', async () => {
+  const { site, run, texts } = await follow({ '/feed': dated(rss(item('a', 'wrong')), 2021) })
+  site.routes['/feed'] = dated(rss(item('a', 'right')), 2020)
+  await run()
+  expect(texts()).toEqual(['right'])
+})
+
 test('entries stay apart that share a guid across feeds, or a link within one', async () => {
   const unnamed = (title: string) => `<item><title>${title}</title><link>/same</link></item>`
   const routes = {
@@ -132,6 +139,9 @@ test('entries too long to carry as data are read whole', async () => {
 
 test.each([
   [404, 'answered 404'],
+  [403, 'answered 403'],
+  [204, 'with nothing in it'],
+  [send(rss(item('a', 'part')), {}, 206), 'only part'],
   ['<html><p>Home</p></html>', 'it is a web page'],
   [send(rss(item('a')).split('<description>')[0], { 'content-type': 'text/xml' }), 'cut short'],
 ])('a broken feed fails with its cause, and changes nothing (%#)', async (broken, cause) => {
@@ -163,6 +173,51 @@ describe('with the linked page as content', () => {
     const { texts } = await follow(routes, { content: 'page' })
     expect(texts()).toEqual(['about a', 'about b', 'about c'])
     expect(inner.requests).toEqual([])
+  })
+
+  const linked = (route: Route, options = {}) =>
+    follow({ '/feed': rss(item('a')), '/a': route }, { content: 'page', ...options })
+
+  test.each([
+    ['an empty 200', ''],
+    ['a 204', 204],
+    ['a page with no text', '<script></script>'],
+    ['an image', send('x', { 'content-type': 'image/png' })],
+    ['a sign-in form', 'Password <input type="password">'],
+    ['too large', 'x'.repeat(2000)],
+    ['a 400', 400],
+  ])('a page that is %s keeps its copy, and the entry stands in if it has none', async (_, bad) => {
+    const { site, run, texts } = await linked(bad, { maxSize: '1kB' })
+    expect(await run()).toMatchObject({ result: 'succeeded' })
+    expect(texts()).toEqual(['about a'])
+    site.routes['/a'] = page('full')
+    await run()
+    site.routes['/a'] = bad
+    expect(await run()).toMatchObject({ failed: 1 })
+    expect(texts()).toEqual(['full'])
+  })
+
+  test('a page that is refused from the start is a failure', async () => {
+    expect((await linked(403)).first).toMatchObject({ result: 'partial', failed: 1 })
+  })
+
+  test('a page that goes back to an older file is read again', async () => {
+    const { site, run, texts } = await linked(dated('back soon', 2021))
+    site.routes['/a'] = dated('full', 2020)
+    await run()
+    expect(texts()).toEqual(['full'])
+  })
+
+  test('one noindex text replaces at most three pages, and their own texts replace all', async () => {
+    const ownText = (start: string) => (request, response) =>
+      send(start + request.url)(request, response)
+    const noindex = '<meta name="robots" content="noindex">'
+    const routes = { '/feed': rss(...[...'abcde'].map((id) => item(id))), '*': ownText('') }
+    const { site, run } = await follow(routes, { content: 'page' })
+    site.routes['*'] = `${noindex}Back soon`
+    expect(await run()).toMatchObject({ updated: 3, failed: 2 })
+    site.routes['*'] = ownText(noindex)
+    expect(await run()).toMatchObject({ updated: 2, failed: 0 })
   })
 
   test("headers go to the feed's origin only", async () => {

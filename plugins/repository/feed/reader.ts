@@ -9,15 +9,15 @@ import {
   type SeedCall,
 } from 'trawld/sdk'
 import {
-  conditionsFor,
+  assertWhole,
   decodeMarkup,
   isSameServer,
   isSameSite,
   lowerCaseNames,
   type Reply,
+  Revalidator,
   Robots,
   StatusError,
-  versionOf,
   WebClient,
 } from 'trawld/sdk/content'
 import { digest, type Entry, entriesOf } from './entries.ts'
@@ -44,6 +44,7 @@ export class FeedReader implements Repository {
   private readonly feeds: Map<string, URL>
   private readonly feedsByPlace = new Map<string, number>()
   private readonly client: WebClient
+  private readonly revalidator: Revalidator
   private readonly pages: LinkedPages
   /** The feed read last, kept for its long entries. */
   private recent?: { feed: string; entries: Promise<Map<string, Entry>> }
@@ -64,7 +65,9 @@ export class FeedReader implements Repository {
       trusts: (url) => urls.some((feed) => isSameSite(feed, url)),
       headersFor: (url) => (isSameServer(urls[0] as URL, url) ? headers : undefined),
     })
-    this.pages = new LinkedPages(this.client, new Robots(this.client, context.throttle), options)
+    this.revalidator = new Revalidator(this.client, context.state)
+    const robots = new Robots(this.client, context.throttle)
+    this.pages = new LinkedPages(this.revalidator, robots, options)
   }
 
   async seed({ queue }: SeedCall) {
@@ -86,7 +89,7 @@ export class FeedReader implements Repository {
   }
 
   async check({ signal }: Call): Promise<void> {
-    for (const url of this.feeds.values()) this.parse(url, await this.download(url, signal))
+    for (const url of this.feeds.values()) await this.read(url, signal)
   }
 
   close(): Promise<void> {
@@ -95,13 +98,13 @@ export class FeedReader implements Repository {
 
   private async processFeed(item: Item, signal: AbortSignal): Promise<Outcome> {
     const url = this.feeds.get(item.id) as URL
-    const reply = await this.download(url, signal, conditionsFor(item.version))
-    if (reply.status === 304) return { status: 'unchanged', code: reply.status }
+    const { reply, unchanged, version } = await this.download(url, signal, item.version)
+    if (unchanged) return { status: 'unchanged', code: reply.status }
 
     const entries = this.parse(url, reply)
     this.recent = { feed: item.id, entries: Promise.resolve(entries) }
     const links = [...entries].map(([id, entry]) => this.linkTo(id, entry, item.id))
-    return { status: 'container', links, version: versionOf(reply), code: reply.status }
+    return { status: 'container', links, version, code: reply.status }
   }
 
   private linkTo(id: string, entry: Entry, feed: string): ItemSpec {
@@ -119,17 +122,25 @@ export class FeedReader implements Repository {
 
     const url = this.feeds.get(feed)
     if (!url) return undefined
-    const entries = this.download(url, signal).then((reply) => this.parse(url, reply))
+    const entries = this.read(url, signal)
     this.recent = { feed, entries }
     return (await entries).get(id)
   }
 
-  private async download(url: URL, signal: AbortSignal, conditions?: Record<string, string>) {
+  private async read(url: URL, signal: AbortSignal): Promise<Map<string, Entry>> {
+    const { reply } = await this.download(url, signal)
+    return this.parse(url, reply)
+  }
+
+  private async download(url: URL, signal: AbortSignal, known?: string) {
     const accept = 'application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8'
-    const reply = await this.client.follow(url, { signal, headers: { accept, ...conditions } })
-    const isGood = reply.status < 300 || (reply.status === 304 && conditions)
-    if (!isGood) throw new StatusError(reply)
-    return reply
+    const result = await this.revalidator.follow(url, known, { signal, headers: { accept } })
+    const { reply, unchanged } = result
+    if (unchanged) return result
+    assertWhole(reply)
+    if (reply.status >= 300) throw new StatusError(reply)
+    if (reply.body.length === 0) throw new StatusError(reply, 'with nothing in it')
+    return result
   }
 
   private parse(url: URL, reply: Reply): Map<string, Entry> {
