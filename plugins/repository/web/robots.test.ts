@@ -89,13 +89,13 @@ describe('a sitemap', () => {
     expect(indexed()).toEqual(['/', '/a?x=1&y=2', '/b', '/c'])
   })
 
-  test('lets a page go that leaves it', async () => {
+  test('lets a page go that leaves it and is gone, and reports one that is still there', async () => {
     const { site, run, indexed } = await crawl(listing('/a', '/b'))
     Object.assign(site.routes, { '/map.xml': urlset('/a'), '/b': 404 })
     expect(await run()).toMatchObject({ deleted: 1 })
     site.routes['/map.xml'] = '<urlset xmlns="x"/>'
-    expect(await run()).toMatchObject({ result: 'succeeded', deleted: 1 })
-    expect(indexed()).toEqual(['/'])
+    expect(await run()).toMatchObject({ result: 'succeeded', deleted: 0, unlinked: 1 })
+    expect(indexed()).toEqual(['/', '/a'])
   })
 
   test.each([500, 403, '<html>Maintenance</html>', '<urlset><url><loc>/a</loc></url>'])(
