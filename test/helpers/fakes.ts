@@ -63,6 +63,7 @@ export function fakeSource(initial: Record<string, any> | string[], traits = {})
           if (!page) return { status: 'gone', code: 404 }
           await page.wait?.()
           if (page.fail) throw page.fail === true ? new Error('it is down') : page.fail
+          if (page.shown) return { status: 'skipped', reason: 'noindex', shown: page.shown }
           const { text = item.id, links, acl, container } = page
           const version = JSON.stringify([text, links, acl, container])
           if (item.version === version) return { status: 'unchanged' }
@@ -82,7 +83,7 @@ export function fakeSource(initial: Record<string, any> | string[], traits = {})
 }
 
 /** An output whose records a test reads, and whose writes it can intercept. */
-export function fakeOutput(name = 'target') {
+export function fakeOutput(name = 'target', lists?: 'keys' | 'ids') {
   const output = {
     records: new Map<string, any>(),
     batches: [] as any[][],
@@ -99,6 +100,12 @@ export function fakeOutput(name = 'target') {
       }),
       create: (config) => ({
         generation: () => String(output.generation),
+        list:
+          lists &&
+          (({ job }) =>
+            [...output.records.values()]
+              .filter((record) => record.job === job)
+              .map((record) => (lists === 'keys' ? record.key : record))),
         async write(changes) {
           const result = await output.before?.(changes, config)
           const refused = new Set(result?.failures?.map(({ key }) => key))

@@ -13,10 +13,16 @@ export const DAY = 24 * HOUR
 export async function served(
   pages,
   job = {},
-  { start = undefined as string | undefined, plugins = [] as any[], ...settings } = {} as any,
+  {
+    start = undefined as string | undefined,
+    plugins = [] as any[],
+    traits = {},
+    lists = undefined,
+    ...settings
+  } = {} as any,
 ) {
-  const source = fakeSource(pages)
-  const output = fakeOutput()
+  const source = fakeSource(pages, traits)
+  const output = fakeOutput('target', lists)
   const alerts = { heard: [] as any[], before: undefined as (() => unknown) | undefined }
   const alert = defineNotification({
     name: 'alert',
@@ -57,6 +63,7 @@ export async function served(
     alerts,
     usual,
     call,
+    texts: () => Object.fromEntries([...output.records.values()].map(({ id, text }) => [id, text])),
     rest,
     /** Starts a run, and resolves to its summary. */
     async run(name = 'job', input = {}) {

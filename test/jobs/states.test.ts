@@ -31,6 +31,14 @@ const ways = {
   },
   blocked: ({ machine, source }) => machine.catalog.remove(source.plugin),
   'blocked-run': (kit) => kit.call('start').then(() => ways.blocked(kit)),
+  async retired({ call, machine, usual, rest, run, source }) {
+    source.before = undefined
+    await call('deleteJob')
+    await rest()
+    await machine.reconfigure({ jobs: { job: usual } })
+    await run()
+    await machine.reconfigure({})
+  },
   deleting({ output, call }) {
     output.before = down
     return call('deleteJob')
@@ -72,6 +80,7 @@ describe.each(Object.keys(transitions))('a job that is %s', (situation) => {
       if (next === 'deleting') {
         return expect([machine.daemon.jobs.size, output.ids()]).toEqual([0, []])
       }
+      if (next === 'retired') await call('putJob', { definition: kit.usual })
       await call('restart')
       expect((await kit.rest()).lastRun.result).toBe('succeeded')
     },
@@ -203,7 +212,7 @@ test("a job in the file is the file's: it cannot be edited, and taking it out de
   await expect(call('putJob', { definition: usual })).rejects.toThrow('belongs to /trawld.yaml')
   await expect(call('deleteJob')).rejects.toThrow('belongs to /trawld.yaml')
   await machine.reconfigure({})
-  expect([await call('listJobs'), output.ids()]).toEqual([[], ['a']])
+  expect([await call('listJobs'), output.ids()]).toMatchObject([[{ state: 'retired' }], ['a']])
   await machine.reconfigure({ jobs: { job: usual } })
   expect((await run()).unchanged).toBe(1)
 })

@@ -57,6 +57,7 @@ export function troubleSource(life: Life): void {
     !stage.world.feed && random.chance(stage.outage ? 60 : 25)
       ? {
           pages: some(random.pick([50, 100])),
+          asked: new Set(),
           text: random.pick(['back soon', 'back soon', 'back at five']),
           noindex: random.chance(30),
         }
@@ -90,6 +91,9 @@ async function loseStore(life: Life): Promise<void> {
   witness.allow('taking errors')
   // A bare key cannot be asked about, and a page's old distance from the seeds is not known.
   if (traits.listing === 'keys' || definition.maxHops) witness.allow('losing unlinked')
+  // A copy whose permissions are not known goes, if it has to have some and cannot be rewritten.
+  const { world } = life.stage
+  for (const [id, { reader }] of world.pages) if (reader) world.unprotect(id)
   await life.machine.loseStore()
 }
 

@@ -23,7 +23,7 @@ export interface Stage {
   poisoned: Set<string>
   /** Pages that answer as if they were empty, and pages that answer with an error page. */
   hollow: Set<string>
-  outage?: { pages: Set<string>; text: string; noindex: boolean }
+  outage?: { pages: Set<string>; asked: Set<string>; text: string; noindex: boolean }
   targets: Record<string, Target>
   /** The ids that were fetched, and the cursors that seeding was given. */
   calls: string[]
@@ -57,6 +57,7 @@ export function repository(stage: Stage, { ownLoop, listsVersions, weakLinks }: 
     const { hollow, outage } = stage
     if (hollow.has(id)) return { status: 'container', version: 'hollow' }
     if (!outage?.pages.has(id)) return undefined
+    outage.asked.add(id)
     const { text, noindex } = outage
     if (noindex) return { status: 'skipped', reason: 'noindex', shown: text, version: text }
     const fields = { kind: 'error', parts: 0 }

@@ -48,7 +48,7 @@ export class Witness {
 
   overwritten(id: string): void {
     const { outage, world } = this.stage
-    if (!outage?.pages.has(id) || this.#mayTakeErrors) return
+    if (!outage?.asked.has(id) || this.#mayTakeErrors) return
     const wasOwnText = this.#indexed.has(id) && !world.everAlike.has(id)
     if (!wasOwnText || !world.isProtected(id)) return
     this.#victims.set(outage.text, (this.#victims.get(outage.text) ?? new Set()).add(id))

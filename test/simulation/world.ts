@@ -115,9 +115,13 @@ export class World {
     return this.isSteady(id) && this.#reach(this.seeds, ({ stable }) => stable === true).has(id)
   }
 
+  unprotect(id: string): void {
+    this.#steady.delete(id)
+  }
+
   /** The page has said something untrue, and nothing could tell. */
   excuse(id: string): void {
-    this.#steady.delete(id)
+    this.unprotect(id)
     for (const edge of this.pages.get(id)?.links ?? []) edge.stable = false
   }
 

@@ -50,7 +50,9 @@ export function failedBlind({ outcome, place }: ItemRecord, run: number): boolea
 
 /** A failure that may pass, and then give links. An accepted one is not waited for. */
 export function awaitsLinks(record: ItemRecord, run: number): boolean {
-  return failedBlind(record, run) && !record.outcome?.accepted && !record.unlinked
+  const { outcome, unlinked, withheld } = record
+  const isUndecided = outcome?.withheld && withheld?.state === 'suspect'
+  return failedBlind(record, run) && !outcome?.accepted && !unlinked && !isUndecided
 }
 
 /**

@@ -20,8 +20,12 @@ export function nextVisit(
 }
 
 /** Whether a continuous job may take the item as unchanged without looking. */
-export function isResting({ revisit, outcome }: ItemRecord, { plan, now }: Circumstances): boolean {
-  if (!plan.continuous || !revisit || revisit.due <= now) return false
+export function isResting(
+  { revisit, outcome }: ItemRecord,
+  { plan, run, now }: Circumstances,
+): boolean {
+  // Where only changes are listed, being reached is news of one.
+  if (!plan.continuous || run.givenCursor || !revisit || revisit.due <= now) return false
   return outcome !== undefined && outcome.status !== 'failed' && outcome.status !== 'gone'
 }
 

@@ -1,0 +1,109 @@
+import { expect, test } from 'vitest'
+import { idsIn, ok, repositoryWith, testJob } from '../helpers/fakes.ts'
+import { served } from '../helpers/served.ts'
+
+/** Tickets with a change log. An attachment answers for ever, whether or not anything links to it. */
+function helpdesk(links: Record<string, string[]>, reportsDeletions = true) {
+  const desk = {
+    links,
+    log: [] as string[],
+    calls: [] as string[],
+    cursors: [] as unknown[],
+    change(id: string, to?: string[]) {
+      if (to) links[id] = to
+      else delete links[id]
+      desk.log.push(id)
+    },
+    plugin: repositoryWith(
+      {
+        async seed({ queue, cursor }) {
+          desk.cursors.push(cursor)
+          const tickets = Object.keys(links).filter((id) => id.startsWith('t'))
+          const ids = cursor === undefined ? tickets : desk.log.slice(cursor)
+          await queue.enqueue(ids.map((id) => ({ id, gone: !links[id], version: `${links[id]}` })))
+          return { cursor: desk.log.length }
+        },
+        async process(item) {
+          desk.calls.push(item.id)
+          const from = (await item.parents()).map(({ id }) => id)
+          const linked = links[item.id]?.map((id) => ({ id, data: item.id, version: 'immutable' }))
+          return { ...ok(`${item.id} from ${from}`), links: linked }
+        },
+      },
+      { reportsDeletions },
+    ),
+  }
+  return desk
+}
+
+async function crawled(links: Record<string, string[]>, reportsDeletions?: boolean) {
+  const desk = helpdesk(links, reportsDeletions)
+  const job = await testJob({ repository: desk.plugin, deletionGuard: false })
+  await job.run()
+  return { desk, job }
+}
+
+test('what hung only from a deleted ticket goes with it, cycles and all', async () => {
+  const { desk, job } = await crawled({ t1: ['zip'], zip: ['page'], page: ['zip'], t2: ['own'] })
+  desk.change('t1')
+  expect((await job.run()).summary).toMatchObject({ result: 'succeeded', deleted: 3 })
+  expect(idsIn(job)).toEqual(['own', 't2'])
+  desk.change('t2', [])
+  await job.run()
+  expect(idsIn(job)).toEqual(['t2'])
+})
+
+test('what hangs from another too stays, and no longer names the deleted one', async () => {
+  const { desk, job } = await crawled({ t1: ['shared', 't3'], t2: ['shared'], t3: [] })
+  desk.change('t1')
+  await job.run()
+  expect(job.records().map(({ text }) => text)).toEqual(['shared from t2', 't2 from ', 't3 from '])
+})
+
+test('an attachment that moves to another ticket stays', async () => {
+  const { desk, job } = await crawled({ t1: ['file'], t2: [] })
+  desk.change('t1', [])
+  desk.change('t2', ['file'])
+  expect((await job.run()).summary.deleted).toBe(0)
+  expect(job.records()[0].text).toBe('file from t2')
+})
+
+test('the version on a link of an unchanged parent saves the call', async () => {
+  const { desk, job } = await crawled({ t1: ['file'] }, false)
+  desk.calls = []
+  expect((await job.run()).summary.unchanged).toBe(2)
+  expect(desk.calls).toEqual([])
+})
+
+test("an unchanged folder does not vouch for its files' versions", async () => {
+  let text = 'one'
+  const job = await testJob({
+    repository: repositoryWith({
+      seed: ({ queue }) => queue.enqueue('folder'),
+      process({ id, version }) {
+        if (id === 'file') return { ...ok(text), version: text }
+        if (version) return { status: 'unchanged' }
+        return { status: 'container', version: '1', links: [{ id: 'file', version: text }] }
+      },
+    }),
+  })
+  await job.run()
+  text = 'two'
+  await job.run()
+  expect(job.records()[0].text).toBe('two')
+})
+
+test('a seed from the API does not cost the cursor', async () => {
+  const desk = helpdesk({ t1: [], t2: [] })
+  const { call, run } = await served(
+    [],
+    { repository: 'desk' },
+    { plugins: [{ ...desk.plugin, name: 'desk' }] },
+  )
+  await run()
+  await call('enqueue', { items: ['t1'] })
+  await call('reset-cursor')
+  await run()
+  await run()
+  expect(desk.cursors).toEqual([undefined, undefined, 0])
+})
