@@ -8,11 +8,12 @@ import { namePattern } from '../config/values.ts'
 import { Ledger } from '../crawl/ledger.ts'
 import { loadJob, type Slice, slicesOf } from '../crawl/transfer.ts'
 import { messageOf, TrawldError } from '../errors.ts'
-import { FORMAT_VERSION, type JobState } from '../store/records.ts'
+import { FORMAT_VERSION, type JobState, type LastUsed } from '../store/records.ts'
 import { PAGE, type Reader, type Row, rowsOf, type Table } from '../store/store.ts'
 import { upgradedJobRow } from '../store/upgrade.ts'
 import type { Daemon } from './daemon.ts'
 import { Definitions, readStored } from './definitions.ts'
+import { withoutSecrets } from './used-outputs.ts'
 
 /**
  * A backup is gzipped JSON Lines: a header, then for each job its rows, its state and its slices,
@@ -46,8 +47,9 @@ export async function* linesOf(
 ): AsyncGenerator<Line> {
   yield { trawldBackup: FORMAT_VERSION }
   for (const table of ['connections', 'jobs', 'lastUsed', 'runs', 'pluginState'] as const) {
-    for await (const { key, value } of rowsOf(reader, table)) {
+    for await (const { key, value: stored } of rowsOf(reader, table)) {
       const owners = ownersOf(table, key, definitions)
+      const value = table === 'lastUsed' ? withoutSecrets(stored as LastUsed) : stored
       if (!only || owners.includes(only)) yield { row: { table, key, value }, owners }
     }
   }

@@ -98,7 +98,7 @@ export async function clearRetiredOutputs(clearing: Clearing): Promise<void> {
     const output = used.retired(id)
     if (output) await clearOutput({ ...clearing, recipe: { ...recipe, outputs: [] } }, output)
     else {
-      const message = 'Its documents stay in an output that was taken off it before the upgrade'
+      const message = 'Its documents stay in a former output, whose options are no longer known'
       home.log.warn({ job: ledger.job }, message)
     }
   }

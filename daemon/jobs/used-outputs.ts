@@ -1,7 +1,8 @@
 import { relative } from 'node:path'
 import { stepObjectSchema, stepSchema } from '../config/job-schema.ts'
+import { isRecord, mapValues } from '../config/json-schema.ts'
 import { readValue } from '../config/read-value.ts'
-import { secretsIn } from '../config/secrets.ts'
+import { maskOptions, secretsIn } from '../config/secrets.ts'
 import type { Ledger } from '../crawl/ledger.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
@@ -32,6 +33,19 @@ export interface RetiredOutput {
 
 const nameOf = (step: unknown) => String(Object(step).use ?? step)
 
+function withoutTransformations(step: unknown): unknown {
+  if (!isRecord(step)) return step
+  const { transformations: _, ...rest } = step
+  return rest
+}
+
+/** A backup holds no secret from the configuration file. The job's next run notes them again. */
+export function withoutSecrets({ settings, outputs, ...rest }: LastUsed): LastUsed {
+  const { arguments: _, ...plain } = settings ?? {}
+  const kept = mapValues(outputs, (output): UsedOutput => (output.hasSecret ? {} : output))
+  return { ...rest, settings: plain, outputs: kept }
+}
+
 /** Remembers where a job has written, so that its documents can be found when the definition is gone. */
 export class UsedOutputs {
   #used: LastUsed
@@ -49,8 +63,12 @@ export class UsedOutputs {
     const { origin, written } = definitions.jobs.get(this.ledger.job) ?? {}
     const { outputs: steps = 'search', ...keys } = Object(written)
     const current = outputIds(recipe).map((id, at): [string, UsedOutput] => {
-      const connection = definitions.connections.get(recipe.outputs[at]?.connection ?? '')
-      return [id, { step: [steps].flat()[at], connection: connection?.written }]
+      const output = recipe.outputs[at] as ResolvedStep
+      const connection = definitions.connections.get(output.connection ?? '')?.written
+      const parts = [[steps].flat()[at], connection].map(withoutTransformations)
+      const masked = parts.map((part) => maskOptions(part, output.plugin.configSchema))
+      const hasSecret = digest(masked) !== digest(parts) || undefined
+      return [id, { step: parts[0], connection: parts[1], hasSecret }]
     })
     const before = this.#used
     const used: LastUsed = {
@@ -79,7 +97,7 @@ export class UsedOutputs {
     return Object.keys(this.#used.outputs).filter((id) => !current.includes(id))
   }
 
-  /** Nothing, if format 1 kept only its identity and no job has such an output now. */
+  /** Nothing, if only its identity is known, and no job has such an output now. */
   retired(id: string): RetiredOutput | undefined {
     const { step, connection } = this.#used.outputs[id] ?? {}
     if (step !== undefined) {
@@ -97,7 +115,7 @@ export class UsedOutputs {
     const setting = this.#setting
     const path = ['jobs', this.ledger.job, 'outputs']
     const source = { baseDir: setting.baseDir, path }
-    const { transformations: _, ...step } = readValue(stepSchema, written, source)
+    const step = readValue(stepSchema, written, source)
     // A connection that still leads to the same place has the newest password.
     const live = connection !== undefined && this.#identified(id, step)
     if (live) return live

@@ -281,6 +281,8 @@ export interface JobState {
 export interface UsedOutput {
   step?: unknown
   connection?: unknown
+  /** One of the two spells out a secret. */
+  hasSecret?: boolean
 }
 
 /** What it takes to delete a job's documents once the job, or one of its outputs, is not defined. */
@@ -289,7 +291,7 @@ export interface LastUsed {
   file?: string
   /** The job's own keys that its outputs need, as they were written. */
   settings?: Record<string, unknown>
-  /** Every output that may hold its documents, by identity. Format 1 kept only the identities. */
+  /** Every output that may hold its documents, by identity. One from format 1 or a backup may be empty. */
   outputs: Record<string, UsedOutput>
   /**
    * Format 1 identified a step's absolute paths relative to the configuration's folder. A job from

@@ -97,3 +97,10 @@ test('the old job stays while the new one finds far fewer documents', async () =
   expect(await rest()).toMatchObject({ state: 'retired' })
   expect(machine.logs.at(-1).msg).toContain('18 more documents')
 })
+
+test("a backup holds no output's secret from the file", async () => {
+  const { machine } = await withTwoOutputs()
+  const text = JSON.stringify(await machine.backup())
+  expect(text).toContain('"step":"target"')
+  expect(text).not.toContain('hunter2')
+})
