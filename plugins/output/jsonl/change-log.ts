@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { access, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import type { Prepare, SqliteFile } from 'trawld/sdk'
+import type { ListCall, ListedRecord, Prepare, SqliteFile } from 'trawld/sdk'
 import { bookmarkFile, readBookmark, writeBookmark } from './bookmark.ts'
+import { readLines } from './lines.ts'
+import { Replay } from './replay.ts'
 import { cutTornLine } from './torn-line.ts'
 
 /** A file of whole lines, which any number of processes append to and may be killed at. */
@@ -21,6 +23,25 @@ export class ChangeLog {
   /** Names this incarnation of the log, creating it if it is absent. */
   generation(signal: AbortSignal): Promise<string> {
     return this.#update(undefined, signal)
+  }
+
+  /** Yields the records that a job's changes leave. The log is read without its lock. */
+  async *list({ job, signal }: ListCall): AsyncGenerator<ListedRecord> {
+    const { path } = this
+    if (!existsAsFile(path)) return
+    const generation = await this.generation(signal)
+    const { size } = fs.statSync(path)
+    if (size === 0) return
+    const replay = new Replay(path, job, signal)
+    try {
+      await replay.read(readLines(path, size, signal))
+      if ((await this.generation(signal)) !== generation) {
+        throw new Error(`${path} was replaced while it was being listed`)
+      }
+      yield* replay.records()
+    } finally {
+      replay.close()
+    }
   }
 
   /** Throws unless the log could be written, and creates nothing. */

@@ -13,6 +13,7 @@ export default defineOutput({
     return {
       write: (changes, { signal }) => log.append(Buffer.concat(changes.map(toLine)), signal),
       generation: ({ signal }) => log.generation(signal),
+      list: (call) => log.list(call),
       check: () => log.check(),
       close: () => log.close(),
     }

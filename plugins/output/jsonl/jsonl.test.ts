@@ -3,7 +3,16 @@ import { dirname, join } from 'node:path'
 import { checkOutput, createTestJob, repositoryOf } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import jsonl from './index.ts'
-import { call, instanceOf, replay, scratchFolder, startWriter, upsert } from './test/fixtures.ts'
+import {
+  call,
+  instanceOf,
+  listOf,
+  removal,
+  replay,
+  scratchFolder,
+  startWriter,
+  upsert,
+} from './test/fixtures.ts'
 
 async function open(path = join(scratchFolder(), 'log.jsonl')) {
   const output = await instanceOf(jsonl, { path })
@@ -39,9 +48,9 @@ test('a second run writes nothing, and a run after the file is removed fills it'
 test('appends one line for each change, without the body', async () => {
   const { path, output } = await open(join(scratchFolder(), 'new', 'folder', 'log.jsonl'))
   const text = 'two\nlines, a "quote", a \0 and 東京'
-  const removal = { op: 'delete', key: 'b', job: 'j', id: 'b', part: 0 }
-  await output.write([upsert('a', { text, body: new Blob(['x']) }), removal], call)
-  expect(linesOf(path)).toEqual([upsert('a', { text }), removal])
+  const gone = removal('b', { part: 0 })
+  await output.write([upsert('a', { text, body: new Blob(['x']) }), gone], call)
+  expect(linesOf(path)).toEqual([upsert('a', { text }), gone])
 })
 
 describe('the generation', () => {
@@ -87,6 +96,47 @@ describe('the generation', () => {
     fs.truncateSync(path)
     await output.write([upsert('a'), upsert('b')], call)
     expect(await output.generation(call)).not.toBe(before)
+  })
+})
+
+describe('a listing', () => {
+  test('gives ids exactly, from lines of any length', async () => {
+    const { output } = await open()
+    const record = { key: 'a', id: `\0\n\u2028 é 🙂${'東'.repeat(8000)}`, part: 0 }
+    await output.write([upsert('a', { ...record, text: '東'.repeat(800_000) }), upsert('b')], call)
+    expect(await listOf(output)).toEqual([record, { key: 'b', id: 'b' }])
+  })
+
+  test('follows the last change to each key, and leaves out torn and foreign lines', async () => {
+    const { path, output } = await open()
+    const foreign = ['not JSON "j"', '"j"', '{"job":"j","key":"x","id":"x"}', '']
+    fs.writeFileSync(path, foreign.join('\n'))
+    await output.write([upsert('back'), upsert('gone'), upsert('j', { job: 'other' })], call)
+    await output.write([removal('back'), removal('gone')], call)
+    await output.write([upsert('back')], call)
+    fs.appendFileSync(path, JSON.stringify(upsert('torn')))
+    expect(await listOf(output)).toEqual([{ key: 'back', id: 'back' }])
+  })
+
+  test('lets others write between its pages', async () => {
+    const { path, output } = await open()
+    await output.write(
+      Array.from({ length: 1001 }, (_, at) => upsert(`${at}`)),
+      call,
+    )
+    const other = await open(path)
+    const keys = new Set()
+    for await (const { key } of output.list({ ...call, job: 'j' })) {
+      if (keys.size === 0) await other.output.write([upsert('x', { job: 'other' })], call)
+      keys.add(key)
+    }
+    expect(keys.size).toBe(1001)
+  })
+
+  test('of an absent log is empty, and creates nothing', async () => {
+    const { path, output } = await open()
+    expect(await listOf(output)).toEqual([])
+    expect(fs.readdirSync(dirname(path))).toEqual([])
   })
 })
 

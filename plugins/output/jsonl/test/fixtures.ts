@@ -11,6 +11,15 @@ export const call = { signal: new AbortController().signal }
 
 export const upsert = (id, document = {}) => ({ op: 'upsert', key: id, job: 'j', id, ...document })
 
+export const removal = (id, more = {}) => ({ op: 'delete', key: id, job: 'j', id, ...more })
+
+/** All that an output lists for a job. */
+export async function listOf(output, job = 'j') {
+  const records: any[] = []
+  for await (const record of await output.list({ ...call, job })) records.push(record)
+  return records
+}
+
 /** The records that are left after applying changes in order. */
 export function replay(changes) {
   const latest = new Map(changes.map((change) => [change.key, change]))
