@@ -1,5 +1,5 @@
-import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs'
 import type { Prepare, SqliteFile } from 'trawld/sdk'
+import { witnessedWrites, witnessWrites } from './witness.ts'
 
 interface State {
   generation: string
@@ -17,9 +17,8 @@ export async function withGeneration(
   signal: AbortSignal,
   write?: (prepare: Prepare) => void,
 ): Promise<string> {
-  const witness = `${file.path}.writes`
   const state = await file.transaction({ write: true, signal }, (prepare): State => {
-    if (wasTamperedWith(prepare, witness)) startAgain(prepare)
+    if (isOlderCopy(prepare, file) || wasEmptied(prepare)) startAgain(prepare)
     if (write) {
       write(prepare)
       prepare('UPDATE state SET writes = writes + 1, filled = EXISTS (SELECT 1 FROM records)').run()
@@ -27,29 +26,27 @@ export async function withGeneration(
     return prepare('SELECT * FROM state').get()
   })
   // Noted after the commit, so a kill or a race can only leave the witness behind the index.
-  if (write) withFile(witness, (fd) => writeSync(fd, `${state.generation} ${state.writes}\n`, 0))
+  if (write) witnessWrites(file.path, state.generation, state.writes)
   return state.generation
 }
 
-function wasTamperedWith(prepare: Prepare, witness: string): boolean {
+/** Whether the index has had fewer writes than were made to it. */
+export function isOlderCopy(prepare: Prepare, file: SqliteFile): boolean {
   const state: State = prepare('SELECT * FROM state').get()
-  const [generation, writes] = withFile(witness, (fd) => readFileSync(fd, 'utf8')).split(/\s/)
-  if (generation === state.generation && Number(writes) > state.writes) return true
+  return witnessedWrites(file.path, state.generation) > state.writes
+}
+
+function wasEmptied(prepare: Prepare): boolean {
+  const state: State = prepare('SELECT * FROM state').get()
   return state.filled === 1 && !prepare('SELECT 1 FROM records, words').get()
 }
 
-/** An older copy may hold documents that have since been deleted, so nothing of it is kept. */
+/**
+ * An older copy may hold documents that have since been deleted or restricted. A run would mend
+ * only its own job's, and other jobs may not run for days, so nothing of it is kept.
+ */
 function startAgain(prepare: Prepare) {
   prepare('DELETE FROM records').run()
   prepare('DELETE FROM words').run()
   prepare('UPDATE state SET generation = hex(randomblob(16)), writes = 0, filled = 0').run()
-}
-
-function withFile<T>(path: string, use: (fd: number) => T): T {
-  const fd = openSync(path, constants.O_RDWR | constants.O_CREAT)
-  try {
-    return use(fd)
-  } finally {
-    closeSync(fd)
-  }
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { defineOutput } from 'trawld/sdk'
-import { withGeneration } from './generation.ts'
+import { isOlderCopy, withGeneration } from './generation.ts'
+import { listRecords } from './listing.ts'
 import { findRecords } from './ranking.ts'
 import { applyChanges, indexFile, toRow } from './records.ts'
 
@@ -30,9 +31,13 @@ export default defineOutput({
 
       generation: ({ signal }) => withGeneration(file, signal),
 
+      list: (call) => (exists() ? listRecords(file, call) : []),
+
       async search(query, { signal }) {
         if (!exists()) return []
-        return file.transaction({ signal }, (prepare) => findRecords(prepare, query))
+        return file.transaction({ signal }, (prepare) =>
+          isOlderCopy(prepare, file) ? [] : findRecords(prepare, query),
+        )
       },
 
       async check({ signal }) {

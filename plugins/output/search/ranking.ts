@@ -21,6 +21,7 @@ const rank = `
     + 1 - 1 / (1 - bm25(words, ${TITLE_WEIGHT}, 1)) AS score
   FROM words(:all) CROSS JOIN records ON records.id = words.rowid
   WHERE (:job IS NULL OR job = :job)
+    AND job NOT IN (SELECT value FROM json_each(:exceptJobs))
     AND (:reader IS NULL OR NOT EXISTS (
       SELECT 1 FROM json_each(acl) AS level
       WHERE ${readerIn('deny')}
@@ -40,6 +41,7 @@ export function findRecords(prepare: Prepare, query: SearchQuery): SearchHit[] {
     near: close?.near ?? null,
     length: query.text.trim().length,
     job: query.job === undefined ? null : JSON.stringify(query.job),
+    exceptJobs: JSON.stringify((query.exceptJobs ?? []).map((job) => JSON.stringify(job))),
     reader: query.reader ? JSON.stringify(query.reader) : null,
     limit: query.limit,
     offset: query.offset,

@@ -4,7 +4,14 @@ import { DatabaseSync } from '@photostructure/sqlite'
 import fc from 'fast-check'
 import { checkOutput } from 'trawld/sdk/testing'
 import { describe, expect, test, vi } from 'vitest'
-import { call, instanceOf, scratchFolder, startWriter, upsert } from '../jsonl/test/fixtures.ts'
+import {
+  call,
+  instanceOf,
+  listOf,
+  scratchFolder,
+  startWriter,
+  upsert,
+} from '../jsonl/test/fixtures.ts'
 import search from './index.ts'
 
 async function open(documents = {}, dataDir = scratchFolder()) {
@@ -126,6 +133,8 @@ test('filters by job and by reader before it pages', async () => {
   })
   expect(await ids('word')).toHaveLength(5)
   expect(await ids('word', { job: 'other', limit: 1 })).toEqual(['open'])
+  expect(await ids('word', { exceptJobs: ['j', 'absent'], limit: 1 })).toEqual(['open'])
+  expect(await ids('word', { exceptJobs: ['j'], job: 'j' })).toEqual([])
   expect(await ids('word', { reader: [] })).toEqual(['notEve', 'open'])
   expect(await ids('word', { reader: ['ann'] })).toEqual(['notEve', 'open'])
   expect(await ids('word', { reader: ['staff', 'eve'], limit: 1 })).toEqual(['open'])
@@ -136,11 +145,39 @@ test('filters by job and by reader before it pages', async () => {
   ])
 })
 
-test('searching or checking before any run creates nothing', async () => {
+test('searching, listing or checking before any run creates nothing', async () => {
   const { output, ids, dataDir } = await open()
   await output.check(call)
   expect(await ids('word')).toEqual([])
+  expect(await listOf(output)).toEqual([])
   expect(fs.readdirSync(dataDir)).toEqual([])
+})
+
+describe('a listing', () => {
+  test("gives ids exactly, passes other jobs' records, and lets them write", async () => {
+    const odd = { id: `\0 é 🙂${'東'.repeat(8000)}`, part: 0 }
+    const { output, dataDir } = await open({ first: odd })
+    const others = Array.from({ length: 4001 }, (_, at) => upsert(`other${at}`, { job: 'other' }))
+    await output.write([...others, upsert('last')], call)
+    const other = await open({}, dataDir)
+    const records: unknown[] = []
+    for await (const record of output.list({ ...call, job: 'j' })) {
+      await other.output.write([upsert('other0', { job: 'other' })], call)
+      records.push(record)
+    }
+    expect(records).toEqual([
+      { key: 'first', ...odd },
+      { key: 'last', id: 'last' },
+    ])
+  })
+
+  test('fails if the index is removed under it', async () => {
+    const { output, path } = await open({ a: 'word' })
+    const listing = output.list({ ...call, job: 'j' })
+    await listing.next()
+    fs.rmSync(path)
+    await expect(listing.next()).rejects.toThrow('was replaced while it was being listed')
+  })
 })
 
 describe('the generation', () => {
@@ -158,10 +195,13 @@ describe('the generation', () => {
     truncated: (path) => fs.truncateSync(path),
     'emptied with SQL': (path) => execute(path, 'DELETE FROM words'),
     'overwritten with an older copy': (path) => fs.copyFileSync(`${path}.old`, path),
+    'restored with its folder': (path) =>
+      fs.cpSync(`${dirname(path)}.old`, dirname(path), { recursive: true }),
   }
 
   test.each(Object.keys(losses))('changes when the index is %s', async (loss) => {
     const { output, path, dataDir } = await open({ oldest: 'word' })
+    fs.cpSync(dirname(path), `${dirname(path)}.old`, { recursive: true })
     fs.copyFileSync(path, `${path}.old`)
     await output.write([upsert('older', { text: 'word' })], call)
     const before = await output.generation(call)
@@ -169,11 +209,22 @@ describe('the generation', () => {
     expect(await searcher.ids('word')).toHaveLength(2)
 
     losses[loss](path)
+    expect(await searcher.ids('word')).toEqual([])
     const after = await output.generation(call)
     expect(after).not.toBe(before)
     await output.write([upsert('new', { text: 'word' })], call)
     expect(await searcher.ids('word')).toEqual(['new'])
     expect(await output.generation(call)).toBe(after)
+  })
+
+  test('heeds a count of writes that an earlier release left beside the index', async () => {
+    const { output, path, dataDir } = await open({ a: 'word' })
+    const before = await output.generation(call)
+    fs.rmSync(join(dataDir, 'search.writes'))
+    fs.writeFileSync(`${path}.writes`, `${before} 1\n`)
+    expect(await output.generation(call)).toBe(before)
+    fs.writeFileSync(`${path}.writes`, `${before} 2\n`)
+    expect(await output.generation(call)).not.toBe(before)
   })
 })
 
