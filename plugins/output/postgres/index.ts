@@ -1,4 +1,13 @@
-import { defineOutput, openPostgres, secret, tuning, z } from 'trawld/sdk'
+import {
+  defineOutput,
+  judgePostgresError,
+  openPostgres,
+  Sentinel,
+  secret,
+  tuning,
+  z,
+} from 'trawld/sdk'
+import { withLineage } from './lineage.ts'
 import { Table } from './table.ts'
 
 /** PostgreSQL would cut a longer name short without a word. */
@@ -34,12 +43,21 @@ export default defineOutput({
   description: 'A PostgreSQL table with full-text search and vectors',
   revision: 1,
   config,
-  async create(options) {
+  async create(options, context) {
     const sql = await openPostgres(options.url, options.password)
     const table = new Table(sql, options)
+    const sentinel = new Sentinel(context, [options.url, options.schema, options.table])
     return {
-      write: (changes, { signal }) => table.write(changes, signal),
-      generation: ({ signal }) => table.generation(signal),
+      write: (changes, { signal }) => sentinel.around(changes, () => table.write(changes, signal)),
+      async generation({ signal }) {
+        try {
+          const identity = await withLineage(sql, context.state, await table.open(signal), signal)
+          return await sentinel.generation(identity, (key) => table.holds(key, signal))
+        } catch (error) {
+          throw judgePostgresError(error)
+        }
+      },
+      list: (call) => table.list(call),
       check: ({ signal }) => table.check(signal),
       close: () => sql.end({ timeout: 1 }),
     }

@@ -3,6 +3,9 @@ import type { Upsert } from 'trawld/sdk'
 /** A tsvector holds at most 1 MB. */
 const SEARCHED_CHARACTERS = 250_000
 
+/** Stands for a character that PostgreSQL cannot store. */
+export const REPLACEMENT = '\uFFFD'
+
 const columns = {
   key: 'text',
   job: 'text',
@@ -55,5 +58,5 @@ export function rowOf(upsert: Upsert): string {
   const row = { key, job, id, part, url, title, text, modified, fields, acl, vector }
   const json = JSON.stringify({ mime_type: upsert.mimeType, ...row })
   if (!json.includes('\\u')) return json
-  return json.replace(/(\\\\)|\\u0000|\\ud[89a-f]../g, (_, backslash) => backslash ?? '\uFFFD')
+  return json.replace(/(\\\\)|\\u0000|\\ud[89a-f]../g, (_, backslash) => backslash ?? REPLACEMENT)
 }

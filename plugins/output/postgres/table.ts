@@ -3,10 +3,13 @@ import {
   batchesOf,
   type Change,
   judgePostgresError,
+  type ListCall,
+  type ListedRecord,
   PermanentError,
   quoteName,
   sqlStateOf,
 } from 'trawld/sdk'
+import { listRows } from './listing.ts'
 import { applyChanges, createTable, rowOf } from './statements.ts'
 
 const STATEMENT_CHARACTERS = 8_000_000
@@ -47,17 +50,36 @@ export class Table {
       const state = sqlStateOf(error)
       if (BAD_ROW.test(state)) throw new PermanentError((error as Error).message)
       if (state !== UNDEFINED_TABLE) throw judgePostgresError(error)
-      await this.generation(signal)
+      await this.open(signal)
       throw new Error(`the table ${this.#name} was gone, and has been created again`)
     }
   }
 
-  async generation(signal: AbortSignal): Promise<string> {
+  /** Creates the table if it is absent, and resolves to its identity. */
+  async open(signal: AbortSignal): Promise<string> {
     try {
       const found = await this.#identity(this.sql, signal)
       if (found) return found
       await this.#create(signal)
-      return await this.generation(signal)
+      return await this.open(signal)
+    } catch (error) {
+      throw judgePostgresError(error)
+    }
+  }
+
+  async holds(key: string, signal: AbortSignal): Promise<boolean> {
+    const query = `SELECT 1 FROM ${this.#name} WHERE key = $1`
+    return (await this.sql.unsafe(query, [key]).signal(signal)).length > 0
+  }
+
+  async *list(call: ListCall): AsyncGenerator<ListedRecord> {
+    try {
+      const identity = await this.#identity(this.sql, call.signal)
+      if (!identity) return
+      yield* listRows(this.sql, this.#name, call)
+      if ((await this.#identity(this.sql, call.signal)) !== identity) {
+        throw new Error(`the table ${this.#name} was replaced while it was being listed`)
+      }
     } catch (error) {
       throw judgePostgresError(error)
     }
