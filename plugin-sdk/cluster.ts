@@ -35,7 +35,7 @@ export type ClusterOptions = z.output<z.ZodObject<typeof clusterOptions>>
 
 /** A request that is safe to send twice. */
 export interface ClusterRequest {
-  method: 'GET' | 'POST' | 'PUT'
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE'
   /** What follows a node's URL, from its first `/`. */
   path: string
   body?: string

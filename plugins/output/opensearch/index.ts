@@ -1,5 +1,15 @@
-import { batchesOf, type ChangeFailure, Cluster, clusterOptions, defineOutput, z } from 'trawld/sdk'
+import {
+  batchesOf,
+  type Change,
+  type ChangeFailure,
+  Cluster,
+  clusterOptions,
+  defineOutput,
+  Sentinel,
+  z,
+} from 'trawld/sdk'
 import { actionOf, bulkPath, sendBulk } from './bulk.ts'
+import { listRecords } from './listing.ts'
 import { SearchIndex } from './search-index.ts'
 
 const config = z.object({
@@ -23,17 +33,25 @@ export default defineOutput({
     const cluster = new Cluster(options, context)
     const index = new SearchIndex(cluster, options.index, context.log)
     const path = bulkPath(index.path, options.timeout)
+    const sentinel = new Sentinel(context, [options.urls, options.index])
+
+    async function write(changes: Change[], signal: AbortSignal) {
+      await index.prepareFor(changes, signal)
+      const actions = changes.map(actionOf)
+      const failures: ChangeFailure[] = []
+      for (const batch of batchesOf(actions, options.maxRequestSize, ({ bytes }) => bytes)) {
+        failures.push(...(await sendBulk(cluster, path, batch, signal)))
+      }
+      return { failures }
+    }
+
     return {
-      async write(changes, { signal }) {
-        await index.prepareFor(changes, signal)
-        const actions = changes.map(actionOf)
-        const failures: ChangeFailure[] = []
-        for (const batch of batchesOf(actions, options.maxRequestSize, ({ bytes }) => bytes)) {
-          failures.push(...(await sendBulk(cluster, path, batch, signal)))
-        }
-        return { failures }
+      write: (changes, { signal }) => sentinel.around(changes, () => write(changes, signal)),
+      async generation({ signal }) {
+        const identity = await index.identity(signal)
+        return sentinel.generation(identity, (key) => index.holds(key, signal))
       },
-      generation: ({ signal }) => index.generation(signal),
+      list: (call) => listRecords(cluster, index, call),
       check: ({ signal }) => index.check(signal),
       close: () => cluster.close(),
     }

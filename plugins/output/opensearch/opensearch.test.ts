@@ -4,7 +4,7 @@ import { createTestJob, repositoryOf } from 'trawld/sdk/testing'
 import { expect, onTestFinished, test } from 'vitest'
 import { listen } from '../../../test/helpers/server.ts'
 import { selfSigned } from '../../repository/web/test/certificate.ts'
-import { call, instanceOf, upsert } from '../jsonl/test/fixtures.ts'
+import { call, instanceOf, listOf, upsert } from '../jsonl/test/fixtures.ts'
 import opensearch from './index.ts'
 
 // What a real server cannot be made to do on demand. test/servers has the rest.
@@ -68,6 +68,23 @@ test('in a reply with 201, 429 and 400, one is done, one retried and one failed'
 test('does not take a reply that leaves changes out for success', async () => {
   const node = await startNode(({ method }) => (method === 'POST' ? [200, {}] : undefined))
   await expect((await open(node.url)).write([upsert('a')], call)).rejects.toThrow(/each of 1/)
+})
+
+test.each([
+  ['a shard fails to refresh', '_refresh', { _shards: { failed: 1 } }, /every shard/],
+  ['a shard fails', 'scroll', { _shards: { total: 2, successful: 1 } }, /only a part/],
+  ['the search times out', 'scroll', { timed_out: true }, /only a part/],
+  ['a page is lost', '/_search/scroll', { hits: { hits: [] } }, /1 records short/],
+])('a listing fails when %s', async (_, path, fault, message) => {
+  const page = {
+    _scroll_id: 's',
+    _shards: { total: 2, successful: 2, failed: 0 },
+    hits: { total: { value: 2 }, hits: [{ _id: 'a'.repeat(32), _source: { job: 'j', id: 'a' } }] },
+  }
+  const node = await startNode(({ method, url }) => {
+    if (method !== 'GET') return [200, url.includes(path) ? { ...page, ...fault } : page]
+  })
+  await expect(listOf(await open(node.url))).rejects.toThrow(message)
 })
 
 test('bounds requests in bytes', async () => {

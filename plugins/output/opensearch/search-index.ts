@@ -11,16 +11,24 @@ import { aclMapping, mappings, storedVector, vectorMappings } from './mapping.ts
 
 interface IndexState {
   uuid: string
-  /** The mappings of `acl` and `vector`, where the index has them. */
-  properties: Record<string, object>
+  /** Changes when a snapshot is restored over the index, which keeps its `uuid`. */
+  history?: string
+  /** The mappings of `job`, `acl` and `vector`, where the index has them. */
+  properties: Record<string, Record<string, unknown>>
 }
 
 interface Description {
-  settings?: { index?: { uuid?: string } }
-  mappings?: { properties?: Record<string, object> }
+  settings?: { index?: { uuid?: string; history?: { uuid?: string } } }
+  mappings?: { properties?: IndexState['properties'] }
 }
 
-const WANTED = '*.settings.index.uuid,*.mappings.properties.acl,*.mappings.properties.vector'
+const WANTED = [
+  '*.settings.index.uuid',
+  '*.settings.index.history.uuid',
+  '*.mappings.properties.job',
+  '*.mappings.properties.acl',
+  '*.mappings.properties.vector',
+].join(',')
 
 /** Finds the index, and makes it or adds to its mapping where needed. */
 export class SearchIndex {
@@ -38,10 +46,24 @@ export class SearchIndex {
     this.#requireOneCluster(await this.cluster.requestAll(this.#lookUp(signal)))
   }
 
-  async generation(signal: AbortSignal): Promise<string> {
-    const { uuid } = await this.#open(signal)
+  /** Creates the index if it is absent, and names this incarnation of it. */
+  async identity(signal: AbortSignal): Promise<string> {
+    const { uuid, history } = await this.#open(signal)
     this.#requireOneCluster(await this.cluster.survey(this.#lookUp(signal)))
-    return uuid
+    return history ? `${uuid}/${history}` : uuid
+  }
+
+  async find(signal: AbortSignal): Promise<IndexState | undefined> {
+    return this.#stateIn(await this.cluster.request(this.#lookUp(signal)))
+  }
+
+  /** Unlike a search, this sees a write at once. */
+  async holds(key: string, signal: AbortSignal): Promise<boolean> {
+    const path = `${this.path}/_doc/${encodeURIComponent(key)}?_source=false`
+    const reply = await this.cluster.request({ method: 'GET', path, signal })
+    if (reply.status === 404) return false
+    acceptedJson(reply)
+    return true
   }
 
   /** Separate servers would each get only some of the changes. */
@@ -51,11 +73,10 @@ export class SearchIndex {
   }
 
   async #open(signal: AbortSignal): Promise<IndexState> {
-    const find = async () => this.#stateIn(await this.cluster.request(this.#lookUp(signal)))
-    const found = await find()
+    const found = await this.find(signal)
     if (found) return found
     await this.#create(signal)
-    const created = await find()
+    const created = await this.find(signal)
     if (!created) throw new Error(`the index ${this.name} was created, and is not there`)
     return created
   }
@@ -83,7 +104,8 @@ export class SearchIndex {
     }
     const uuid = index?.settings?.index?.uuid
     if (!uuid) throw new StopRun(`${reply.node} does not answer as OpenSearch does`)
-    return { uuid, properties: index.mappings?.properties ?? {} }
+    const history = index.settings?.index?.history?.uuid
+    return { uuid, history, properties: index.mappings?.properties ?? {} }
   }
 
   async #create(signal: AbortSignal): Promise<void> {
