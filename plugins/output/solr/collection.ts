@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import {
   acceptedJson,
   type Change,
@@ -8,9 +7,8 @@ import {
   StopRun,
 } from 'trawld/sdk'
 import { vectorField } from './commands.ts'
+import { MARKER, type Marker, newMarker, type WriteCount } from './marker.ts'
 
-/** Solr gives a collection no id, so this document holds one, and goes when the others do. */
-const MARKER = 'trawld-generation'
 const SEARCHABLE_WITHIN_MS = 1000
 const SYSTEM_INFO = '/admin/info/system?wt=json'
 
@@ -20,6 +18,7 @@ export class Collection {
     private readonly cluster: Cluster,
     private readonly name: string,
     private readonly hardCommit: boolean,
+    private readonly writes: WriteCount,
   ) {}
 
   async check(signal: AbortSignal): Promise<void> {
@@ -33,22 +32,31 @@ export class Collection {
 
   async generation(signal: AbortSignal): Promise<string> {
     await this.#requireOneCluster(signal)
-    const read = () => this.#get(this.#markerPath, signal)
-    const reply = await read()
+    const reply = await this.#get(this.#markerPath, signal)
     const found = reply.status === 404 ? await this.#create(signal) : markerIn(reply)
-    if (found) return found
+    if (found?.generation_s && (await this.writes.isWhole(found))) return found.generation_s
 
-    // A version of -1 adds it only if it is absent; 409 says that another job was first.
-    const doc = { id: MARKER, generation_s: randomUUID(), _version_: -1 }
-    const added = await this.#post(this.#updatePath, JSON.stringify({ add: { doc } }), signal)
+    const added = await this.#post(this.#updatePath, newMarker(found), signal)
     if (added.status !== 409) acceptedJson(added)
-    const marker = markerIn(await read())
-    if (!marker) throw new Error(`${this.name} did not keep the document ${MARKER}`)
-    return marker
+    const generation = markerIn(await this.#get(this.#markerPath, signal))?.generation_s
+    if (!generation) throw new Error(`${this.name} did not keep the document ${MARKER}`)
+    return generation
+  }
+
+  /** Sends each batch of commands as one request, and counts them as one write. */
+  async write(batches: string[][], signal: AbortSignal): Promise<void> {
+    const reply = await this.#get(this.#markerPath, signal)
+    const marker = reply.status === 404 ? undefined : markerIn(reply)
+    const last = batches.at(-1)
+    for (const commands of batches) {
+      const isCounted = marker && commands === last
+      await this.#update(isCounted ? [...commands, this.writes.command] : commands, signal)
+      if (isCounted) await this.writes.note(marker)
+    }
   }
 
   /** Solr stops at the first bad document, so a 400 leaves the host to find which. */
-  async update(commands: string[], signal: AbortSignal): Promise<void> {
+  async #update(commands: string[], signal: AbortSignal): Promise<void> {
     const reply = await this.#post(this.#updatePath, `{${commands.join(',')}}`, signal)
     if (reply.status === 404) {
       await this.#create(signal)
@@ -120,6 +128,6 @@ export class Collection {
   }
 }
 
-function markerIn(reply: ClusterReply): string | undefined {
-  return acceptedJson(reply).doc?.generation_s
+function markerIn(reply: ClusterReply): Marker | undefined {
+  return acceptedJson(reply).doc ?? undefined
 }

@@ -1,6 +1,8 @@
 import { batchesOf, Cluster, clusterOptions, defineOutput, tuning, z } from 'trawld/sdk'
 import { Collection } from './collection.ts'
 import { commandOf } from './commands.ts'
+import { listRecords } from './listing.ts'
+import { WriteCount } from './marker.ts'
 
 const config = z.object({
   ...clusterOptions,
@@ -22,16 +24,17 @@ export default defineOutput({
     // People give the address with or without it.
     const urls = options.urls.map((url) => url.replace(/(\/solr)?\/*$/, '/solr'))
     const cluster = new Cluster({ ...options, urls }, context)
-    const collection = new Collection(cluster, options.collection, options.hardCommit)
+    const writes = new WriteCount(context, options.collection)
+    const collection = new Collection(cluster, options.collection, options.hardCommit, writes)
     const sizeOf = (command: string) => Buffer.byteLength(command) + 2
     return {
       async write(changes, { signal }) {
         await collection.addVectorFields(changes, signal)
-        for (const commands of batchesOf(changes.map(commandOf), options.maxRequestSize, sizeOf)) {
-          await collection.update(commands, signal)
-        }
+        const batches = batchesOf(changes.map(commandOf), options.maxRequestSize, sizeOf)
+        await collection.write([...batches], signal)
       },
       generation: ({ signal }) => collection.generation(signal),
+      list: (call) => listRecords(cluster, options.collection, call),
       check: ({ signal }) => collection.check(signal),
       close: () => cluster.close(),
     }

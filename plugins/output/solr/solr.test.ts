@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { listen } from '../../../test/helpers/server.ts'
-import { call, instanceOf, upsert } from '../jsonl/test/fixtures.ts'
+import { call, instanceOf, listOf, upsert } from '../jsonl/test/fixtures.ts'
 import solr from './index.ts'
 
 // What a real server cannot be made to do on demand. test/servers has the rest.
@@ -8,7 +8,7 @@ import solr from './index.ts'
 async function startNode(json: object) {
   const paths: string[] = []
   const { url } = await listen((request, response) => {
-    paths.push(request.url as string)
+    if (request.method === 'POST') paths.push(request.url as string)
     request.resume().on('end', () => response.end(JSON.stringify(json)))
   })
   return { url, paths }
@@ -28,6 +28,11 @@ test('does not take what a tolerant update chain dropped for delivered', async (
   const { url } = await startNode({ responseHeader: { errors: [{ message: 'bad date' }] } })
   const writing = (await open(url)).write([upsert('a')], call)
   await expect(writing).rejects.toMatchObject({ name: 'PermanentError', message: 'bad date' })
+})
+
+test('does not take partial results for a listing', async () => {
+  const { url } = await startNode({ responseHeader: { partialResults: true } })
+  await expect(listOf(await open(url))).rejects.toThrow('listed only a part of docs')
 })
 
 test('refuses several servers that stand alone', async () => {
