@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createConnection } from 'mysql2/promise'
@@ -45,7 +46,11 @@ export async function startPostgres() {
     ready: () => client.query('SELECT 1'),
     signal: 'SIGQUIT',
   })
-  return { server, ...client }
+  /** Runs one of PostgreSQL's client programs, such as `pg_dump`, on the usual database. */
+  function runClient(program: string, args: string[], input?: Buffer): Buffer {
+    return execFileSync(join(bin, program), [...args, '-d', client.urlWithPassword], { input })
+  }
+  return { server, runClient, ...client }
 }
 
 /** Debian 12 has no pgvector, so this is PGlite: PostgreSQL and pgvector built as WebAssembly. */

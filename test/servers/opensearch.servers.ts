@@ -1,8 +1,19 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { listOf } from '../../plugins/output/jsonl/test/fixtures.ts'
 import opensearch from '../../plugins/output/opensearch/index.ts'
 import { listen } from '../helpers/server.ts'
 import { exampleProject } from './example.ts'
-import { expectSuccess, jobInto, numbered, type Target, testOutput } from './output-suite.ts'
+import {
+  call,
+  changesOf,
+  expectSuccess,
+  jobInto,
+  numbered,
+  outputTo,
+  recordOf,
+  type Target,
+  testOutput,
+} from './output-suite.ts'
 import { readmeBlock } from './readme.ts'
 import { startOpenSearch } from './search-servers.ts'
 
@@ -27,6 +38,10 @@ const target: Target = {
   options: (index) => ({ urls: [node.url], index }),
   read: search,
   drop: (index) => node.call('DELETE', `/${index}`),
+  async empty(index) {
+    await node.call('POST', `/${index}/_refresh`)
+    await node.call('POST', `/${index}/_delete_by_query`, { query: { match_all: {} } })
+  },
   visibleTo(index, reader) {
     const filter = readmeBlock('opensearch', 'json', 'acl')
     return idsFound(
@@ -68,6 +83,59 @@ test('writes through an alias to an index made by hand, where a refusal fails on
 
   await node.call('PUT', '/own-2', { aliases: { own: {} } })
   expect((await job.run()).summary.error).toMatch(/stands for several indexes/)
+})
+
+test('lists by exact job in an index made by hand, with several shards', async () => {
+  await node.call('PUT', '/guessed', { settings: { number_of_shards: 3, refresh_interval: -1 } })
+  const output = await outputTo(target, 'guessed')
+  for (const job of ['My-Job', 'my-job', 'My-Job-2']) {
+    await output.write(changesOf('upsert', job, [recordOf(job, 'a')]), call)
+  }
+  expect(await listOf(output, 'My-Job')).toEqual([recordOf('My-Job', 'a')])
+})
+
+test('an abandoned listing frees its scroll, and one that has expired fails', async () => {
+  const output = await outputTo(target, 'scrolled')
+  const records = numbered(1001).map(({ id }) => recordOf('test', id))
+  await output.write(changesOf('upsert', 'test', records), call)
+  const openScrolls = async () =>
+    (await node.call('GET', '/scrolled/_stats/search'))._all.total.search.scroll_current
+
+  for await (const _ of output.list({ ...call, job: 'test' })) break
+  expect(await openScrolls()).toBe(0)
+
+  const listing = output.list({ ...call, job: 'test' })
+  await listing.next()
+  expect(await openScrolls()).toBe(1)
+  await node.call('DELETE', '/_search/scroll/_all')
+  await expect(listOf({ list: () => listing })).rejects.toThrow('the listing expired')
+})
+
+test('is filled again after a snapshot is restored over it, or its alias is moved', async () => {
+  await node.call('PUT', '/live-1', { aliases: { live: {} } })
+  const documents = numbered(1)
+  const job = await jobInto(target, 'live', documents)
+  await expectSuccess(job)
+  const snapshot = '/_snapshot/backups/first'
+  await node.call('PUT', '/_snapshot/backups', { type: 'fs', settings: { location: 'backups' } })
+  await node.call('PUT', `${snapshot}?wait_for_completion=true`, { indices: 'live-1' })
+  documents[0].text = 'edited'
+  await expectSuccess(job)
+
+  await node.call('POST', '/live-1/_close')
+  await node.call('POST', `${snapshot}/_restore?wait_for_completion=true`)
+  await expectSuccess(job)
+  expect(await target.read('live')).toMatchObject([{ text: 'edited' }])
+
+  const renamed = { rename_pattern: '1', rename_replacement: '2', include_aliases: false }
+  await node.call('POST', `${snapshot}/_restore?wait_for_completion=true`, renamed)
+  const actions = [
+    { remove: { index: 'live-1', alias: 'live' } },
+    { add: { index: 'live-2', alias: 'live' } },
+  ]
+  await node.call('POST', '/_aliases', { actions })
+  await expectSuccess(job)
+  expect(await target.read('live')).toMatchObject([{ text: 'edited' }])
 })
 
 test('fails the run, not each document, while the index is read-only', async () => {

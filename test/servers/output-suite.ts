@@ -1,6 +1,8 @@
+import { hash } from 'node:crypto'
 import { type Document, defineOutput, type PluginDefinition } from 'trawld/sdk'
 import { checkOutput, createInstance, createTestJob, repositoryOf } from 'trawld/sdk/testing'
 import { expect, onTestFinished, test } from 'vitest'
+import { listOf } from '../../plugins/output/jsonl/test/fixtures.ts'
 import chunk from '../../plugins/transformation/chunk/index.ts'
 import type { Server } from './server.ts'
 
@@ -18,6 +20,8 @@ export interface Target {
   options(name: string): Record<string, unknown>
   read(name: string): Promise<Stored[]>
   drop(name: string): Promise<unknown>
+  /** Removes every record, and nothing else of the target. */
+  empty(name: string): Promise<unknown>
   /** The ids that the README's query shows to a reader. */
   visibleTo(name: string, reader: string[]): Promise<string[]>
   /** What a NUL is stored as. */
@@ -47,12 +51,46 @@ export async function jobInto(target: Target, name: string, documents: Source, m
   return job
 }
 
+export function recordOf(job: string, id: string, part?: number) {
+  return { key: hash('md5', `${job}/${part}/${id}`), id, part }
+}
+
+export function changesOf(op: string, job: string, records: object[]): any[] {
+  return records.map((record) => ({ op, job, ...record }))
+}
+
+/** An instance for the job `test`, which is closed when the test ends. */
+export async function outputTo(target: Target, name: string, more = {}): Promise<any> {
+  const output = await createInstance(target.plugin, { ...target.options(name), ...more })
+  onTestFinished(output.close)
+  return output
+}
+
 export async function expectSuccess(job: { run(): Promise<{ summary: any }>; logs: any[] }) {
   const { summary } = await job.run()
   expect(summary, JSON.stringify([summary, job.logs.slice(-3)])).toMatchObject({
     result: 'succeeded',
   })
   return summary
+}
+
+/** The kit names every job `test`, and jobs of one name would delete each other's records. */
+function asJob(plugin: Target['plugin'], job: string): Target['plugin'] {
+  return {
+    ...plugin,
+    async create(config, context) {
+      const output: any = await plugin.create(config, { ...context, job })
+      return {
+        ...output,
+        write: (changes, call) =>
+          output.write(
+            changes.map((change) => ({ ...change, job })),
+            call,
+          ),
+        list: (call) => output.list({ ...call, job }),
+      }
+    },
+  }
 }
 
 /** What every output to a server must do. */
@@ -100,9 +138,57 @@ export function testOutput(target: Target) {
     expect(await target.read('dropped')).toHaveLength(5)
   })
 
+  test('fills an emptied target again, once', async () => {
+    const documents = numbered(5)
+    const job = await jobInto(target, 'cleared', documents)
+    await expectSuccess(job)
+    for (const _ of ['once', 'twice']) {
+      await target.empty('cleared')
+      await expectSuccess(job)
+      expect(await target.read('cleared')).toHaveLength(5)
+      expect(await expectSuccess(job)).toMatchObject({ unchanged: 5 })
+    }
+  })
+
+  test('lists nothing in an absent target', async () => {
+    expect(await listOf(await outputTo(target, 'absent'), 'test')).toEqual([])
+  })
+
+  test('lists ids exactly or not at all, and no record that trawld did not write', async () => {
+    const output = await outputTo(target, 'ids')
+    await output.generation(call)
+    const ids = ['\0', ' é 🙂 "\\u0000"\n', '東'.repeat(8192), '007', 'true']
+    const records = ids.map((id, at) => recordOf('test', id, at % 2 ? undefined : at))
+    await output.write(changesOf('upsert', 'test', [...records, { key: 'theirs', id: 'a' }]), call)
+    const expected = records.map((record) =>
+      record.id === '\0' && target.nul !== '\0' ? record.key : record,
+    )
+    const listed = await listOf(output, 'test')
+    expect(listed).toHaveLength(ids.length)
+    expect(listed).toEqual(expect.arrayContaining(expected))
+  })
+
+  test('lists many pages while another job writes', async () => {
+    const output = await outputTo(target, 'pages')
+    await output.generation(call)
+    const recordsOf = (job, count) => numbered(count).map(({ id }) => recordOf(job, id))
+    const [mine, theirs] = [recordsOf('test', 17_000), recordsOf('other', 3000)]
+    await output.write(changesOf('upsert', 'test', mine), call)
+    await output.write(changesOf('upsert', 'other', theirs), call)
+
+    const keys: string[] = []
+    for await (const { key } of output.list({ ...call, job: 'test' })) {
+      if (keys.length % 5000 === 0) {
+        await output.write(changesOf('delete', 'other', theirs.splice(0, 500)), call)
+        expect(await listOf(output, 'other')).toHaveLength(theirs.length)
+      }
+      keys.push(key)
+    }
+    expect(keys.sort()).toEqual(mine.map(({ key }) => key).sort())
+  })
+
   test('has a new generation after a drop in the middle of a run', async () => {
-    const output = await createInstance(target.plugin, target.options('midway'))
-    onTestFinished(output.close)
+    const output = await outputTo(target, 'midway')
     const before = await output.generation?.(call)
     await target.drop('midway')
     const secret = { op: 'upsert', key: 'k', job: 'test', id: 'a', acl: [{ allow: ['ann'] }] }
@@ -115,7 +201,10 @@ export function testOutput(target: Target) {
 
   test('lets several jobs create one target at once', async () => {
     const jobs = []
-    for (const id of 'abc') jobs.push(await jobInto(target, 'shared', [{ id, vector: [1, 0] }]))
+    for (const id of 'abc') {
+      const outputs = [[asJob(target.plugin, id), target.options('shared')]]
+      jobs.push(await jobInto(target, '', [{ id, vector: [1, 0] }], { outputs }))
+    }
     await Promise.all(jobs.map(expectSuccess))
     expect(await target.read('shared')).toHaveLength(3)
     for (const job of jobs) expect(await expectSuccess(job)).toMatchObject({ unchanged: 1 })

@@ -1,11 +1,25 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { createInstance } from 'trawld/sdk/testing'
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { listOf } from '../../plugins/output/jsonl/test/fixtures.ts'
 import postgres from '../../plugins/output/postgres/index.ts'
+import { eventually } from '../helpers/project.ts'
 import { listen } from '../helpers/server.ts'
 import { startPgvector, startPostgres } from './databases.ts'
 import { exampleProject } from './example.ts'
-import { call, expectSuccess, jobInto, numbered, type Target, testOutput } from './output-suite.ts'
+import {
+  call,
+  changesOf,
+  expectSuccess,
+  jobInto,
+  numbered,
+  outputTo,
+  recordOf,
+  type Target,
+  testOutput,
+} from './output-suite.ts'
 import { readmeBlock } from './readme.ts'
 
 let database: Awaited<ReturnType<typeof startPostgres>>
@@ -24,6 +38,7 @@ const target: Target = {
   options: (table) => ({ ...database.options, table }),
   read: (table) => database.query(`SELECT key, id, part, text FROM ${table}`),
   drop: (table) => database.query(`DROP TABLE ${table}`),
+  empty: (table) => database.query(`DELETE FROM ${table}`),
   visibleTo: (table, reader) => database.query(fromReadme('acl', table), [reader]).then(idsOf),
   nul: '\uFFFD',
 }
@@ -51,6 +66,99 @@ test('fails only the row that a constraint refuses, and refills after a truncati
   await database.query(`TRUNCATE strict; ALTER TABLE strict ADD CHECK (id <> '1004')`)
   expect((await job.run()).summary).toMatchObject({ result: 'partial', failed: 1 })
   expect(await target.read('strict')).toHaveLength(8)
+})
+
+describe("a deleted document's row is removed", () => {
+  async function filled(table: string) {
+    const documents = numbered(20)
+    const job = await jobInto(target, table, documents)
+    await expectSuccess(job)
+    const useOptions = (more: object) =>
+      job.edit({ outputs: [[postgres, { ...target.options(table), ...more }]] })
+    async function expectInStep() {
+      await expectSuccess(job)
+      expect(idsOf(await target.read(table)).sort()).toEqual(idsOf(documents))
+    }
+    return { documents, job, useOptions, expectInStep }
+  }
+
+  test('after the table is restored from a dump', async () => {
+    const { documents, expectInStep } = await filled('dumped')
+    const dump = database.runClient('pg_dump', ['--format=custom', '--table=dumped'])
+    documents.pop()
+    await expectInStep()
+    database.runClient('pg_restore', ['--clean'], dump)
+    expect(await target.read('dumped')).toHaveLength(20)
+    await expectInStep()
+  })
+
+  test('after `url` goes to another database and back', async () => {
+    const { documents, job, useOptions, expectInStep } = await filled('moved')
+    await useOptions({ url: await database.newDatabase() })
+    documents.pop()
+    await expectSuccess(job)
+    await useOptions({})
+    await expectInStep()
+  })
+
+  test('after `schema: public` is spelt out', async () => {
+    const { documents, useOptions, expectInStep } = await filled('spelt')
+    await useOptions({ schema: 'public' })
+    documents.pop()
+    await expectInStep()
+    await expectInStep()
+  })
+})
+
+test('has the same generation and listing when `schema: public` is spelt out', async () => {
+  const plain = await outputTo(target, 'same')
+  const spelt = await outputTo(target, 'same', { schema: 'public' })
+  expect(await plain.generation(call)).toBe(await spelt.generation(call))
+  const record = recordOf('test', 'a')
+  await plain.write(changesOf('upsert', 'test', [record]), call)
+  expect(await listOf(spelt, 'test')).toEqual([record])
+})
+
+test('has a new generation when a copy of the database takes its place', async () => {
+  const url = await database.newDatabase()
+  const name = url.split('/').at(-1)
+  const output = await outputTo(target, 'copied', { url })
+  const before = await output.generation(call)
+  await database.query(
+    `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '${name}'`,
+  )
+  await database.query(`CREATE DATABASE older TEMPLATE ${name}`)
+  await database.query(`DROP DATABASE ${name}`)
+  await database.query(`ALTER DATABASE older RENAME TO ${name}`)
+  const after = await eventually(() => output.generation(call).catch(() => undefined))
+  expect(after).not.toBe(before)
+  expect(await output.generation(call)).toBe(after)
+})
+
+test('has a new generation after a recovery from an archive, and not after a crash', async () => {
+  const { server, options, query } = await startPostgres()
+  onTestFinished(() => server.close())
+  const output = await outputTo(target, 'recovered', options)
+  const before = await output.generation(call)
+  async function restart() {
+    await server.kill()
+    await server.start()
+    await eventually(async () => !(await query('SELECT pg_is_in_recovery() AS is'))[0].is)
+    await query('CHECKPOINT')
+    return eventually(() => output.generation(call).catch(() => undefined))
+  }
+  expect(await restart()).toBe(before)
+  await query(`ALTER SYSTEM SET restore_command = 'false'`)
+  writeFileSync(join(server.dir, 'data/recovery.signal'), '')
+  expect(await restart()).not.toBe(before)
+})
+
+test('a listing fails if the table is truncated under it', async () => {
+  await expectSuccess(await jobInto(target, 'cut', numbered(1)))
+  const listing = (await outputTo(target, 'cut')).list({ ...call, job: 'test' })
+  await listing.next()
+  await database.query('TRUNCATE cut')
+  await expect(listing.next()).rejects.toThrow('was replaced while it was being listed')
 })
 
 test('takes any name for its table and schema', async () => {

@@ -33,6 +33,7 @@ export async function startOpenSearch({ javaFlags = QUICK_JAVA } = {}) {
     'http.port': port,
     'transport.port': await freePort(),
     'path.data': join(server.dir, 'data'),
+    'path.repo': join(server.dir, 'snapshots'),
     'path.logs': join(server.dir, 'logs'),
     'cluster.routing.allocation.disk.threshold_enabled': false,
   }

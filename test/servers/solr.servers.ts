@@ -1,9 +1,20 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { listOf } from '../../plugins/output/jsonl/test/fixtures.ts'
 import solr from '../../plugins/output/solr/index.ts'
 import { eventually } from '../helpers/project.ts'
 import { startMariadb } from './databases.ts'
 import { exampleProject } from './example.ts'
-import { expectSuccess, jobInto, numbered, type Target, testOutput } from './output-suite.ts'
+import {
+  call,
+  changesOf,
+  expectSuccess,
+  jobInto,
+  numbered,
+  outputTo,
+  recordOf,
+  type Target,
+  testOutput,
+} from './output-suite.ts'
 import { readmeBlock } from './readme.ts'
 import { startSolr } from './search-servers.ts'
 
@@ -39,6 +50,7 @@ const target: Target = {
   },
   drop: (core) =>
     node.call('GET', `/admin/cores?action=UNLOAD&core=${core}&deleteInstanceDir=true`),
+  empty: (core) => node.call('POST', `/${core}/update`, { delete: { query: '*:*' } }),
   visibleTo: (core, reader) => search(core, '*:*', [aclFilter(reader)]).then(idsOf),
   nul: '\0',
 }
@@ -47,13 +59,31 @@ describe('a single server', () => {
   serve()
   testOutput(target)
 
-  test('makes changes searchable by itself, and refills an emptied core', async () => {
-    const job = await jobInto(target, 'emptied', numbered(3))
+  test('makes changes searchable by itself', async () => {
+    const job = await jobInto(target, 'visible', numbered(3))
     await expectSuccess(job)
-    await eventually(async () => (await select('emptied')).length === 3)
-    await node.call('POST', '/emptied/update', { delete: { query: '*:*' } })
+    await eventually(async () => (await select('visible')).length === 3)
+  })
+
+  test('is filled again, once, after a backup is restored over it', async () => {
+    const documents = numbered(1)
+    const job = await jobInto(target, 'restored', documents)
     await expectSuccess(job)
-    expect(await target.read('emptied')).toHaveLength(3)
+    const ask = (command: string) =>
+      node.call('GET', `/restored/replication?command=${command}&name=first`)
+    await ask('backup')
+    await eventually(async () =>
+      JSON.stringify((await ask('details')).details.backup ?? '').includes('success'),
+    )
+    documents[0].text = 'edited'
+    await expectSuccess(job)
+
+    await ask('restore')
+    await eventually(async () => (await ask('restorestatus')).restorestatus.status === 'success')
+    expect(await target.read('restored')).toMatchObject([{ text: 'text 0' }])
+    await expectSuccess(job)
+    expect(await target.read('restored')).toMatchObject([{ text: 'edited' }])
+    expect(await expectSuccess(job)).toMatchObject({ unchanged: 1 })
   })
 
   test('searches fields and vectors', async () => {
@@ -107,6 +137,24 @@ describe('a single server', () => {
 
 describe('SolrCloud', () => {
   serve({ cloud: true })
+
+  test('lists every shard, and sees an alias move to an older copy', async () => {
+    const admin = (action: string) => node.call('GET', `/admin/collections?action=${action}`)
+    await admin('CREATE&name=newer&numShards=2')
+    await admin('CREATEALIAS&name=live&collections=newer')
+    const output = await outputTo(target, 'live')
+    const before = await output.generation(call)
+    const { doc } = await node.call('GET', '/live/get?id=trawld-generation&fl=id,generation_s')
+    const records = numbered(20).map(({ id }) => recordOf('test', id))
+    await output.write(changesOf('upsert', 'test', records), call)
+    expect(await listOf(output, 'test')).toHaveLength(20)
+    expect(await output.generation(call)).toBe(before)
+
+    await admin('CREATE&name=older&numShards=1')
+    await node.call('POST', '/older/update', [doc])
+    await admin('CREATEALIAS&name=live&collections=older')
+    expect(await output.generation(call)).not.toBe(before)
+  })
 
   test('creates a collection, and fills it again when it is dropped', async () => {
     const job = await jobInto(target, 'cloud', [{ id: 'a', vector: [1, 0] }])
