@@ -4,8 +4,7 @@ import { access, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { ListCall, ListedRecord, Prepare, SqliteFile } from 'trawld/sdk'
 import { bookmarkFile, readBookmark, writeBookmark } from './bookmark.ts'
-import { readLines } from './lines.ts'
-import { Replay } from './replay.ts'
+import { replay } from './replay.ts'
 import { cutTornLine } from './torn-line.ts'
 
 /** A file of whole lines, which any number of processes append to and may be killed at. */
@@ -26,21 +25,13 @@ export class ChangeLog {
   }
 
   /** Yields the records that a job's changes leave. The log is read without its lock. */
-  async *list({ job, signal }: ListCall): AsyncGenerator<ListedRecord> {
+  async *list(call: ListCall): AsyncGenerator<ListedRecord> {
     const { path } = this
     if (!existsAsFile(path)) return
-    const generation = await this.generation(signal)
-    const { size } = fs.statSync(path)
-    if (size === 0) return
-    const replay = new Replay(path, job, signal)
-    try {
-      await replay.read(readLines(path, size, signal))
-      if ((await this.generation(signal)) !== generation) {
-        throw new Error(`${path} was replaced while it was being listed`)
-      }
-      yield* replay.records()
-    } finally {
-      replay.close()
+    const generation = await this.generation(call.signal)
+    yield* replay(path, fs.statSync(path).size, call)
+    if ((await this.generation(call.signal)) !== generation) {
+      throw new Error(`${path} was replaced while it was being listed`)
     }
   }
 

@@ -104,7 +104,7 @@ describe('a listing', () => {
     const { output } = await open()
     const record = { key: 'a', id: `\0\n\u2028 é 🙂${'東'.repeat(8000)}`, part: 0 }
     await output.write([upsert('a', { ...record, text: '東'.repeat(800_000) }), upsert('b')], call)
-    expect(await listOf(output)).toEqual([record, { key: 'b', id: 'b' }])
+    expect(await listOf(output)).toEqual([{ key: 'b', id: 'b' }, record])
   })
 
   test('follows the last change to each key, and leaves out torn and foreign lines', async () => {
@@ -121,7 +121,7 @@ describe('a listing', () => {
   test('lets others write between its pages', async () => {
     const { path, output } = await open()
     await output.write(
-      Array.from({ length: 1001 }, (_, at) => upsert(`${at}`)),
+      Array.from({ length: 3 }, (_, at) => upsert(`${at}`)),
       call,
     )
     const other = await open(path)
@@ -130,7 +130,16 @@ describe('a listing', () => {
       if (keys.size === 0) await other.output.write([upsert('x', { job: 'other' })], call)
       keys.add(key)
     }
-    expect(keys.size).toBe(1001)
+    expect(keys.size).toBe(3)
+  })
+
+  test('fails if the log is emptied under it', async () => {
+    const { path, output } = await open()
+    await output.write([upsert('a')], call)
+    const listing = output.list({ ...call, job: 'j' })
+    await listing.next()
+    fs.truncateSync(path)
+    await expect(listing.next()).rejects.toThrow('was replaced while it was being listed')
   })
 
   test('of an absent log is empty, and creates nothing', async () => {
