@@ -129,7 +129,8 @@ export interface Output extends Instance {
   write(changes: Change[], call: Call): Awaitable<WriteResult | void>
   /**
    * Names this incarnation of the target, creating the target if it is absent. It is asked before
-   * each run, and when the answer changes (a dropped index), the output is filled again.
+   * each run, and when the answer changes (a dropped index), the output is filled again. What
+   * follows a `#` is known only to this step, so two steps share a target if the rest is the same.
    */
   generation?(call: Call): Awaitable<string>
   /**

@@ -116,7 +116,11 @@ test('has the same generation and listing when `schema: public` is spelt out', a
   expect(await plain.generation(call)).toBe(await spelt.generation(call))
   const record = recordOf('test', 'a')
   await plain.write(changesOf('upsert', 'test', [record]), call)
+  await database.query(`INSERT INTO same (key, job) VALUES (md5('theirs'), 'test')`)
   expect(await listOf(spelt, 'test')).toEqual([record])
+
+  await spelt.write(changesOf('delete', 'test', [record]), call)
+  expect((await plain.generation(call)).split('#')).toEqual([await spelt.generation(call), '1'])
 })
 
 test('has a new generation when a copy of the database takes its place', async () => {
