@@ -33,9 +33,11 @@ async function callOutput(
 /** Two spellings of one target, such as a table with and without its schema, have one generation. */
 async function isStillInUse(clearing: Clearing, step: ResolvedStep): Promise<boolean> {
   const alike = clearing.recipe.outputs.filter(({ plugin }) => plugin.name === step.plugin.name)
-  const generation = alike.length > 0 ? await callOutput(clearing, step, 'generation') : undefined
-  for (const other of generation === undefined ? [] : alike) {
-    if ((await callOutput(clearing, other, 'generation')) === generation) return true
+  const targetOf = async (output: ResolvedStep) =>
+    (await callOutput(clearing, output, 'generation'))?.toString().split('#')[0]
+  const target = alike.length > 0 ? await targetOf(step) : undefined
+  for (const other of target === undefined ? [] : alike) {
+    if ((await targetOf(other)) === target) return true
   }
   return false
 }

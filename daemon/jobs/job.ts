@@ -288,7 +288,10 @@ export class Job implements Applicant {
     stint.done = stint
       .run()
       .then((ending) => this.#conclude(ending))
-      .catch((error) => this.#noteFault(messageOf(error)))
+      .catch((error) => {
+        this.#noteFault(messageOf(error))
+        if (this.ledger.state.deleting) this.#retryDeleting(1000)
+      })
       .finally(() => {
         this.#stint = undefined
         this.home.lanes.leave(this)
@@ -325,7 +328,9 @@ export class Job implements Applicant {
       try {
         return await work()
       } finally {
-        await this.#advance().finally(() => this.progress.changed())
+        await this.#advance()
+          .catch(this.#advanceAgain)
+          .finally(() => this.progress.changed())
       }
     })
   }
@@ -358,6 +363,13 @@ export class Job implements Applicant {
     const { run, paused } = ledger.state
     if (run && !paused && !cookbook.problem && !this.fault) home.lanes.join(this)
     else if (!this.#stint) home.lanes.leave(this)
+  }
+
+  /** No timetable would come back to a job that is on its way out. */
+  readonly #advanceAgain = (error: unknown): never => {
+    const isLeaving = this.ledger.state.deleting || this.home.definitions.renamed.has(this.name)
+    if (isLeaving) this.#retryDeleting(1000)
+    throw error
   }
 
   async #tellProblem(): Promise<void> {
@@ -442,10 +454,7 @@ export class Job implements Applicant {
     this.timetable.stop()
     this.#deleteRetry.clear()
     this.home.lanes.leave(this)
-    await this.home.forget(this.name).catch((error) => {
-      this.#retryDeleting(1000)
-      throw error
-    })
+    await this.home.forget(this.name)
     this.gone = true
   }
 

@@ -113,8 +113,8 @@ export async function heal(life: Life): Promise<void> {
       .map(({ id, text, acl }) => `${id}: ${text} ${acl?.[0].allow}`)
     assert.deepEqual(held.sort(), freshCrawl(life, which), `${which} differs from a fresh crawl`)
   }
-  await checkUnchangedRun(life)
   await finishRenaming(life)
+  await checkUnchangedRun(life)
   if (life.hasNeighbour) await checkNeighbour(life)
   // A runner that has cleared a retired output stays for a few seconds.
   await stage.clock.pass(6000)

@@ -127,7 +127,8 @@ function afterPartialDelivery(record: ItemRecord, report: Report, at: Circumstan
   const written = Object.entries(report.outputs ?? {}).filter(([, parts]) => hasParts(parts))
   const deliveries = markObsolete(
     deliveriesAfter(record, Object.fromEntries(written), report, at.plan),
-    ({ acl }) => acl !== report.acl,
+    // A document that is now open to all is no reason to delete a copy that is not.
+    ({ acl }) => report.acl !== undefined && acl !== report.acl,
   )
   return amend(record, {
     fetched: undefined,

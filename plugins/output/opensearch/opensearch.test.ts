@@ -169,3 +169,16 @@ test('the server is told to give up on a shard before the client gives up on it'
   await (await open([node.url], { timeout: '3s' })).write([upsert('a')], call)
   expect(node.sent('POST')[0].url).toContain('/docs/_bulk?timeout=2000ms&')
 })
+
+test('a user who may only write can run with reconcile: false', async () => {
+  const node = await startNode(({ url }) =>
+    /_doc|_search|_refresh/.test(url) ? [403, {}] : undefined,
+  )
+  const job = await createTestJob({
+    repository: repositoryOf([{ id: 'a', text: 'a' }]),
+    outputs: [[opensearch, { urls: node.url, index: 'docs', reconcile: false }]],
+  })
+  onTestFinished(job.close)
+  await job.run()
+  expect((await job.run()).summary).toMatchObject({ result: 'succeeded', unchanged: 1 })
+})

@@ -62,6 +62,8 @@ export class SearchIndex {
     const path = `${this.path}/_doc/${encodeURIComponent(key)}?_source=false`
     const reply = await this.cluster.request({ method: 'GET', path, signal })
     if (reply.status === 404) return false
+    // A user who may only write cannot tell, and must still be able to run.
+    if (reply.status === 403) return true
     acceptedJson(reply)
     return true
   }
