@@ -9,6 +9,9 @@ const maxEntries = 50_000
 /** What opening an entry counts as, so that a file cannot have a tiny one read without end. */
 const entryCost = 4096
 
+export const plainArchive = () =>
+  new SkipDocument('the file is of no readable type (a zip archive)')
+
 /** A zip file of XML entries. Only the entries asked for are unpacked, as streams. */
 export class Archive {
   readonly #source: Source
@@ -32,7 +35,7 @@ export class Archive {
       }
       return archive
     } catch (error) {
-      throw asSkip(error)
+      throw judge(error)
     }
   }
 
@@ -79,13 +82,18 @@ export class Archive {
         yield chunk
       }
     } catch (error) {
-      throw asSkip(error)
+      throw judge(error)
     }
     if (checksum !== entry.crc32) throw corrupt(`${entry.fileName} fails its checksum`)
   }
 }
 
 /** The bytes are in memory, so an error from the zip reader can only be about them. */
-function asSkip(error: unknown): Error {
-  return error instanceof SkipDocument ? error : corrupt((error as Error).message)
+function judge(error: unknown): Error {
+  if (error instanceof SkipDocument) return error
+  const { message } = error as Error
+  // A sound archive can have such names or methods, but no office file does.
+  const isForeign = /^(absolute path|invalid relative path|unsupported compression)/.test(message)
+  if (isForeign) return plainArchive()
+  return message.startsWith('strong encryption') ? encrypted() : corrupt(message)
 }

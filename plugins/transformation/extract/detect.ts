@@ -35,6 +35,8 @@ const signatures: [string, Format][] = [
   ['{\\rtf', rtf],
 ]
 
+const signedExtensions = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf)$/
+
 /** Text formats have no signature, so a declared type or an extension tells them apart. */
 const textFormats: [type: RegExp, extension: RegExp, Format][] = [
   [/^(text\/html|application\/xhtml\+xml)$/, /^(html?|xhtml)$/, html],
@@ -60,7 +62,7 @@ export function charsetOf(declaredType: string | undefined): string | undefined 
   return declaredType?.match(/;\s*charset="?([^\s";]+)/i)?.[1]
 }
 
-/** Finds a file's format from its first `headSize` bytes, or throws `SkipDocument`. */
+/** Finds a file's format from its first `headSize` bytes, or throws why it has none. */
 export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Format {
   if (bytes.length === 0) throw new SkipDocument('the file is empty')
   const head = bytes.toString('latin1', 0, headSize)
@@ -72,21 +74,26 @@ export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Fo
   // PDF readers accept a header anywhere in the first kilobyte.
   if ((extension === 'pdf' || type === pdf.mimeType) && head.includes('%PDF-')) return pdf
 
+  const named =
+    textFormats.find(([types]) => types.test(type))?.[2] ??
+    textFormats.find(([, extensions]) => extensions.test(extension))?.[2]
+  const isSigned = signedExtensions.test(extension)
+  if (isSigned && signatures.some(([signature]) => signature.startsWith(head))) {
+    throw corrupt('it ends within its first bytes')
+  }
+  // A copy to a share may set the file's size first, and fill it afterwards.
+  if ((named || isSigned || /^(txt|log)$/.test(extension)) && /^\0+$/.test(head)) {
+    throw corrupt('it starts with nothing but zeros')
+  }
+
   const opening = decodeText(bytes.subarray(0, headSize), charsetOf(declaredType))
   if (isBinary(opening)) {
-    if (/^(pdf|docx|xlsx|pptx|odt|ods|odp)$/.test(extension)) {
-      throw corrupt(`it does not start as a .${extension} file does`)
-    }
+    if (isSigned) throw corrupt(`it does not start as a .${extension} file does`)
     const label = type || (extension && `.${extension}`) || 'binary data'
     throw new SkipDocument(`the file is of no readable type (${label})`)
   }
   if (htmlOpening.test(opening)) return html
-  return (
-    textFormats.find(([types]) => types.test(type))?.[2] ??
-    textFormats.find(([, extensions]) => extensions.test(extension))?.[2] ??
-    textOpenings.find(([pattern]) => pattern.test(opening))?.[1] ??
-    plain
-  )
+  return named ?? textOpenings.find(([pattern]) => pattern.test(opening))?.[1] ?? plain
 }
 
 /** A tenth of compressed data is control characters, while text has at most a stray one or two. */

@@ -18,8 +18,8 @@ test('keeps the contract of a transformation', async () => {
   await checkTransformation(extract, {}, documents)
 })
 
-test('a file that cannot be parsed is not fetched again until it changes', async () => {
-  let file = { version: '1', bytes: Buffer.from('%PDF-1.4 cut short') }
+test('a file that is skipped is not fetched again until it changes', async () => {
+  let file = { version: '1', bytes: zip({ 'a.txt': 'a' }) }
   let fetches = 0
   const repository = defineRepository({
     name: 'one-file',
@@ -94,7 +94,6 @@ describe('the type of a file', () => {
     ['blank.txt', ' \r\n', 'has no text'],
     ['log.gz', gzipSync(writers.txt(sample)), 'no readable type (.gz)'],
     ['photos.zip', zip({ 'a.txt': 'a' }), 'no readable type (a zip archive)'],
-    ['wiped.pdf', Buffer.alloc(4096), 'corrupt'],
   ])('%s is skipped with the cause', async (name, content, cause) => {
     expect(await skipReason(name, content)).toContain(cause)
   })

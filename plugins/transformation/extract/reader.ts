@@ -37,7 +37,7 @@ export interface Content {
   mimeType?: string
 }
 
-/** A module in formats/. It throws `SkipDocument` for a file that it will never be able to read. */
+/** A module in formats/. It throws `CorruptFile` for damage, and `SkipDocument` for what it leaves out. */
 export interface Reader {
   read(source: Source): Content | Promise<Content>
 }
@@ -45,7 +45,10 @@ export interface Reader {
 /** The deepest nesting of elements, groups or values that a reader follows. */
 export const maxDepth = 256
 
-export const corrupt = (what: string) => new SkipDocument(`the file is corrupt: ${what}`)
+/** The file may be half written, so this is a failure and not a skip: an earlier copy stays. */
+export class CorruptFile extends Error {}
+
+export const corrupt = (what: string) => new CorruptFile(`the file is corrupt: ${what}`)
 
 export const encrypted = () => new SkipDocument('the file is encrypted, and needs a password')
 

@@ -3,6 +3,7 @@ import {
   type Call,
   type Document,
   type IdentifiedDocument,
+  PermanentError,
   SkipDocument,
   type Transformation,
 } from 'trawld/sdk'
@@ -10,6 +11,7 @@ import { replaceInSlices } from 'trawld/sdk/content'
 import { charsetOf, detectFormat, headSize } from './detect.ts'
 import {
   type Content,
+  CorruptFile,
   type ExtractOptions,
   type NamedBytes,
   type Source,
@@ -19,6 +21,8 @@ import {
 /** Bodies above this size are read one at a time, and only if their first bytes look readable. */
 const largeBody = 1_000_000
 const maxAttachmentDepth = 4
+/** A damaged file that is older than this is not still being written. */
+const writingTime = 600_000
 
 type Body = Blob | Buffer
 type Limits = Pick<Source, 'options' | 'call' | 'budget'>
@@ -55,7 +59,9 @@ export function createExtract(options: ExtractOptions): Transformation {
     async transform(original, call): Promise<Document> {
       const { body, ...document } = original
       if (!body || document.text !== undefined) return document
-      const content = await readBody(body, original, call)
+      const content = await readBody(body, original, call).catch((error) => {
+        throw failureOf(error, original)
+      })
       if (!content.text && !content.title) throw new SkipDocument('the file has no text')
 
       document.text = content.text
@@ -66,6 +72,15 @@ export function createExtract(options: ExtractOptions): Transformation {
       return document
     },
   }
+}
+
+/** Words an error for an operator, and spares the retries where they cannot help. */
+function failureOf(error: Error, { modified }: IdentifiedDocument): Error {
+  if (error?.name === 'NotReadableError') {
+    return new Error('the file changed while it was being read')
+  }
+  const isOld = modified && Date.now() - new Date(modified).getTime() > writingTime
+  return error instanceof CorruptFile && isOld ? new PermanentError(error.message) : error
 }
 
 async function readFile(file: NamedBytes, limits: Limits, depth: number): Promise<Content> {

@@ -2,7 +2,7 @@ import PostalMime, { type Address, type Attachment } from 'postal-mime'
 import { SkipDocument } from 'trawld/sdk'
 import { readHtml } from 'trawld/sdk/content'
 import { Prose } from '../prose.ts'
-import { type Content, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
+import { type Content, CorruptFile, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
 
 export async function read(source: Source): Promise<Content> {
   const settings = { maxNestingDepth: maxDepth, forceRfc822Attachments: true }
@@ -11,6 +11,7 @@ export async function read(source: Source): Promise<Content> {
   })
   const type = mail.headers.find(({ key }) => key === 'content-type')?.value ?? ''
   if (/^multipart\/encrypted|enveloped-data/i.test(type)) throw encrypted()
+  if (isCutShort(source.bytes, type)) throw corrupt('the message ends before its last part does')
 
   const prose = new Prose(source.options.maxSize)
   prose.paragraph(mail.text?.trim() || readHtml(mail.html ?? '').text)
@@ -33,7 +34,14 @@ export async function read(source: Source): Promise<Content> {
   }
 }
 
-/** A picture or a locked file does not keep its message out of the index. */
+/** Only a message in parts marks its end. */
+function isCutShort(bytes: Buffer, type: string): boolean {
+  const [, quoted, bare] = /^multipart\/.*\bboundary=(?:"([^"]+)"|([^\s;]+))/is.exec(type) ?? []
+  const boundary = quoted ?? bare
+  return boundary !== undefined && bytes.lastIndexOf(`--${boundary}--`) < 0
+}
+
+/** A picture, or a locked or damaged file, does not keep its message out of the index. */
 async function readAttachment(attachment: Attachment, source: Source) {
   try {
     return await source.readAttachment({
@@ -42,7 +50,7 @@ async function readAttachment(attachment: Attachment, source: Source) {
       declaredType: attachment.mimeType,
     })
   } catch (error) {
-    if (error instanceof SkipDocument) return undefined
+    if (error instanceof SkipDocument || error instanceof CorruptFile) return undefined
     throw error
   }
 }

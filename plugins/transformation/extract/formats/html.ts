@@ -1,6 +1,16 @@
 import { readHtml } from 'trawld/sdk/content'
-import type { Content, Source } from '../reader.ts'
+import { type Content, corrupt, type Source } from '../reader.ts'
 
 export function read({ bytes, charset, options }: Source): Content {
-  return readHtml(bytes, { ...options, charset })
+  const content = readHtml(bytes, { ...options, charset })
+  if (!content.text && endsInHead(bytes.toString('latin1'))) {
+    throw corrupt('the page ends before its body')
+  }
+  return content
+}
+
+/** End tags are optional, so this is all the damage that can be told from a sloppy page. */
+function endsInHead(html: string): boolean {
+  if (/<(body|frameset|\/html)/i.test(html)) return false
+  return /<(html|head)[\s>]/i.test(html) || html.lastIndexOf('<') > html.lastIndexOf('>')
 }

@@ -1,7 +1,6 @@
-import { SkipDocument } from 'trawld/sdk'
-import { Archive } from '../archive.ts'
+import { Archive, plainArchive } from '../archive.ts'
 import { Prose } from '../prose.ts'
-import type { Content, Source } from '../reader.ts'
+import { type Content, corrupt, type Source } from '../reader.ts'
 import { readDocx } from './docx.ts'
 import { relationsOf } from './ooxml.ts'
 import { readOpenDocument } from './opendocument.ts'
@@ -24,9 +23,8 @@ export async function read(source: Source): Promise<Content> {
   const relations = await relationsOf(archive, '')
   const main = relations.first('officeDocument')
   const kind = kinds.get(main.split('/')[0] ?? '')
-  if (!kind || !main.endsWith('.xml')) {
-    throw new SkipDocument('the file is of no readable type (a zip archive)')
-  }
+  if (!kind || !main.endsWith('.xml')) throw plainArchive()
+  if (!archive.has(main)) throw corrupt(`it lacks ${main}`)
   await kind.fill(archive, main, prose)
   const text = prose.finish()
   const [title, author, description] = await archive.values(relations.first('core-properties'), [

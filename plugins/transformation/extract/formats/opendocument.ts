@@ -1,7 +1,6 @@
-import { SkipDocument } from 'trawld/sdk'
-import type { Archive } from '../archive.ts'
+import { type Archive, plainArchive } from '../archive.ts'
 import type { Prose } from '../prose.ts'
-import { type Content, encrypted } from '../reader.ts'
+import { type Content, corrupt, encrypted } from '../reader.ts'
 import { prefixed, type XmlVisitor } from '../xml-parser.ts'
 
 const ignore = new Set([
@@ -24,7 +23,8 @@ export async function readOpenDocument(archive: Archive, prose: Prose): Promise<
     },
   })
   if (!archive.has('content.xml')) {
-    throw new SkipDocument('the file is of no readable type (a zip archive)')
+    const isOffice = /opendocument\.(text|spreadsheet|presentation)/.test(mimeType)
+    throw isOffice ? corrupt('it lacks content.xml') : plainArchive()
   }
   const isSpreadsheet = mimeType.includes('spreadsheet')
   await archive.visit('content.xml', contentVisitor(prose, isSpreadsheet))

@@ -1,11 +1,19 @@
 import { SkipDocument } from 'trawld/sdk'
 import { Prose } from '../prose.ts'
-import { type Content, corrupt, encrypted, type Source, tooMuchUnpacked } from '../reader.ts'
+import {
+  type Content,
+  CorruptFile,
+  corrupt,
+  encrypted,
+  type Source,
+  tooMuchUnpacked,
+} from '../reader.ts'
 import { Pdfium } from './pdfium.ts'
 
 let shared: Promise<Pdfium> | undefined
 
 export async function read(source: Source): Promise<Content> {
+  if (isCutShort(source.bytes)) throw corrupt('the PDF ends before its trailer')
   shared ??= Pdfium.load()
   const loading = shared
   const pdfium = await loading
@@ -18,13 +26,20 @@ export async function read(source: Source): Promise<Content> {
     const content = readDocument(pdfium, source)
     if (!pdfium.ranOutOfMemory) return content
   } catch (error) {
-    if (!pdfium.ranOutOfMemory && error instanceof SkipDocument) throw error
+    const isAboutFile = error instanceof SkipDocument || error instanceof CorruptFile
+    if (!pdfium.ranOutOfMemory && isAboutFile) throw error
     shared = undefined
     if (!pdfium.ranOutOfMemory) throw error
   } finally {
     if (pdfium.isSpent) shared = undefined
   }
   throw tooMuchUnpacked(options.maxUnpacked)
+}
+
+/** PDFium makes what it can of such a file: some of its pages, or an earlier revision. */
+function isCutShort(bytes: Buffer): boolean {
+  const trailer = Math.max(bytes.lastIndexOf('startxref'), bytes.lastIndexOf('%%EOF'))
+  return trailer < 0 || bytes.includes(' 0 obj', trailer)
 }
 
 function readDocument(pdfium: Pdfium, { bytes, options }: Source): Content {

@@ -1,6 +1,6 @@
 import { collapseSpaces, decodeMarkup } from 'trawld/sdk/content'
 import { Prose } from '../prose.ts'
-import type { Content, Source } from '../reader.ts'
+import { type Content, corrupt, type Source } from '../reader.ts'
 import { createXmlParser } from '../xml-parser.ts'
 
 /** Each element's text is a paragraph. Elements in the midst of text are part of that text. */
@@ -10,13 +10,15 @@ export function read({ bytes, charset, options }: Source): Content {
   let title: string | undefined
   let paragraph = ''
   let depth = 0
+  let hasRoot = false
   /** The depth of the element whose text is being gathered; 0 between paragraphs. */
   let textAt = 0
 
-  createXmlParser({
+  const parser = createXmlParser({
     ignore: new Set(['script', 'style']),
     open(_name, attributes) {
       depth++
+      hasRoot = true
       if (textAt) return
       // Data files keep their values in attributes; drawings keep only geometry there.
       for (const [key, value] of Object.entries(attributes)) {
@@ -35,7 +37,13 @@ export function read({ bytes, charset, options }: Source): Content {
       paragraph = ''
       textAt = 0
     },
-  }).end(decodeMarkup(bytes, charset))
+  })
+  const xml = decodeMarkup(bytes, charset)
+  parser.write(xml)
+  // Checked before `end`, which closes whatever is still open.
+  const isCutShort = hasRoot ? depth > 0 : /^\s*<(?!script|style)/.test(xml)
+  if (isCutShort) throw corrupt('the XML ends before its root element does')
+  parser.end()
 
   prose.paragraph([...values].filter(Boolean).join('\n'))
   return { title, text: prose.finish() }
