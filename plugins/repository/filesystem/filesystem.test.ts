@@ -126,7 +126,7 @@ describe('faults', () => {
     expect(await run()).toMatchObject({ result: 'failed', error, changes: [] })
   })
 
-  test('deletions are held while the root is empty, as an unmounted share is', async () => {
+  test('deletions are held while the root is a new, empty folder', async () => {
     const { root, run } = await crawled({ a: 'a', 'd/b': 'b' })
     fs.renameSync(root, `${root}-away`)
     fs.mkdirSync(root)

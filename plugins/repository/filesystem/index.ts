@@ -19,5 +19,5 @@ export default defineRepository({
   description: 'The files in a folder and its subfolders',
   revision: 1,
   config,
-  create: (options, { dataDir }) => createFilesystem(options, dataDir),
+  create: createFilesystem,
 })

@@ -8,13 +8,18 @@ import type {
   ItemInput,
   ItemSpec,
   Outcome,
+  PluginContext,
   QueueCall,
   Repository,
 } from 'trawld/sdk'
+import { PermanentError } from 'trawld/sdk'
 import type { PathOptions } from 'trawld/sdk/content'
 import { readBody, stampIn, UnreadableBlob, versionOf } from './file.ts'
+import { KnownFolders } from './known-folders.ts'
+import { MountGuard, UnmountedError } from './mount-guard.ts'
 import { fileUrl, nativePath } from './names.ts'
 import { aclOf, ancestorPermissions, type Permissions, stampOf } from './permissions.ts'
+import { findSaved, refuseJustEmptied, waitForSave } from './saving.ts'
 import { realOrSame, rootId, Tree } from './tree.ts'
 
 export interface FilesystemOptions extends PathOptions {
@@ -25,7 +30,11 @@ export interface FilesystemOptions extends PathOptions {
 
 const batchSize = 1000
 
-export function createFilesystem(options: FilesystemOptions, dataDir: string): Repository {
+export function createFilesystem(
+  options: FilesystemOptions,
+  { dataDir, job }: PluginContext,
+): Repository {
+  const known = new KnownFolders(dataDir, job)
   // Opened on first use, so that a missing root fails the run's seeding.
   let opened: Tree | undefined
   const reopen = () => {
@@ -33,6 +42,7 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
     return opened
   }
   const tree = () => opened ?? reopen()
+  const guard = () => new MountGuard(tree(), known)
 
   const ancestorsOf = (id: string) => (options.acl ? ancestorPermissions(tree().pathOf(id)) : [])
   const version = (stats: Stats, ancestors: Permissions[]) =>
@@ -43,18 +53,32 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
       : undefined
 
   async function listFolder(folder: Item, stats: Stats, call: QueueCall): Promise<Outcome> {
-    const { id } = folder
+    const { id, hadLinks } = folder
+    const version = await guard().admitFolder(folder, stats)
     const ancestors = [...ancestorsOf(id), stats]
     let links: ItemInput[] = []
-    for (const entry of tree().list(id)) {
-      // The files of a folder that is new to the outputs must all be read, whatever their versions.
-      links.push(!folder.version || entry.endsWith('/') ? entry : fileLink(entry, ancestors))
-      if (links.length < batchSize) continue
-      call.signal.throwIfAborted()
-      await call.queue.enqueue(links)
-      links = []
+
+    async function linkEntries() {
+      for (const entry of tree().list(id)) {
+        // The files of a folder that is new to the outputs must all be read, whatever their versions.
+        links.push(!folder.version || entry.endsWith('/') ? entry : fileLink(entry, ancestors))
+        if (links.length < batchSize) continue
+        call.signal.throwIfAborted()
+        await call.queue.enqueue(links)
+        links = []
+      }
     }
-    return { status: 'container', links, version: 'listed' }
+
+    // A file that is being saved by renaming is missing from a listing, and would be deleted.
+    if (hadLinks) await waitForSave(stats)
+    await linkEntries()
+    const after = hadLinks ? tree().stat(id) : stats
+    if (after?.ctimeMs !== stats.ctimeMs || after.ino !== stats.ino) {
+      await waitForSave(after)
+      await linkEntries()
+      await guard().checkFolder(id)
+    }
+    return { status: 'container', links, version }
   }
 
   function fileLink(id: string, ancestors: Permissions[]): ItemSpec {
@@ -67,20 +91,36 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
     }
   }
 
-  async function fetchFile(item: Item, stats: Stats): Promise<Outcome> {
+  async function fetchFile(item: Item, stats: Stats, isChanging?: boolean): Promise<Outcome> {
     const ancestors = ancestorsOf(item.id)
     const current = version(stats, ancestors)
     if (current === item.version) return { status: 'unchanged' }
+    if (item.indexed) {
+      await guard().checkMountsAbove(item.id)
+      refuseJustEmptied(stats)
+    }
     const reason = sizeRule(stats)
     if (reason) return { status: 'skipped', reason, version: current }
 
+    const reading = { isChanging, isRetry: item.attempt > 1 }
     const document = {
       url: fileUrl(`${options.path}/${item.id}`),
-      body: await readBody(nativePath(tree().pathOf(item.id)), stats),
+      body: await readBody(nativePath(tree().pathOf(item.id)), stats, reading),
       modified: stats.mtime,
       ...(options.acl && { acl: aclOf(ancestors, stats) }),
     }
     return { status: 'ok', version: current, document }
+  }
+
+  async function visit(item: Item, call: QueueCall): Promise<Outcome> {
+    const { id, indexed, hadLinks, attempt } = item
+    // Only a copy can be harmed by a half-done save, so a new file is read with no wait.
+    const isCareful = (indexed || attempt > 1) && !id.endsWith('/')
+    const found = isCareful ? await findSaved(tree(), id) : tree().find(id)
+    if (found.stats?.isDirectory()) return listFolder(item, found.stats, call)
+    if (found.stats) return fetchFile(item, found.stats, found.isChanging)
+    if ((indexed || hadLinks) && !found.isRuledOut) await guard().checkAbsence(id)
+    return { status: 'gone', reason: found.reason }
   }
 
   /** Who may read a file that trawld may not. Nothing, if its permissions are known to be as before. */
@@ -105,11 +145,13 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
 
     async process(item, call) {
       try {
-        const found = tree().find(item.id)
-        if (!found.stats) return { status: 'gone', reason: found.reason }
-        if (found.stats.isDirectory()) return await listFolder(item, found.stats, call)
-        return await fetchFile(item, found.stats)
+        return await visit(item, call)
       } catch (error) {
+        if (error instanceof UnmountedError && error.folderId !== item.id) {
+          // The mount point's own failure tells of this, so what lies below just stays as it is.
+          if (item.version) return { status: 'unchanged' }
+          throw new PermanentError(error.message)
+        }
         const isRefused = (error as NodeJS.ErrnoException).code === 'EACCES'
         const acl = isRefused && options.acl && item.indexed && aclWhenRefused(item)
         if (!acl) throw error
@@ -127,5 +169,7 @@ export function createFilesystem(options: FilesystemOptions, dataDir: string): R
       if (!found.stats) return { id, reason: found.reason }
       return { id, reason: found.stats.isFile() ? sizeRule(found.stats) : undefined }
     },
+
+    close: () => known.close(),
   }
 }

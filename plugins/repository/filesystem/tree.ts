@@ -12,7 +12,21 @@ import { nativePath } from './names.ts'
 export const rootId = './'
 
 /** What is at an id: its status, or the reason that it is no part of the crawl. */
-export type Found = { stats: Stats } | { stats?: undefined; reason: string }
+export type Found =
+  | { stats: Stats; isChanging?: boolean }
+  | {
+      stats?: undefined
+      reason: string
+      /** Its name alone keeps it out, whatever is on disk. */
+      isRuledOut?: boolean
+    }
+
+/** The ids of the folders that an id lies in, from the root down. */
+export function foldersAbove(id: string): string[] {
+  if (id === rootId) return []
+  const ends = [...id.matchAll(/\/(?!$)/g)].map(({ index }) => index + 1)
+  return [rootId, ...ends.map((end) => id.slice(0, end))]
+}
 
 /** The folder being crawled: which ids belong to it, and what is on disk at each. */
 export class Tree {
@@ -52,10 +66,10 @@ export class Tree {
   /** Looks at an id, which need not have come from a listing: anyone may enqueue `../secret`. */
   find(id: string): Found {
     if (id !== rootId && /(^|\/)\.{0,2}\/|(^|\/)\.{1,2}$|\0/.test(id)) {
-      return { reason: 'it is not a plain path below the root' }
+      return { reason: 'it is not a plain path below the root', isRuledOut: true }
     }
     const reason = this.exclusionOf(id)
-    if (reason) return { reason }
+    if (reason) return { reason, isRuledOut: true }
 
     const path = nativePath(this.pathOf(id))
     const stats = this.stat(id)
@@ -80,6 +94,19 @@ export class Tree {
       if (code === 'ENOENT' || code === 'ENOTDIR') return undefined
       throw error
     }
+  }
+
+  /** The status of a folder once it has been opened, which makes an automounter mount it. */
+  enter(folderId: string): Stats {
+    const path = this.pathOf(folderId)
+    openFolder(path).closeSync()
+    return lstatSync(nativePath(path))
+  }
+
+  /** Whether a folder has nothing to crawl. */
+  isEmpty(folderId: string): boolean {
+    for (const _entry of this.list(folderId)) return false
+    return true
   }
 
   /** The ids of the files and folders in a folder that no rule keeps out, read a few at a time. */
