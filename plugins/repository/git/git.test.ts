@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { StopRun } from 'trawld/sdk'
 import { checkRepository, createInstance, createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import extract from '../../transformation/extract/index.ts'
@@ -85,6 +86,13 @@ describe.runIf(hasGit).each([
     expect(await run()).toMatchObject({ ...failure(path), changes: [] })
   })
 
+  test('deletes nothing when an empty repository takes its place', async () => {
+    const { path, git, run } = await crawled({ a: 'a' })
+    rmSync(join(path, '.git'), { recursive: true })
+    git('init')
+    expect(await run()).toMatchObject({ result: 'failed', changes: [] })
+  })
+
   test('answers for a path that no listing named', async () => {
     const { path } = createRepository({ 'd/a': 'a', '.env': 'e' })
     const instance = await instanceFor(locate(path))
@@ -152,6 +160,26 @@ describe.runIf(hasGit)('files (needs git)', () => {
     isDown = false
     await job.run()
     expect(job.texts()).toEqual({ a: 'a', b: 'edited' })
+  })
+
+  test('that a failed run delivered go back when the branch does', async () => {
+    const { path, git, commit } = createRepository({ a: 'a', z: 'z' })
+    async function transform(document) {
+      if (document.text !== 'fatal') return document
+      await vi.waitUntil(() => job.texts().a === 'edited' && job.texts().b, 30_000)
+      throw new StopRun('down')
+    }
+    const job = await jobFor({ path }, [
+      extract,
+      { ...extract, name: 'stopper', create: () => ({ transform }) },
+    ])
+    await job.run()
+    commit({ a: 'edited', b: 'new', z: 'fatal' })
+    expect(await job.run()).toMatchObject({ result: 'failed' })
+    git('reset', '--hard', 'HEAD~')
+    await job.run()
+    expect(job.texts()).toEqual({ a: 'a', z: 'z' })
+    expect(await job.run()).toMatchObject({ result: 'succeeded', unchanged: 0 })
   })
 
   test('of the repository around a plain folder are not read', async () => {

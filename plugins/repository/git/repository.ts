@@ -1,6 +1,7 @@
 import type { ItemSpec, Outcome, PluginContext, QueueService, Repository } from 'trawld/sdk'
 import { createPathRules, type PathOptions } from 'trawld/sdk/content'
 import { BlobReader, type GitBlob } from './blobs.ts'
+import { createCursors, objectId } from './cursor.ts'
 import { differences } from './difference.ts'
 import { commitOf, type OriginOptions, openOrigin } from './origin.ts'
 
@@ -10,7 +11,6 @@ export interface GitOptions extends OriginOptions, PathOptions {
 }
 
 const batchSize = 1000
-const objectId = /^[\da-f]{40}([\da-f]{24})?$/
 const lfsPointer = 'version https://git-lfs.github.com/spec/v1\n'
 const notOnBranch = 'the branch has no regular file at this path'
 
@@ -18,6 +18,7 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
   const origin = await openOrigin(options, context)
   const exclusionOf = createPathRules(options)
   const blobs = new BlobReader(origin.folder, options.maxSize)
+  const cursors = createCursors(context)
 
   // Callers that come during a fetch share it.
   let fetching: Promise<string> | undefined
@@ -28,12 +29,16 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
     return fetching
   }
 
-  /** The blob that the branch now has at a path. */
-  async function lookUp(path: string, signal: AbortSignal): Promise<string | undefined> {
+  /** The blob that a commit has at a path. */
+  async function lookUp(
+    path: string,
+    commit: string,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
     if (/(^|\/)\.{0,2}(\/|$)|\0/.test(path)) return undefined
     // Git cannot be asked by name for a path that is not UTF-8.
     const filter = path.includes('\uFFFD') ? undefined : path
-    const comparison = { to: await head(signal), path: filter, signal }
+    const comparison = { to: commit, path: filter, signal }
     for await (const found of differences(origin.folder, comparison)) {
       if (found.path === path) return found.blob
     }
@@ -58,9 +63,9 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
 
     async seed({ queue, cursor, signal }) {
       const to = await origin.head({ signal, onProgress: heartbeat(queue) })
-      const from = objectId.test(cursor)
-        ? await commitOf(origin.folder, cursor, { signal })
-        : undefined
+      const base = await cursors.baseOf(cursor)
+      const from = base && (await commitOf(origin.folder, base, { signal }))
+      const next = await cursors.moveTo(to)
 
       let batch: ItemSpec[] = []
       for await (const { path, blob } of differences(origin.folder, { from, to, signal })) {
@@ -73,7 +78,7 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
       }
       await queue.enqueue(batch)
       if (!from) await queue.removeNotInQueue()
-      return { cursor: to }
+      return { cursor: next }
     },
 
     async process(item, { signal }) {
@@ -84,7 +89,9 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
         const listed = await blobs.read(item.data).catch(() => undefined)
         if (listed) return outcomeOf(item.id, item.data, listed)
       }
-      const id = await lookUp(item.id, signal)
+      const commit = await head(signal)
+      await cursors.moveTo(commit)
+      const id = await lookUp(item.id, commit, signal)
       if (!id) return { status: 'gone', reason: notOnBranch }
       if (id === item.version) return { status: 'unchanged' }
       const blob = await blobs.read(id)
@@ -94,8 +101,10 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
 
     async explain(target, { signal }) {
       const id = target.replace(/^\.?\//, '')
-      const reason = exclusionOf(id) ?? ((await lookUp(id, signal)) ? undefined : notOnBranch)
-      return { id, reason }
+      const reason = exclusionOf(id)
+      if (reason) return { id, reason }
+      const blob = await lookUp(id, await head(signal), signal)
+      return { id, reason: blob ? undefined : notOnBranch }
     },
 
     close: () => blobs.close(),
