@@ -2,7 +2,7 @@ import { AwsV4Signer } from 'aws4fetch'
 import { type NetworkSettings, PermanentError } from 'trawld/sdk'
 import { type Reply, WebClient } from 'trawld/sdk/content'
 import type { Options } from './options.ts'
-import { type Page, readPage, refusalOf } from './replies.ts'
+import { type ListedObject, type Page, readPage, refusalOf } from './replies.ts'
 
 /** Room for 1,000 keys of 1,024 bytes, with every byte escaped. */
 const LARGEST_PAGE = 10_000_000
@@ -46,14 +46,15 @@ export class Bucket {
     })
   }
 
-  async list(token: string | undefined, signal: AbortSignal): Promise<Page> {
-    const query = `list-type=2&encoding-type=url&prefix=${encode(this.options.prefix)}`
+  list(token: string | undefined, signal: AbortSignal): Promise<Page> {
     const continuation = token ? `&continuation-token=${encode(token)}` : ''
-    const reply = await this.#get(`?${query}${continuation}`, LARGEST_PAGE, signal)
-    if (reply.status !== 200) throw refusalOf(reply, { listing: true })
-    const page = readPage(reply)
-    if (token && page.next === token) throw new Error('the store gives the same page again')
-    return page
+    return this.#page(`prefix=${encode(this.options.prefix)}${continuation}`, signal)
+  }
+
+  /** What a listing says of one key. */
+  async find(key: string, signal: AbortSignal): Promise<ListedObject | undefined> {
+    const { objects } = await this.#page(`prefix=${encode(key)}&max-keys=1`, signal)
+    return objects.find((object) => object.key === key)
   }
 
   download(key: string, signal: AbortSignal): Promise<Reply> {
@@ -67,6 +68,12 @@ export class Bucket {
 
   close(): Promise<void> {
     return this.#client.close()
+  }
+
+  async #page(query: string, signal: AbortSignal): Promise<Page> {
+    const reply = await this.#get(`?list-type=2&encoding-type=url&${query}`, LARGEST_PAGE, signal)
+    if (reply.status !== 200) throw refusalOf(reply, { listing: true })
+    return readPage(reply)
   }
 
   async #get(path: string, maxSize: number, signal: AbortSignal): Promise<Reply> {

@@ -44,8 +44,10 @@ export function readPage(reply: Reply): Page {
   if (!truncated || !xml.trimEnd().endsWith('</ListBucketResult>')) {
     throw new Error(`${reply.url.origin} did not answer with a whole listing; check \`endpoint\``)
   }
-  const next = truncated === 'false' ? undefined : (textIn('NextContinuationToken', nodes) ?? '')
-  if (next === '') throw new Error(`${reply.url.origin} gave part of a listing, and no next page`)
+  const next = truncated === 'false' ? undefined : textIn('NextContinuationToken', nodes)
+  if (truncated !== 'false' && !next) {
+    throw new Error(`${reply.url.origin} gave part of a listing, and no next page`)
+  }
 
   // Some stores ignore the request to encode keys. Those that obey write a space as +.
   const isEncoded = textIn('EncodingType', nodes) === 'url'
@@ -57,7 +59,28 @@ export function readPage(reply: Reply): Page {
       size: Number(textIn('Size', children)),
     }
   })
+  // A store that fails after it has sent its status can say so only in the body.
+  const isShort =
+    objects.length < Number(textIn('KeyCount', nodes)) - elements('CommonPrefixes', nodes).length
+  if (isShort || elements('Error', nodes).length > 0 || objects.some(({ key }) => !key)) {
+    throw new Error(`${reply.url.origin} left objects out of its listing`)
+  }
   return { objects, next }
+}
+
+/** Whether a download has the marks of an object, and a length to show that all of it came. */
+export function isPlainlyWhole(reply: Reply): boolean {
+  const etag = bareEtag(header(reply, 'etag')) ?? ''
+  return /^[\da-f]{32}(-\d+)?$/i.test(etag) && header(reply, 'content-length') !== undefined
+}
+
+/** Whether a download agrees with what a listing says of the object. */
+export function agreesWith(reply: Reply, { etag, size }: ListedObject): boolean {
+  const given = bareEtag(header(reply, 'etag'))
+  if (given && etag && given !== etag) return false
+  // The listed size may be that of the compressed bytes.
+  if (given && header(reply, 'content-encoding')) return true
+  return Number.isNaN(size) || size === reply.body.length
 }
 
 /** S3's name for the error in a reply, such as `NoSuchKey`. */

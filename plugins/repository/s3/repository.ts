@@ -2,7 +2,14 @@ import type { ItemSpec, PluginContext, RawDocument, Repository } from 'trawld/sd
 import { createPathRules, header, lastModified, type Reply } from 'trawld/sdk/content'
 import { Bucket, encodeKey } from './bucket.ts'
 import { LARGE_OBJECTS, type Options } from './options.ts'
-import { bareEtag, errorCodeOf, type ListedObject, refusalOf } from './replies.ts'
+import {
+  agreesWith,
+  bareEtag,
+  errorCodeOf,
+  isPlainlyWhole,
+  type ListedObject,
+  refusalOf,
+} from './replies.ts'
 
 const LARGE_OBJECT_BYTES = 2_000_000
 
@@ -38,12 +45,22 @@ export function createS3(options: Options, { network }: PluginContext): Reposito
     }
   }
 
+  /** A proxy's own page, or half a download, would stay for as long as the listed ETag does. */
+  async function confirm(key: string, reply: Reply, signal: AbortSignal): Promise<void> {
+    const listed = await bucket.find(key, signal)
+    if (listed && agreesWith(reply, listed)) return
+    throw new Error(`what ${reply.url.origin} sent is not the object that it lists`)
+  }
+
   return {
     check: ({ signal }) => bucket.list(undefined, signal),
 
     async seed({ queue, signal }) {
       let token: string | undefined
+      const tokens = new Set<string | undefined>()
       do {
+        if (tokens.has(token)) throw new Error('the store gives the same page again')
+        tokens.add(token)
         const { objects, next } = await bucket.list(token, signal)
         await queue.enqueue(objects.filter(({ key }) => !exclusionOf(key)).map(itemOf))
         token = next
@@ -59,6 +76,7 @@ export function createS3(options: Options, { network }: PluginContext): Reposito
       }
       const reply = await bucket.download(id, signal)
       if (reply.status === 200) {
+        if (!isPlainlyWhole(reply)) await confirm(id, reply, signal)
         const version = bareEtag(header(reply, 'etag'))
         return { status: 'ok', version, document: documentOf(id, reply) }
       }

@@ -62,6 +62,8 @@ test.each([
     'the same for ever',
     listing('<NextContinuationToken>t</NextContinuationToken><IsTruncated>true</IsTruncated>'),
   ],
+  ['short of its own count', listing('<KeyCount>1</KeyCount><IsTruncated>false</IsTruncated>')],
+  ['ended by an error', listing('<IsTruncated>false</IsTruncated><Error><Code>X</Code></Error>')],
   ['of a missing bucket', refusal(404, 'NoSuchBucket')],
 ])('deletes nothing for a listing that is %s', async (_, reply) => {
   const { store, job, texts } = await jobOn({ a: 'one' })
@@ -91,6 +93,43 @@ test.each([
   store.interfere = (url) => (isListing(url) ? undefined : reply)
   await job.run()
   expect(texts()).toEqual(left)
+})
+
+test.each([
+  ["a proxy's page", { body: '<html>Back soon</html>' }],
+  ['an error with status 200', refusal(200, 'InternalError')],
+  ['cut short, with no length', { body: 'tw', headers: { etag: hash('md5', 'two') } }],
+])('keeps the copy, and catches up later, when a download is %s', async (_, reply) => {
+  const { store, job, texts } = await jobOn({ a: 'one' })
+  await job.run()
+  await store.put('a', 'two')
+  store.interfere = (url) => (isListing(url) ? undefined : reply)
+  expect(await job.run()).toMatchObject({ summary: { failed: 1 }, changes: [] })
+  store.interfere = (url) => (isListing(url) ? undefined : { body: 'two' })
+  await job.run()
+  expect(texts()).toEqual({ a: 'two' })
+})
+
+test('follows an object back to older content, and outlasts a stale cache', async () => {
+  const { store, job, texts } = await jobOn({ a: 'two' })
+  await job.run()
+  await store.put('a', 'one')
+  const stale = { body: 'two', headers: { etag: hash('md5', 'two'), 'content-length': 3 } }
+  store.interfere = (url) => (isListing(url) ? undefined : stale)
+  await job.run()
+  store.interfere = () => undefined
+  await job.run()
+  expect(texts()).toEqual({ a: 'one' })
+})
+
+test('gives up on a listing whose pages go round in a circle', async () => {
+  const { store, job } = await jobOn({})
+  store.interfere = (url) => {
+    const token = url.endsWith('token=a') ? 'b' : 'a'
+    const next = `<NextContinuationToken>${token}</NextContinuationToken>`
+    return listing(`${next}<IsTruncated>true</IsTruncated>`)
+  }
+  expect((await job.run()).summary.error).toContain('same page again')
 })
 
 test('loses nothing when the store stops in the middle of a run', async () => {
