@@ -45,15 +45,27 @@ function listingQuery(source: Source, cursor: unknown): string {
   return `SELECT ${selected.join(', ')} FROM ${from} ${filter}`
 }
 
+/** A database that was restored is behind the cursor, which would hide every row until it caught up. */
+async function isAhead(cursor: unknown, source: Source, signal: AbortSignal): Promise<boolean> {
+  const { database, mapping, from } = source
+  if (!mapping.changed || typeof cursor !== 'string') return false
+  const changed = source.column(mapping.changed)
+  const [since] = database.literals(cursor, changed)
+  if (!since) return false
+  const query = `SELECT 1 FROM ${from} WHERE ${changed.sql} >= ${since} LIMIT 1`
+  return (await database.all(query, signal)).length === 0
+}
+
 /** Enqueues each row's key and version. The content stays in the database. */
 export async function listRows(
   source: Source,
   { queue, cursor, signal }: SeedCall,
   { maxSize, log }: { maxSize: number; log: Log },
 ): Promise<SeedResult> {
-  let newest = cursor
+  const since = (await isAhead(cursor, source, signal)) ? undefined : cursor
+  let newest = since
   let nameless = 0
-  for await (const page of source.database.pages(listingQuery(source, cursor), signal)) {
+  for await (const page of source.database.pages(listingQuery(source, since), signal)) {
     const items: ItemSpec[] = []
     for (const [id, bytes, digest, changed, acl = ''] of page as Listed[]) {
       if (digest && changed) newest = changed

@@ -111,6 +111,23 @@ export function testDatabase({ options, run, types, numbers, storesNul }: Subjec
     expect(sync.texts()).toEqual({ 1: 'old', 2: 'second', 3: 'second', 4: 'newest' })
   })
 
+  test.each(['normal', 'minimal'])(
+    'follows a restore that sets `changed` back: %s',
+    async (mode) => {
+      const { name, insert, job } = await tableOf(stamped, [
+        [1, 'old', '2020-01-01'],
+        [2, 'lost', NOON],
+      ])
+      const sync = await job({ changed: 'at' })
+      await sync.run()
+      await run(`UPDATE ${name} SET note = 'restored', at = '2021-01-01' WHERE id = 2`)
+      await sync.run({ mode })
+      await insert(3, 'new', '2022-01-01')
+      await sync.run({ mode })
+      expect(sync.texts()).toEqual({ 1: 'old', 2: 'restored', 3: 'new' })
+    },
+  )
+
   test('keeps microseconds and 64-bit keys exact', async () => {
     const { name, job } = await tableOf(stamped, [
       ['9007199254740992', 'even', `${NOON}.000001`],
