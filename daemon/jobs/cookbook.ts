@@ -2,9 +2,8 @@ import { existingPath } from '../config/load.ts'
 import { ConfigError } from '../config/problems.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
+import { attachmentDigest } from '../registry/attachment-digest.ts'
 import type { Catalog } from '../registry/catalog.ts'
-import { contentDigest } from '../registry/content-digest.ts'
-import { filesAt } from '../registry/discover.ts'
 import type { Definitions } from './definitions.ts'
 import type { Home } from './home.ts'
 import {
@@ -61,10 +60,7 @@ export async function validateJobs(
 export async function withAttachments(recipe: Recipe, baseDir: string): Promise<Recipe> {
   const paths = Object.entries(attachmentPaths(recipe.settings, baseDir))
   if (paths.length === 0) return recipe
-  const contents = paths.map(async ([name, path]) => [
-    name,
-    await contentDigest(path, await filesAt(path)),
-  ])
+  const contents = paths.map(async ([name, path]) => [name, await attachmentDigest(path)])
   return { ...recipe, attached: digest(await Promise.all(contents)) }
 }
 

@@ -6,7 +6,7 @@ export interface Registered extends PluginDescription {
   /** `bundled`, or the path of a drop-in. */
   source: string
   code: PluginCode
-  /** Changes with any edit to a drop-in. */
+  /** Changes with any edit to a drop-in, or to a package that it depends on. */
   build: string
 }
 

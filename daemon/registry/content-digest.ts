@@ -10,7 +10,14 @@ export async function contentDigest(base: string, files: string[]): Promise<stri
   for (const file of files) {
     hash.update(`${relative(base, file)}\0`)
     const found = await stat(file).catch(() => undefined)
-    if (found?.isFile()) for await (const chunk of createReadStream(file)) hash.update(chunk)
+    if (!found?.isFile()) continue
+    try {
+      for await (const chunk of createReadStream(file)) hash.update(chunk)
+    } catch (error) {
+      // No plugin can read such a file either.
+      const { code } = error as NodeJS.ErrnoException
+      if (code !== 'EACCES' && code !== 'ENOENT') throw error
+    }
   }
   return hash.digest('base64url').slice(0, DIGEST_LENGTH)
 }

@@ -1,5 +1,6 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
+import { walk } from './walk.ts'
 
 const CODE = /\.(ts|mts|js|mjs)$/
 const INDEXES = ['index.ts', 'index.mts', 'index.js', 'index.mjs']
@@ -23,12 +24,17 @@ export interface DropIn {
   folder?: string
 }
 
-const statOf = (path: string) => stat(path).catch(() => undefined)
+export const statOf = (path: string) => stat(path).catch(() => undefined)
+
+/** A folder's package.json, or an empty one. */
+export function manifestIn(folder: string) {
+  return readFile(join(folder, 'package.json'), 'utf8')
+    .then((text) => JSON.parse(text) ?? {})
+    .catch(() => ({}))
+}
 
 async function packageEntry(folder: string): Promise<string[]> {
-  const manifest = await readFile(join(folder, 'package.json'), 'utf8')
-    .then(JSON.parse)
-    .catch(() => ({}))
+  const manifest = await manifestIn(folder)
   const exported = manifest.exports?.['.'] ?? manifest.exports
   const named = [exported?.import, exported?.default, exported, manifest.main]
   return named.filter((entry) => typeof entry === 'string')
@@ -56,18 +62,17 @@ export async function dropInsIn(dir: string): Promise<DropIn[]> {
   return found.filter((dropIn) => dropIn !== undefined)
 }
 
-/** A file, or every file in a folder that is not incidental or a dependency. */
-export async function filesAt(path: string, found: string[] = []): Promise<string[]> {
-  const entries = await readdir(path, { withFileTypes: true }).catch(() => undefined)
-  if (!entries) found.push(path)
-  for (const entry of entries?.sort((a, b) => (a.name < b.name ? -1 : 1)) ?? []) {
-    if (isIncidental(entry.name) || entry.name === 'node_modules' || found.length >= MOST_FILES) {
-      continue
-    }
-    if (entry.isDirectory()) await filesAt(join(path, entry.name), found)
-    else found.push(join(path, entry.name))
+export function isNoPartOfPlugin(name: string): boolean {
+  return isIncidental(name) || name === 'node_modules'
+}
+
+/** Every file in a plugin's folder that is not incidental or a dependency. */
+export async function filesAt(folder: string): Promise<string[]> {
+  const files: string[] = []
+  for await (const file of walk(folder, { leavesOut: isNoPartOfPlugin })) {
+    if (files.push(file) === MOST_FILES) break
   }
-  return found
+  return files
 }
 
 /** Changes whenever one of the files does, at the cost of a `stat` each. */

@@ -15,17 +15,23 @@ export interface Entry {
   plugins: Registered[]
   error?: string
   imports: string[]
+  /** The files and folders of the packages that it depends on. */
+  packages: string[]
   stamp: string
   /** The scan that first found it. */
   scan: number
   missingSince?: number
 }
 
-async function stampOfDropIn({ entry, folder }: DropIn, imports: string[]): Promise<string> {
+async function stampOfDropIn(
+  { entry, folder }: DropIn,
+  uses?: Pick<Entry, 'imports' | 'packages'>,
+): Promise<string> {
+  const { imports = [], packages = [] } = uses ?? {}
   const own = folder ? await filesAt(folder) : [entry]
   const installed = join(folder ?? dirname(entry), 'node_modules')
   return stampOf([
-    ...new Set([...own, ...imports, installed, join(installed, '.package-lock.json')]),
+    ...new Set([...own, ...imports, ...packages, installed, join(installed, '.package-lock.json')]),
   ])
 }
 
@@ -71,11 +77,12 @@ export class DropIns {
 
   async #update(dir: string, dropIn: DropIn, retryBroken: boolean): Promise<boolean> {
     const known = this.entries.get(dropIn.path)
-    const stamp = await stampOfDropIn(dropIn, known?.imports ?? [])
+    const stamp = await stampOfDropIn(dropIn, known)
     if (known?.stamp === stamp && !(retryBroken && lacksModule(known))) return false
 
-    const { plugins, imports, error } = await probe(dropIn, this.launcher)
-    const undisturbed = stamp === (await stampOfDropIn(dropIn, known?.imports ?? []))
+    const probed = await probe(dropIn, this.launcher)
+    const { plugins, imports, error, packages = known?.packages ?? [] } = probed
+    const undisturbed = stamp === (await stampOfDropIn(dropIn, known))
     const watched = error ? [...new Set([...imports, ...(known?.imports ?? [])])] : imports
     this.entries.set(dropIn.path, {
       dir,
@@ -83,9 +90,10 @@ export class DropIns {
       plugins: error ? (known?.plugins ?? []) : plugins,
       error,
       imports: watched,
+      packages,
       scan: known?.scan ?? this.#scans,
       // An edit during the probe leaves no stamp, so the scan that the edit causes probes again.
-      stamp: undisturbed ? await stampOfDropIn(dropIn, watched) : '',
+      stamp: undisturbed ? await stampOfDropIn(dropIn, { imports: watched, packages }) : '',
     })
     return true
   }

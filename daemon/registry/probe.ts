@@ -8,6 +8,7 @@ import { endsWithin } from '../waiting.ts'
 import type { Registered } from './catalog.ts'
 import { contentDigest } from './content-digest.ts'
 import { type DropIn, filesAt } from './discover.ts'
+import { packagesOf } from './packages.ts'
 
 const IMPORT_MS = 10_000
 
@@ -15,6 +16,8 @@ export interface Probed {
   plugins: Registered[]
   /** The files that it imported, or tried to. */
   imports: string[]
+  /** The files and folders of the packages that it depends on. */
+  packages?: string[]
   error?: string
 }
 
@@ -44,13 +47,15 @@ export async function probe(dropIn: DropIn, launcher: Launcher): Promise<Probed>
 
     // The imported text is hashed, not the files, which may have been saved again since.
     const others = folder ? (await filesAt(folder)).filter((file) => !imports.includes(file)) : []
-    const build = digest([
-      Object.values(sources).sort(),
-      await contentDigest(dirname(entry), others),
-    ])
+    const own = [Object.values(sources).sort(), await contentDigest(dirname(entry), others)]
+    const texts = Object.entries(sources).map(
+      ([file, text]) => [fileURLToPath(file), text] as const,
+    )
+    const { hash, paths: packages } = await packagesOf([...imports, ...others], new Map(texts))
+    const build = digest(hash ? [...own, hash] : own)
     code = { url, sources }
     const registered = { source: path, code, build }
-    return { plugins: plugins.map((plugin) => ({ ...plugin, ...registered })), imports }
+    return { plugins: plugins.map((plugin) => ({ ...plugin, ...registered })), imports, packages }
   } catch (error) {
     return {
       plugins: [],

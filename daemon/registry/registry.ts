@@ -12,6 +12,7 @@ import {
   type Registered,
 } from './catalog.ts'
 import { DropIns, type Entry, lacksModule } from './drop-ins.ts'
+import { PackageWatcher } from './package-watcher.ts'
 import { Watcher } from './watcher.ts'
 
 const SOON_MS = 200
@@ -26,6 +27,7 @@ export class Registry implements LiveCatalog {
   #shared: string[] = []
   #private: string[] = []
   #watcher?: Watcher
+  #packageWatcher?: PackageWatcher
   #timer?: NodeJS.Timeout
   #scanWaiting = false
   #told = new Map<string, Listed & { build?: string }>()
@@ -50,6 +52,7 @@ export class Registry implements LiveCatalog {
 
   async watch(): Promise<void> {
     this.#watcher = new Watcher(() => this.#scanLater(), this.log)
+    this.#packageWatcher = new PackageWatcher(() => this.#scanLater(), this.log)
     await this.#scan()
   }
 
@@ -58,6 +61,7 @@ export class Registry implements LiveCatalog {
     this.#watcher = undefined
     this.listeners.clear()
     clearTimeout(this.#timer)
+    this.#packageWatcher?.close()
     await watcher?.close()
   }
 
@@ -144,6 +148,7 @@ export class Registry implements LiveCatalog {
       if (!this.#watcher) return
 
       const entries = [...this.#dropIns.entries.values()]
+      this.#packageWatcher?.watch(entries)
       const linked = entries.flatMap(({ dropIn }) => dropIn.folder ?? [])
       const trees = [
         ...dirs,
