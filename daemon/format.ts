@@ -51,14 +51,18 @@ const verdicts = {
   waiting: 'is waiting in the queue',
   retrying: 'failed, and will be tried again',
   active: 'is being processed',
-  held: 'is to be deleted or changed, but that is held for approval',
+  held: 'is to be deleted, but that is held for approval',
   unlinked: 'is in the outputs, but nothing links to it',
   deleting: 'is to be deleted',
   indexed: 'is in the outputs',
   absent: 'is not in the outputs',
 }
 
-export function itemVerdict(state?: keyof typeof verdicts): string {
+export function itemVerdict(item: { state?: keyof typeof verdicts; status?: string }): string {
+  const { state, status } = item
+  // An error ends a held deletion, so what is held after one is a text.
+  if (state === 'held' && status === 'failed')
+    return 'has a new text, but that is held for approval'
   return state ? verdicts[state] : 'was never queued'
 }
 

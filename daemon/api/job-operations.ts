@@ -63,7 +63,9 @@ async function listJobs(daemon: Daemon, caller: Caller): Promise<JobView[]> {
   const views = new Map([...(others ?? []).flat(), ...own].map((job) => [job.name, job]))
   const unled = router ? daemon.definitions.jobNames.filter((name) => !views.has(name)) : []
   const stored = await Promise.all(unled.map((name) => viewStored(name, daemon)))
-  return [...views.values(), ...stored].sort((a, b) => (a.name < b.name ? -1 : 1))
+  const rank = ({ state }: JobView) => Number(state === 'retired')
+  const inOrder = (a: JobView, b: JobView) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1)
+  return [...views.values(), ...stored].sort(inOrder)
 }
 
 const getJob = operation({
@@ -99,7 +101,7 @@ export const jobOperations = {
   listJobs: operation({
     method: 'GET',
     path: '/jobs',
-    summary: 'Every job, as an array.',
+    summary: 'Every job, as an array, with the retired ones last.',
     input: z.object({}),
     run: (daemon, _, caller) => listJobs(daemon, caller),
   }),

@@ -29,6 +29,17 @@ export async function reviseQueue(
   return changed
 }
 
+/** The cursor has moved past a failed item, so something else must bring a run back to it. */
+function clearOutcome(record: ItemRecord, { state }: Batch): ItemRecord {
+  const cleared = amend(record, { outcome: undefined, standing: undefined })
+  if (record.outcome?.status !== 'failed') return cleared
+  if (!record.standing) return amend(cleared, { interrupted: true })
+  // Trying it again would undo the purge, and only a whole listing shows if the source has it too.
+  delete state.cursor
+  delete state.run?.fingerprint
+  return cleared
+}
+
 /** Unqueues what is waiting or, given a filter, clears the matching outcomes. */
 export async function purge(
   ledger: Ledger,
@@ -37,10 +48,7 @@ export async function purge(
 ): Promise<number> {
   if (filter.status !== undefined || filter.code !== undefined) {
     await ledger.flush()
-    return ledger.revise(
-      (record) => !record.place && matches(record, filter),
-      (record) => amend(record, { outcome: undefined, standing: undefined }),
-    )
+    return ledger.revise((record) => !record.place && matches(record, filter), clearOutcome)
   }
   return reviseQueue(ledger, (record, { state }) => {
     if (isInFlight(record)) return undefined

@@ -216,3 +216,28 @@ test('an item that a feed of changes mentions again is processed again', async (
   expect(await run()).toMatchObject({ result: 'succeeded' })
   expect(text()).toEqual(['edit 14'])
 })
+
+test('clearing a failure does not lose the change that the cursor has moved past', async () => {
+  const source = tickets()
+  const { run, call, texts } = await served(
+    [],
+    { repository: 'tickets' },
+    { plugins: [source.plugin] },
+  )
+  await run()
+  source.change('a', { text: 'new', fail: true })
+  source.change('b', {})
+  await run()
+  await call('purge', { status: 'failed' })
+  source.all.a.fail = false
+  await run()
+  expect(texts().a).toBe('new')
+})
+
+test('a continuous job fetches a listed change though the item is not due', async () => {
+  const source = tickets()
+  const job = await testJob({ repository: source.plugin, continuous: { recrawl: '1d' } })
+  await job.run()
+  source.change('a', { text: 'new' })
+  expect(written(await job.run())).toEqual(['+a'])
+})

@@ -43,7 +43,7 @@ function describe(explanation: Explanation): string {
   })
   const lines = [...Object.entries(facts), ...holdings].filter(([, value]) => value)
   return [
-    `${job}: ${styled('bold', printable(id))} ${itemVerdict(state)}`,
+    `${job}: ${styled('bold', printable(id))} ${itemVerdict({ state, status })}`,
     ...lines.map(([label, value]) => `  ${`${label}:`.padEnd(14)} ${printable(String(value))}`),
   ].join('\n')
 }

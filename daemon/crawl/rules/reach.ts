@@ -188,7 +188,8 @@ export function reach(
   const isPastLimit = maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})
   if (record.run !== number) {
     if (isPastLimit) {
-      return amend(record, { beyond: number, via, formerHops: known?.formerHops ?? known?.hops })
+      const formerHops = at.plan.unlinkedFor ? (known?.formerHops ?? known?.hops) : undefined
+      return amend(record, { beyond: number, via, formerHops })
     }
     record = amend(joinRun(record, at), { via })
   }
@@ -200,7 +201,8 @@ export function reach(
 /** Queues a known item as it was last described, whether or not this run has processed it. */
 export function requeue(record: ItemRecord, at: Circumstances): ItemRecord {
   if (record.place || isStray(record)) return record
-  return enqueue(amend(joinRun(record, at), { tries: undefined }), at)
+  const { formerHops: hops = record.hops } = record
+  return enqueue(amend(joinRun(record, at), { tries: undefined, hops }), at)
 }
 
 /** An enqueue through the API: a seed of every run from the next one on. */

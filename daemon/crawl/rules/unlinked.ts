@@ -20,6 +20,6 @@ export function mayStayUnlinked(record: ItemRecord, at: Circumstances): boolean 
 }
 
 export function askAbout(record: ItemRecord, at: Circumstances): ItemRecord {
-  const { hops, formerHops = hops, unlinked = { since: at.now, run: at.run.number } } = record
-  return requeue(amend(record, { unlinked, hops: formerHops }), at)
+  const { unlinked = { since: at.now, run: at.run.number } } = record
+  return requeue(amend(record, { unlinked }), at)
 }

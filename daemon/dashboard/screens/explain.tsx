@@ -54,7 +54,7 @@ function Facts({ explanation }: { explanation: Explanation }) {
   return (
     <>
       <h2 class="text">
-        <Outside url={url}>{id}</Outside> {itemVerdict(state)}
+        <Outside url={url}>{id}</Outside> {itemVerdict({ state, status })}
       </h2>
       <dl class="facts">
         {Object.entries(facts).map(([label, value]) =>
