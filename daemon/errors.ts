@@ -3,21 +3,67 @@ import { inspect } from 'node:util'
 const httpStatuses = {
   invalid: 400,
   unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
   conflict: 409,
+  too_large: 413,
+  internal: 500,
   unavailable: 503,
 } as const
 
 export type ErrorCode = keyof typeof httpStatuses
 
+/** Each type of error, with the broad `code` that it has too. Programs rely on these names. */
+export const errorTypes = {
+  bad_request: 'invalid',
+  bad_config: 'invalid',
+  bad_backup: 'invalid',
+  backup_too_new: 'invalid',
+  file_exists: 'invalid',
+  cannot_write_file: 'invalid',
+  no_jobs: 'invalid',
+  bad_token: 'unauthorized',
+  scope_too_narrow: 'forbidden',
+  job_not_allowed: 'forbidden',
+  no_such_job: 'not_found',
+  no_such_connection: 'not_found',
+  no_such_output: 'not_found',
+  no_such_token: 'not_found',
+  no_such_route: 'not_found',
+  no_such_file: 'not_found',
+  wrong_state: 'conflict',
+  held_changed: 'conflict',
+  belongs_to_file: 'conflict',
+  connection_in_use: 'conflict',
+  name_taken: 'conflict',
+  data_dir_in_use: 'conflict',
+  data_dir_copied: 'conflict',
+  cannot_move: 'conflict',
+  request_too_large: 'too_large',
+  internal_error: 'internal',
+  store_unavailable: 'unavailable',
+  store_damaged: 'unavailable',
+  store_too_new: 'unavailable',
+  plugin_failed: 'unavailable',
+  nothing_indexed: 'unavailable',
+  cannot_listen: 'unavailable',
+  daemon_unreachable: 'unavailable',
+  job_elsewhere: 'unavailable',
+} as const satisfies Record<string, ErrorCode>
+
+export type ErrorType = keyof typeof errorTypes
+
 /** An error that users can act on, shown to them without a stack trace. */
 export class TrawldError extends Error {
+  readonly code: ErrorCode
+
   constructor(
-    readonly code: ErrorCode,
+    readonly type: ErrorType,
     message: string,
     options?: ErrorOptions,
   ) {
     super(message, options)
+    this.code = errorTypes[type]
   }
 
   get status(): number {
@@ -25,8 +71,8 @@ export class TrawldError extends Error {
   }
 }
 
-export function isErrorCode(code: unknown): code is ErrorCode {
-  return typeof code === 'string' && Object.hasOwn(httpStatuses, code)
+export function isErrorType(type: unknown): type is ErrorType {
+  return typeof type === 'string' && Object.hasOwn(errorTypes, type)
 }
 
 /** An error's message with its causes, where `fetch` and `level` keep the part that matters. */

@@ -43,7 +43,7 @@ export class StopRun extends Error {
 }
 
 /**
- * Drops the document like returning `null` from `transform`, but with a reason for reports. An
+ * Drops the document, from `transform`, or skips the item, from `process`, with a reason. An
  * earlier copy is deleted, and the item is not fetched again until its version changes.
  */
 export class SkipDocument extends Error {

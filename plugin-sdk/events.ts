@@ -15,6 +15,8 @@ export const eventTypes = [
   'plugin.failed',
   'plugin.removed',
   'daemon.idle',
+  'daemon.unhealthy',
+  'daemon.recovered',
 ] as const
 
 /** The name of a kind of event. */

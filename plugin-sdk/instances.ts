@@ -93,10 +93,14 @@ export interface SearchQuery {
   offset: number
   /** Keeps only this job's documents. */
   job?: string
+  /** Keeps only these jobs' documents. If that is one job, `job` is set too. */
+  jobs?: string[]
   /** Leaves out these jobs' documents. */
   exceptJobs?: string[]
   /** Keeps only documents whose `acl` lets in a reader with these names. */
   reader?: string[]
+  /** Keeps only documents with no `acl`, for a search that names no reader. `reader` is then empty. */
+  openOnly?: boolean
 }
 
 /** One record that a search found. */
@@ -138,6 +142,11 @@ export interface Output extends Instance {
    * host then writes what is missing, and deletes what the job does not know.
    */
   list?(call: ListCall): Awaitable<AsyncIterable<ListedRecord> | Iterable<ListedRecord>>
+  /**
+   * Keeps these records from every reader until they are written again. It is asked for documents
+   * whose deletion is held, in a job with permissions. An output without it has them deleted.
+   */
+  hide?(records: ChangeTarget[], call: Call): Awaitable<unknown>
   /** Answers `trawld search`, best first. Only the output named `search` is asked. */
   search?(query: SearchQuery, call: Call): Awaitable<SearchHit[]>
 }

@@ -5,22 +5,23 @@ import { PREFIX } from './openapi.ts'
 
 export const DOCS = '/docs'
 
-const page = `<!doctype html>
+/** Its addresses are relative, so that it works under a proxy's path. `root` leads to the daemon's. */
+const page = (root: string) => `<!doctype html>
 <html lang="en">
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <title>trawld API</title>
-  <link rel="icon" href="/icon.svg">
-  <link rel="stylesheet" href="${DOCS}/swagger-ui.css">
+  <link rel="icon" href="${root}/icon.svg">
+  <link rel="stylesheet" href="${root}${DOCS}/swagger-ui.css">
   <div id="api"></div>
-  <script src="${DOCS}/swagger-ui-bundle.js"></script>
-  <script src="${DOCS}/start.js"></script>
+  <script src="${root}${DOCS}/swagger-ui-bundle.js"></script>
+  <script src="${root}${DOCS}/start.js"></script>
 </html>
 `
 
 const start = `SwaggerUIBundle({
   dom_id: '#api',
-  url: '${PREFIX}/openapi.json',
+  url: new URL('..${PREFIX}/openapi.json', document.currentScript.src).href,
   deepLinking: true,
   requestInterceptor(request) {
     sessionStorage.token ||= prompt('The API token') ?? ''
@@ -39,8 +40,8 @@ const policy = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame
 const swaggerFile = (name: string) => () => readFile(builtPath(`swagger-ui/${name}`))
 
 const files: Record<string, [type: string, read: () => string | Promise<Buffer>]> = {
-  [DOCS]: ['text/html', () => page],
-  [`${DOCS}/`]: ['text/html', () => page],
+  [DOCS]: ['text/html', () => page('.')],
+  [`${DOCS}/`]: ['text/html', () => page('..')],
   [`${DOCS}/start.js`]: ['text/javascript', () => start],
   [`${DOCS}/swagger-ui-bundle.js`]: ['text/javascript', swaggerFile('swagger-ui-bundle.js')],
   [`${DOCS}/swagger-ui.css`]: ['text/css', swaggerFile('swagger-ui.css')],

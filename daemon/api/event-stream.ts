@@ -7,13 +7,18 @@ const MOST_BUFFERED = 1_000_000
 /** Keeps proxies from closing a quiet stream. */
 const KEEP_ALIVE_MS = 25_000
 
-export function streamEvents({ herald }: Daemon, response: ServerResponse): void {
+export function streamEvents(
+  { herald }: Daemon,
+  response: ServerResponse,
+  wanted = (_job?: string) => true,
+): void {
   const send = (text: string) => {
     if (response.writableLength > MOST_BUFFERED) response.destroy()
     else response.write(text)
   }
-  const listener = (event: TrawldEvent) =>
-    send(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+  const listener = (event: TrawldEvent) => {
+    if (wanted(event.job)) send(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+  }
   const keepAlive = setInterval(send, KEEP_ALIVE_MS, ':\n\n')
   herald.listeners.add(listener)
   herald.overhearers.add(listener)

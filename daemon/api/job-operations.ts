@@ -8,6 +8,7 @@ import { deleteJob, putDefinition, toTry } from '../jobs/editing.ts'
 import { type JobView, viewJob, viewStored } from '../jobs/job-view.ts'
 import { ensureRun } from '../jobs/run-to-end.ts'
 import { jobFor } from '../jobs/source-job.ts'
+import { allowsJob } from './access.ts'
 import { type Caller, dispatch, named, operation, trial } from './operation.ts'
 
 const mode = modeSchema.optional().describe('`normal` by default')
@@ -35,6 +36,7 @@ function control(
   return operation({
     method: 'POST',
     path: `/jobs/{name}/${command}`,
+    scope: 'operate',
     summary: `${summary} Answers with the job.`,
     input: named,
     async run(daemon, { name }) {
@@ -48,6 +50,7 @@ function starter(command: 'start' | 'restart', summary: string) {
   return operation({
     method: 'POST',
     path: `/jobs/{name}/${command}`,
+    scope: 'operate',
     summary: `${summary} Answers \`{ runId }\`.`,
     input: starting,
     run: async (daemon, { name, ...request }) => ({
@@ -71,6 +74,7 @@ async function listJobs(daemon: Daemon, caller: Caller): Promise<JobView[]> {
 const getJob = operation({
   method: 'GET',
   path: '/jobs/{name}',
+  scope: 'read',
   summary:
     'A job: `{ name, state, reason?, origin, commands, definition, counts, retiredOutputs?, replaced?, run?, lastRun?, nextStart?, leader? }`.',
   input: named.extend({
@@ -90,6 +94,7 @@ const getJob = operation({
 const run = operation({
   method: 'POST',
   path: '/jobs/{name}/run',
+  scope: 'operate',
   summary: 'Joins or resumes an unfinished run, or else begins one. Answers `{ runId }`.',
   input: running,
   async run(daemon, { name, ...options }) {
@@ -101,14 +106,20 @@ export const jobOperations = {
   listJobs: operation({
     method: 'GET',
     path: '/jobs',
+    scope: 'read',
+    filtersJobs: true,
     summary: 'Every job, as an array, with the retired ones last.',
     input: z.object({}),
-    run: (daemon, _, caller) => listJobs(daemon, caller),
+    async run(daemon, _, caller) {
+      const jobs = await listJobs(daemon, caller)
+      return jobs.filter(({ name }) => allowsJob(caller.access, name))
+    },
   }),
   getJob,
   putJob: operation({
     method: 'PUT',
     path: '/jobs/{name}',
+    scope: 'admin',
     summary: 'Creates or replaces a job, written as in the file. A masked secret keeps its value.',
     input: named.extend({ definition: z.unknown() }),
     definition: jobSchema,
@@ -121,6 +132,7 @@ export const jobOperations = {
   deleteJob: operation({
     method: 'DELETE',
     path: '/jobs/{name}',
+    scope: 'admin',
     summary:
       'Removes its documents from its outputs, and then the job. It is `deleting` meanwhile.',
     input: named.extend({
@@ -145,6 +157,7 @@ export const jobOperations = {
   'approve-deletions': operation({
     method: 'POST',
     path: '/jobs/{name}/approve-deletions',
+    scope: 'operate',
     summary:
       'Approves the deletions and changes that are held now. Answers `{ approved, runId? }`.',
     input: named.extend({
@@ -155,6 +168,7 @@ export const jobOperations = {
   acceptFailures: operation({
     method: 'POST',
     path: '/jobs/{name}/accept-failures',
+    scope: 'operate',
     summary:
       'Stops the present failures from making runs partial, until their causes change. Answers `{ count }`.',
     input: named.extend({
@@ -170,6 +184,7 @@ export const jobOperations = {
   redeliver: operation({
     method: 'POST',
     path: '/jobs/{name}/redeliver',
+    scope: 'operate',
     summary: 'Begins a run that writes every document again. Answers `{ runId }`.',
     input: named,
     run: async (daemon, { name }) => ({ runId: await daemon.job(name).redeliver() }),
@@ -178,12 +193,14 @@ export const jobOperations = {
   move: operation({
     method: 'POST',
     path: '/jobs/{name}/move',
+    scope: 'operate',
     summary:
       'In a cluster, ties a job that uses local files to the daemon that is asked. Answers with the job.',
     input: named,
     anywhere: true,
     async run(daemon, { name }, caller) {
-      if (!caller.router) throw new TrawldError('conflict', 'a job can be moved only in a cluster')
+      if (!caller.router)
+        throw new TrawldError('cannot_move', 'a job can be moved only in a cluster')
       await caller.router.moveHere(name)
       return dispatch(getJob, daemon, { name, wait: 0 }, caller)
     },
@@ -191,6 +208,8 @@ export const jobOperations = {
   dryRun: operation({
     method: 'POST',
     path: '/jobs/{name}/dry-run',
+    scope: 'operate',
+    readOnly: true,
     summary: 'Streams `{ job, change, id }` for what a run would change, and then its summary.',
     input: running.extend({ definition: trial }),
     streams: true,
@@ -202,6 +221,8 @@ export const jobOperations = {
   checkJob: operation({
     method: 'POST',
     path: '/jobs/{name}/check',
+    scope: 'operate',
+    readOnly: true,
     summary: 'Tests each of its steps. Answers `{ ok, items }`.',
     input: named.extend({ definition: trial }),
     async run(daemon, { name, definition }) {
@@ -212,6 +233,7 @@ export const jobOperations = {
   retry: operation({
     method: 'POST',
     path: '/jobs/{name}/retry',
+    scope: 'operate',
     summary:
       'Tries failed items again: in the run that is going, or else in one that it begins. Answers `{ runId }`.',
     input: named,
@@ -224,11 +246,13 @@ export const jobOperations = {
   runSource: operation({
     method: 'POST',
     path: '/sources',
+    scope: 'admin',
     summary:
       'Runs the job for a URL or folder, storing one if there is none. Answers `{ name, runId }`.',
     input: z.object({ source: z.string().min(1) }),
     async run(daemon, { source }, caller) {
-      const { name, definition } = jobFor(source, await listJobs(daemon, caller))
+      const connections = [...daemon.definitions.connections.keys()]
+      const { name, definition } = jobFor(source, await listJobs(daemon, caller), connections)
       if (definition) await putDefinition(daemon, 'jobs', name, definition)
       return { name, ...(await dispatch(run, daemon, { name }, caller)) }
     },

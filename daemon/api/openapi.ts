@@ -9,7 +9,7 @@ export const PREFIX = '/api/v1'
 const json = (schema: object) => ({ 'application/json': { schema } })
 const errorSchema = {
   type: 'object',
-  properties: { code: { type: 'string' }, message: { type: 'string' } },
+  properties: { code: { type: 'string' }, type: { type: 'string' }, message: { type: 'string' } },
 }
 
 export function hasBody({ method }: Operation): boolean {
@@ -31,6 +31,7 @@ function describe(id: string, entry: Operation): object {
     operationId: id,
     tags: [entry.path.split('/')[1]],
     summary: entry.summary,
+    description: `It needs the scope \`${entry.scope}\`.`,
     parameters: Object.entries(properties)
       .filter(([key]) => inPath(key) || !hasBody(entry))
       .map(([name, schema]) => ({
@@ -69,17 +70,22 @@ export function openApiDocument() {
   }
   paths[`${PREFIX}/sign-in`] = {
     post: plain(
-      'Given a sign-in code as the token, answers `{ token }`, once.',
+      'Answers `{ token, name, scope, jobs? }` for a token or, once, for a sign-in code.',
       'application/json',
     ),
   }
   paths['/metrics'] = { get: plain('Prometheus metrics.', 'text/plain') }
   paths['/health'] = {
-    get: { ...plain('Answers while the daemon is up.', 'application/json'), security: [] },
+    get: {
+      ...plain('Answers 200 while the store can be used, and otherwise 503.', 'application/json'),
+      security: [],
+    },
   }
   return {
     openapi: '3.1.0',
     info: { title: 'trawld', version: packageVersion },
+    // From this document, so that it holds under any path that a proxy puts in front.
+    servers: [{ url: '../..' }],
     components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
     security: [{ token: [] }],
     paths,

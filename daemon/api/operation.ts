@@ -2,13 +2,22 @@ import { z } from 'trawld/sdk'
 import type { Asker } from '../cluster/forwarding.ts'
 import type { Router } from '../cluster/router.ts'
 import { conform } from '../config/conform.ts'
+import { mapValues } from '../config/json-schema.ts'
 import { ConfigError, type Problem, problemsOf, requiredMessage } from '../config/problems.ts'
 import { isTooDeep, jsonSchemaOf } from '../config/read-value.ts'
+import { TrawldError } from '../errors.ts'
+import { recordChange } from '../jobs/audit.ts'
 import type { Daemon } from '../jobs/daemon.ts'
+import { type Access, LOCAL, requireJob, requireScope } from './access.ts'
+import type { Scope } from './scopes.ts'
+
+const LONGEST_LIST = 500
 
 export interface Caller extends Asker {
   /** In a cluster, the way to the other daemons. A request that one of them passed on has none. */
   router?: Router
+  /** A request that another daemon passed on has been checked there, and has every right here. */
+  access: Access
 }
 
 /**
@@ -19,6 +28,14 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Result = unk
   method: 'GET' | 'PUT' | 'POST' | 'DELETE'
   /** Under `/api/v1`. `{name}` is a key of the input; its other keys are the query, or the body. */
   path: string
+  /** The least that a token must have. Trying a `definition` takes `admin` in any case. */
+  scope: Scope
+  /** It shows a token that is limited to some jobs only those. Otherwise its path must name one. */
+  filtersJobs?: boolean
+  /** It changes nothing, though it is no GET, and so is not recorded. */
+  readOnly?: boolean
+  /** What the record of changes calls it: its key in the table, in words. */
+  action?: string
   summary: string
   input: Input
   /** For a PUT: describes the body, which arrives as the input's `definition` and is checked later. */
@@ -46,20 +63,72 @@ export const paging = {
   cursor: z.string().max(20_000).optional().describe('The `next` of the page before'),
 }
 
+function checkedInput(entry: Operation, given: unknown): Record<string, unknown> {
+  const refuse = (problems: Problem[]) => new ConfigError(problems, undefined, 'bad_request')
+  if (isTooDeep(given)) throw refuse([{ path: [], message: 'the request is nested too deeply' }])
+  const problems: Problem[] = []
+  const conformed = conform(given, jsonSchemaOf(entry.input), [], problems)
+  if (problems.length > 0) throw refuse(problems)
+  const { data, error } = entry.input.safeParse(conformed, { error: requiredMessage })
+  if (error) throw refuse(problemsOf(error))
+  return data
+}
+
+function jobNamedIn({ path }: Pick<Operation, 'path'>, input: unknown): string | undefined {
+  return path.startsWith('/jobs/{name}') ? String(Object(input).name) : undefined
+}
+
+/** Comes before the input is checked, so that a refusal tells nothing of what exists. */
+function authorize(entry: Operation, given: unknown, access: Access): void {
+  requireScope(access, entry.scope)
+  // A definition can name any file, address or variable.
+  if (Object(given).definition !== undefined) requireScope(access, 'admin', 'trying a definition')
+  if (!entry.filtersJobs) requireJob(access, jobNamedIn(entry, given))
+}
+
+/** What is worth keeping of a change. A definition may hold secrets, and a list may be long. */
+function detailsOf(input: Record<string, unknown>, result: unknown, job: string | undefined) {
+  const { definition: _, name, ...rest } = input
+  const { runId, approved, count, purged } = Object(result)
+  const all = {
+    name: job === undefined ? name : undefined,
+    ...rest,
+    runId,
+    approved,
+    count,
+    purged,
+  }
+  const details = mapValues<unknown, unknown>(all, (value) =>
+    Array.isArray(value) && JSON.stringify(value).length > LONGEST_LIST ? value.length : value,
+  )
+  return Object.keys(details).length > 0 ? details : undefined
+}
+
+/** The way in for every request: it is authorized, checked, carried out and, if a change, recorded. */
 export async function perform(
   entry: Operation,
   daemon: Daemon,
   given: unknown,
-  caller: Caller,
+  { access = LOCAL, ...asker }: Omit<Caller, 'access'> & { access?: Access },
 ): Promise<unknown> {
-  const problems: Problem[] = isTooDeep(given)
-    ? [{ path: [], message: 'the request is nested too deeply' }]
-    : []
-  const conformed = problems.length === 0 && conform(given, jsonSchemaOf(entry.input), [], problems)
-  if (problems.length > 0) throw new ConfigError(problems)
-  const { data, error } = entry.input.safeParse(conformed, { error: requiredMessage })
-  if (error) throw new ConfigError(problemsOf(error))
-  return dispatch(entry, daemon, data, caller)
+  authorize(entry, given, access)
+  const input = checkedInput(entry, given)
+  const result = await dispatch(entry, daemon, input, { ...asker, access }).catch((error) => {
+    // The usual message suggests other jobs' names.
+    if (!access.jobs || error.type !== 'no_such_job') throw error
+    throw new TrawldError('no_such_job', 'there is no such job')
+  })
+  if (entry.method !== 'GET' && !entry.readOnly) {
+    const job = jobNamedIn(entry, input)
+    const details = detailsOf(input, result, job)
+    await recordChange(daemon, {
+      token: access.name,
+      action: entry.action ?? routeOf(entry),
+      job,
+      details,
+    })
+  }
+  return result
 }
 
 export const routeOf = ({ method, path }: Pick<Operation, 'method' | 'path'>) => `${method} ${path}`
@@ -71,8 +140,8 @@ export async function dispatch<Input extends z.ZodObject, Result>(
   input: z.output<Input>,
   caller: Caller,
 ): Promise<Result> {
-  const isLeaders = entry.path.startsWith('/jobs/{name}') && !entry.anywhere
-  if (!caller.router || !isLeaders) return entry.run(daemon, input, caller)
-  const request = { route: routeOf(entry), input, job: String(input.name) }
+  const job = entry.anywhere ? undefined : jobNamedIn(entry, input)
+  if (!caller.router || job === undefined) return entry.run(daemon, input, caller)
+  const request = { route: routeOf(entry), input, job }
   return (await caller.router.askLeader(request, caller)) as Result
 }

@@ -6,14 +6,16 @@ import { mapValues } from '../config/json-schema.ts'
 import { packageVersion } from '../installation.ts'
 import { backup, restore } from '../jobs/backup.ts'
 import { checkConnection } from '../jobs/check.ts'
+import { connectionWarnings } from '../jobs/connection-names.ts'
 import type { Daemon } from '../jobs/daemon.ts'
 import { deleteConnection, putDefinition, requireDefined, toTry } from '../jobs/editing.ts'
 import { maskedDefinition } from '../jobs/masking.ts'
+import { LOCAL } from './access.ts'
+import { accessOperations } from './access-operations.ts'
 import { jobOperations } from './job-operations.ts'
 import { named, type Operation, operation, routeOf, trial } from './operation.ts'
 import { reportOperations } from './report-operations.ts'
 import { searchOperation } from './search-operation.ts'
-import { signInCodes } from './sign-in.ts'
 
 function viewConnection(daemon: Daemon, name: string) {
   const { definitions } = daemon
@@ -31,6 +33,7 @@ function transfer(name: string, summary: string, action: typeof backup) {
   return operation({
     method: 'POST',
     path: `/${name}`,
+    scope: 'admin',
     summary: `${summary} Answers \`{ file, jobs, items }\`.`,
     input: z.object({
       file: z.string().min(1).describe("A path on the daemon's machine"),
@@ -50,33 +53,45 @@ function withUrlsScrubbed<Table extends Record<string, Operation>>(table: Table)
   return mapValues(table, scrubbing) as Table
 }
 
-export const operations = {
+function withActions<Table extends Record<string, Operation>>(table: Table): Table {
+  const inWords = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+  return mapValues(table, (entry, key) => ({ ...entry, action: inWords(key) })) as Table
+}
+
+export const operations = withActions({
+  ...accessOperations,
   ...jobOperations,
   ...withUrlsScrubbed(reportOperations),
   status: operation({
     method: 'GET',
     path: '/status',
-    summary: 'The daemon: `{ version, serving, lanes, configError? }`, and in a cluster `daemons`.',
-    input: z.object({}),
-    run: async ({ serving, lanes, configError }, _, { router }) => ({
-      version: packageVersion,
-      serving: router?.attended ?? serving,
-      lanes: lanes.usage,
-      configError,
-      daemons: await router?.daemons(),
-    }),
-  }),
-  signInLink: operation({
-    method: 'POST',
-    path: '/sign-in-links',
+    scope: 'read',
+    filtersJobs: true,
     summary:
-      'Answers `{ path }`: an address that signs one browser in to the dashboard, within an hour.',
+      'The daemon: `{ version, serving, lanes, storeError?, configError?, warnings? }`, and in a cluster `daemons`.',
     input: z.object({}),
-    run: () => ({ path: signInCodes.issue() }),
+    async run(daemon, _, { router, access }) {
+      const storeError = daemon.health.problem
+      const brief = {
+        version: packageVersion,
+        serving: router?.attended ?? daemon.serving,
+        lanes: daemon.lanes.usage,
+        storeError,
+      }
+      const warnings = connectionWarnings(daemon)
+      const rest = {
+        configError: daemon.configError,
+        warnings: warnings.length > 0 ? warnings : undefined,
+        daemons: storeError ? undefined : await router?.daemons(),
+      }
+      // The rest may name any job.
+      return { ...brief, ...(access.jobs ? undefined : rest) }
+    },
   }),
   listPlugins: operation({
     method: 'GET',
     path: '/plugins',
+    scope: 'read',
     summary: 'Every plugin, as an array of `{ kind, name, source, configSchema, error? }`.',
     input: z.object({}),
     run: ({ catalog, scrubber }) =>
@@ -87,6 +102,7 @@ export const operations = {
   listConnections: operation({
     method: 'GET',
     path: '/connections',
+    scope: 'read',
     summary: 'Every connection, as an array.',
     input: z.object({}),
     run: (daemon) =>
@@ -95,6 +111,7 @@ export const operations = {
   getConnection: operation({
     method: 'GET',
     path: '/connections/{name}',
+    scope: 'read',
     summary: 'A connection: `{ name, origin, definition, jobs }`.',
     input: named,
     run: (daemon, { name }) => viewConnection(daemon, name),
@@ -102,6 +119,7 @@ export const operations = {
   putConnection: operation({
     method: 'PUT',
     path: '/connections/{name}',
+    scope: 'admin',
     summary: 'Creates or replaces a connection. The change reaches the jobs that use it.',
     input: named.extend({ definition: z.unknown() }),
     definition: stepObjectSchema,
@@ -113,6 +131,7 @@ export const operations = {
   deleteConnection: operation({
     method: 'DELETE',
     path: '/connections/{name}',
+    scope: 'admin',
     summary: 'Removes a connection that no job uses.',
     input: named,
     async run(daemon, { name }) {
@@ -123,6 +142,8 @@ export const operations = {
   checkConnection: operation({
     method: 'POST',
     path: '/connections/{name}/check',
+    scope: 'operate',
+    readOnly: true,
     summary: 'Tests a connection. Answers `{ ok, tested, message? }`.',
     input: named.extend({ definition: trial }),
     run: async (daemon, { name, definition }) =>
@@ -131,7 +152,7 @@ export const operations = {
   search: searchOperation,
   backup: transfer('backup', 'Writes all state, or one job’s, to a file.', backup),
   restore: transfer('restore', 'Loads a backup.', restore),
-}
+})
 
 export type Operations = typeof operations
 
@@ -140,5 +161,5 @@ export const performRequest: Performer = async (daemon, { route, input }, asker)
   if (!entry) {
     throw new Error(`the daemon that was asked has trawld ${packageVersion}, which lacks that`)
   }
-  return entry.run(daemon, input as Record<string, unknown>, asker)
+  return entry.run(daemon, input as Record<string, unknown>, { ...asker, access: LOCAL })
 }

@@ -30,6 +30,7 @@ export const reportOperations = {
   getQueue: operation({
     method: 'GET',
     path: '/jobs/{name}/queue',
+    scope: 'read',
     summary:
       'The queue: `{ waiting, active, items, next? }`. With `groupBy`, items are `{ key, count }`.',
     input: named.extend({ groupBy: z.enum(groupings).optional(), prefix, ...paging }),
@@ -43,6 +44,7 @@ export const reportOperations = {
   enqueue: operation({
     method: 'POST',
     path: '/jobs/{name}/queue',
+    scope: 'operate',
     summary: 'Adds standing seeds. Answers `{ queued }`.',
     input: named.extend({
       items: z
@@ -55,6 +57,7 @@ export const reportOperations = {
   purge: operation({
     method: 'DELETE',
     path: '/jobs/{name}/queue',
+    scope: 'operate',
     summary:
       'Unqueues waiting items and standing seeds, or clears matching outcomes. Answers `{ purged }`.',
     input: named.extend({ status, code }),
@@ -63,6 +66,7 @@ export const reportOperations = {
   listRuns: operation({
     method: 'GET',
     path: '/jobs/{name}/runs',
+    scope: 'read',
     summary: 'Summaries of its runs, newest first.',
     input: named.extend(paging),
     run: (daemon, { name, limit, cursor }) =>
@@ -71,6 +75,7 @@ export const reportOperations = {
   listDocuments: operation({
     method: 'GET',
     path: '/jobs/{name}/documents',
+    scope: 'read',
     summary: 'Its items, with state, status, retries and next action.',
     input: named.extend({ state: z.enum(itemStates).optional(), status, code, prefix, ...paging }),
     run: (daemon, { name, ...query }) => report(daemon.job(name), listDocuments, query),
@@ -78,6 +83,7 @@ export const reportOperations = {
   listFailures: operation({
     method: 'GET',
     path: '/jobs/{name}/failures',
+    scope: 'read',
     summary: 'Failed items grouped by cause, as `{ key, count, example }`.',
     input: named.extend({ limit: paging.limit }),
     run: (daemon, { name, limit }) => report(daemon.job(name), groupFailures, limit),
@@ -85,6 +91,7 @@ export const reportOperations = {
   listSeeds: operation({
     method: 'GET',
     path: '/jobs/{name}/seeds',
+    scope: 'read',
     summary: 'The seeds of its last run, and its standing seeds.',
     input: named.extend(paging),
     run: (daemon, { name, ...query }) => report(daemon.job(name), listSeeds, query),
@@ -92,6 +99,7 @@ export const reportOperations = {
   explain: operation({
     method: 'GET',
     path: '/jobs/{name}/explain',
+    scope: 'read',
     summary: 'Why an item is, or is not, in the outputs.',
     input: named.extend({ id: z.string().min(1).describe('An id, URL or path') }),
     run: (daemon, { name, id }) => explain(daemon.job(name), id, daemon),

@@ -1,55 +1,43 @@
-import { hash, timingSafeEqual } from 'node:crypto'
 import { type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from 'fastify'
 import type { Router } from '../cluster/router.ts'
 import { isRecord } from '../config/json-schema.ts'
-import { ConfigError } from '../config/problems.ts'
-import { messageOf, TrawldError } from '../errors.ts'
+import { TrawldError } from '../errors.ts'
 import type { Daemon } from '../jobs/daemon.ts'
-import { FailureError } from '../runner/failure.ts'
+import { type Access, allowsJob, requireScope } from './access.ts'
+import { Authentication, bearerOf } from './authentication.ts'
 import { addDashboard, dashboardFiles } from './dashboard-files.ts'
 import { addDocsPage, isDocsFile } from './docs-page.ts'
+import { errorReply } from './error-reply.ts'
 import { streamEvents } from './event-stream.ts'
 import { createMetrics } from './metrics.ts'
 import { openApiDocument, PREFIX } from './openapi.ts'
 import { type Operation, perform } from './operation.ts'
 import { operations } from './operations.ts'
-import { signInCodes } from './sign-in.ts'
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    access: Access
+  }
+  interface FastifyContextConfig {
+    /** A route that names none is for admins alone. */
+    scope?: Access['scope']
+  }
+}
 
 const SIGN_IN = `${PREFIX}/sign-in`
 const MOST_BODY_BYTES = 4_000_000
 
-function bearerOf({ headers }: FastifyRequest): string {
-  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? ''
-}
-
-function isSame(given: string, token: string): boolean {
-  return timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', token, 'buffer'))
-}
-
-function describeError(error: unknown, { scrubber, log }: Daemon) {
-  const message = scrubber.scrub(messageOf(error))
-  if (error instanceof TrawldError) {
-    const problems = error instanceof ConfigError ? error.problems.slice(0, 100) : undefined
-    const scrubbed = problems?.map((problem) => ({
-      ...problem,
-      message: scrubber.scrub(problem.message),
-    }))
-    return { status: error.status, body: { code: error.code, message, problems: scrubbed } }
-  }
-  if (error instanceof FailureError) return { status: 503, body: { code: 'unavailable', message } }
-  const { statusCode: status = 500 } = error as { statusCode?: number }
-  if (status === 413) {
-    return { status, body: { code: 'too_large', message: 'the request is over the limit of 4MB' } }
-  }
-  if (status < 500) return { status, body: { code: 'invalid', message } }
-  log.error({ stack: (error as Error).stack }, message)
-  return { status, body: { code: 'internal', message } }
+/** A proxy may pass on the path under which it shows the daemon. */
+function withoutPublicPath(url: string, publicUrl: string | undefined): string {
+  const prefix = publicUrl ? new URL(publicUrl).pathname : '/'
+  const isOwn = url.startsWith(`${PREFIX}/`) || isDocsFile(url)
+  return prefix !== '/' && !isOwn && url.startsWith(`${prefix}/`) ? url.slice(prefix.length) : url
 }
 
 function inputOf(entry: Operation, { query, body, params }: FastifyRequest): object {
   if (entry.definition) return { ...(params as object), definition: body }
   if (body !== undefined && !isRecord(body)) {
-    throw new TrawldError('invalid', 'the body must be a JSON object')
+    throw new TrawldError('bad_request', 'the body must be a JSON object')
   }
   return { ...(query as object), ...body, ...(params as object) }
 }
@@ -74,13 +62,14 @@ async function answer(
     signal: gone.signal,
     emit,
     router,
+    access: request.access,
   })
   if (!entry.streams) return result
   try {
     emit(await result)
   } catch (error) {
     if (!response.headersSent && !gone.signal.aborted) throw error
-    if (!gone.signal.aborted) emit(describeError(error, daemon).body)
+    if (!gone.signal.aborted) emit(errorReply(error, daemon).body)
   }
   response.end()
 }
@@ -92,7 +81,8 @@ export async function createServer(
   router?: Router,
 ): Promise<FastifyInstance> {
   const fail = (error: unknown, _request: FastifyRequest, reply: FastifyReply) => {
-    const { status, body } = describeError(error, daemon)
+    const { status, body } = errorReply(error, daemon)
+    if (status === 401) reply.header('www-authenticate', 'Bearer')
     // Closing on a client that is still sending would hide the answer behind a broken pipe.
     return reply.removeHeader('connection').code(status).send(body)
   }
@@ -101,12 +91,14 @@ export async function createServer(
     forceCloseConnections: true,
     requestTimeout: 60_000,
     frameworkErrors: fail,
+    rewriteUrl: ({ url = '/' }) =>
+      withoutPublicPath(url, daemon.definitions.config.server.publicUrl),
     routerOptions: { maxParamLength: 500 },
   })
   app.setErrorHandler(fail)
   app.setNotFoundHandler(({ method }) => {
     throw new TrawldError(
-      'not_found',
+      'no_such_route',
       `there is no such ${method} route; see ${PREFIX}/openapi.json`,
     )
   })
@@ -118,37 +110,50 @@ export async function createServer(
     if (body === '') done(null, undefined)
     else {
       void parseJson(request, body as string, (error, value) =>
-        done(error && new TrawldError('invalid', 'the body is not valid JSON'), value),
+        done(error && new TrawldError('bad_request', 'the body is not valid JSON'), value),
       )
     }
   })
 
+  const authentication = new Authentication(daemon, token)
   app.addHook('onRequest', async (request, reply) => {
     reply.header('x-content-type-options', 'nosniff')
-    const route = request.routeOptions.url ?? ''
-    if (route === '/health' || isDocsFile(route) || route in dashboardFiles) return
-    const bearer = bearerOf(request)
-    if (isSame(bearer, token()) || (route === SIGN_IN && signInCodes.redeem(bearer))) return
-    reply.header('www-authenticate', 'Bearer')
-    throw new TrawldError('unauthorized', 'send the token as "Authorization: Bearer <token>"')
+    const { url: route = '', config } = request.routeOptions
+    if (route === '/health' || route === SIGN_IN || isDocsFile(route) || route in dashboardFiles)
+      return
+    request.access = await authentication.identify(bearerOf(request))
+    if (route) requireScope(request.access, config.scope ?? 'admin')
   })
 
   const metrics = createMetrics(daemon)
-  app.get('/health', () => ({ status: 'ok' }))
-  app.get('/metrics', async (_, reply) =>
-    reply.type('text/plain; version=0.0.4; charset=utf-8').send(await metrics()),
+  const forReaders = { config: { scope: 'read' } } as const
+  app.get('/health', async (_, reply) => {
+    // Anyone may ask, so the cause, which names paths and hosts, is left to `/status`.
+    const isWell = await daemon.health.isWell()
+    if (isWell) return { status: 'ok' }
+    return reply.code(503).send({ status: 'unhealthy', message: 'the store cannot be used' })
+  })
+  app.get('/metrics', forReaders, async ({ access }, reply) =>
+    reply.type('text/plain; version=0.0.4; charset=utf-8').send(await metrics(access)),
   )
-  app.get(`${PREFIX}/openapi.json`, openApiDocument)
-  app.get(`${PREFIX}/events`, (_, reply) => streamEvents(daemon, reply.hijack().raw))
+  app.get(`${PREFIX}/openapi.json`, forReaders, openApiDocument)
+  app.get(`${PREFIX}/events`, forReaders, (request, reply) => {
+    authentication.guard(reply.raw, bearerOf(request))
+    streamEvents(daemon, reply.hijack().raw, (job) => allowsJob(request.access, job))
+  })
   for (const entry of Object.values(operations) as Operation[]) {
-    const url = PREFIX + entry.path.replace('{name}', ':name')
     app.route({
       method: entry.method,
-      url,
-      handler: (request, reply) => answer(entry, daemon, router, request, reply),
+      url: PREFIX + entry.path.replace('{name}', ':name'),
+      config: { scope: entry.scope },
+      handler(request, reply) {
+        if (entry.streams) authentication.guard(reply.raw, bearerOf(request))
+        return answer(entry, daemon, router, request, reply)
+      },
     })
   }
-  app.post(SIGN_IN, () => ({ token: token() }))
+  // It has no use for a body, and reads one before it knows who sent it.
+  app.post(SIGN_IN, { bodyLimit: 1000 }, (request) => authentication.signIn(bearerOf(request)))
   addDashboard(app)
   addDocsPage(app)
   return app

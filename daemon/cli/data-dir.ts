@@ -36,7 +36,7 @@ export function heldBy(dir: string, holder?: Holder): TrawldError {
   const who = holder
     ? `trawld ${holder.command} (process ${holder.pid}${holder.url ? `, at ${holder.url}` : ''})`
     : 'another process'
-  return new TrawldError('conflict', `${dir} is in use by ${who}`)
+  return new TrawldError('data_dir_in_use', `${dir} is in use by ${who}`)
 }
 
 function readHolder(dir: string): Promise<Holder | undefined> {
@@ -64,7 +64,7 @@ export async function claim<StandIn = never>(
   standIn?: (hiddenJobs: string[]) => Promise<StandIn>,
 ): Promise<{ store: Store } | { holder: Serving } | StandIn> {
   await mkdir(dir, { recursive: true, mode: 0o700 }).catch((cause) => {
-    throw new TrawldError('unavailable', `cannot make the data directory ${dir}`, { cause })
+    throw new TrawldError('store_unavailable', `cannot make the data directory ${dir}`, { cause })
   })
   for (const start = Date.now(); ; await sleep(50)) {
     const store = await openLevelStore(join(dir, 'store'))

@@ -16,7 +16,9 @@ try {
     const { scrubber } = await import('./logging.ts')
     const isBug = error instanceof TypeError || error instanceof ReferenceError
     const message = isBug ? String(error.stack) : messageOf(error)
-    note(`${styled('red', 'error:', process.stderr)} ${printableLines(scrubber.scrub(message))}`)
+    const type = error instanceof TrawldError ? ` (${error.type})` : ''
+    const text = printableLines(scrubber.scrub(message)) + styled('gray', type, process.stderr)
+    note(`${styled('red', 'error:', process.stderr)} ${text}`)
     const isUsage =
       error instanceof TrawldError && (error.code === 'invalid' || error.code === 'not_found')
     process.exitCode = isUsage ? 2 : 1

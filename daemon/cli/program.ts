@@ -1,4 +1,5 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
+import { scopes } from '../api/scopes.ts'
 import { packageVersion } from '../installation.ts'
 
 // Only names and help live here. Each command's code loads when it runs, which keeps `--help` quick.
@@ -134,6 +135,23 @@ function addJobCommands(job: Command): void {
   report('seeds', 'list its seeds')
 }
 
+const scopeOption = (description: string) =>
+  new Option('--scope <scope>', description).choices(scopes)
+const onlyJob = ['--job <job>', 'only for this job; repeatable', repeated] as const
+
+function addTokenCommands(token: Command): void {
+  const tokens = () => import('./commands/tokens.ts')
+  add(token, 'create <name>', 'make a token, and print it this once', async ([name], flags) =>
+    (await tokens()).createToken(name, flags),
+  )
+    .addOption(scopeOption('what it may do').makeOptionMandatory())
+    .option(...onlyJob)
+  add(token, 'list', 'list the tokens', async (_, flags) => (await tokens()).listTokens(flags))
+  add(token, 'revoke <name>', 'end a token at once', async ([name], flags) =>
+    (await tokens()).revokeToken(name, flags),
+  )
+}
+
 function addPluginCommands(plugin: Command): void {
   add(plugin, 'list', 'list the plugins, and why any did not load', async (_, flags) =>
     (await import('./commands/plugin-list.ts')).listPlugins(flags),
@@ -213,7 +231,7 @@ export function createProgram(): Command {
     ),
   )
     .option('--limit <n>', 'the most results (default: 10)', wholeNumber(1, 1000))
-    .option('--job <job>', "only this job's documents")
+    .option('--job <job>', "only this job's documents; repeatable", repeated)
     .option('--reader <name>', 'only what a reader with this name may see; repeatable', repeated)
   add(program, 'status [job]', 'show how jobs stand', async ([job], flags) =>
     (await import('./commands/status.ts')).status(job, flags),
@@ -233,6 +251,14 @@ export function createProgram(): Command {
   add(program, 'dashboard', 'print a link that opens the dashboard, signed in', async (_, flags) =>
     (await import('./commands/dashboard.ts')).dashboard(flags),
   )
+    .addOption(scopeOption('what the browser may do (default: admin)'))
+    .option(...onlyJob)
+  add(program, 'audit', 'list who changed what, newest first', async (_, flags) =>
+    (await import('./commands/reports.ts')).report('audit', '', flags),
+  )
+    .option('--job <job>', "only this job's")
+    .option('--token <name>', 'only those made with this token')
+    .option('--limit <n>', 'the most to show (default: 100)', wholeNumber(1, 1e9))
   const transfers = { backup: 'save all state to a file, while jobs run', restore: 'load a backup' }
   for (const name of ['backup', 'restore'] as const) {
     add(program, `${name} <file>`, transfers[name], async ([file], flags) =>
@@ -240,6 +266,7 @@ export function createProgram(): Command {
     ).option('--job <job>', 'only this job')
   }
 
+  addTokenCommands(program.command('token').description('make and revoke tokens for the API'))
   addJobCommands(program.command('job').description('control, define and report on one job'))
   addPluginCommands(program.command('plugin').description('list, write and try plugins'))
 

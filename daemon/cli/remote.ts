@@ -2,11 +2,11 @@ import { type IncomingMessage, request } from 'node:http'
 import { createInterface } from 'node:readline'
 import { hasBody, PREFIX } from '../api/openapi.ts'
 import type { Caller, Operation } from '../api/operation.ts'
-import { isErrorCode, TrawldError } from '../errors.ts'
+import { isErrorType, TrawldError } from '../errors.ts'
 import type { Serving } from './data-dir.ts'
 
-function errorFrom({ code, message }: { code: string; message: string }): TrawldError {
-  return new TrawldError(isErrorCode(code) ? code : 'unavailable', message)
+function errorFrom({ type, message = '' }: Record<string, string>): TrawldError {
+  return new TrawldError(isErrorType(type) ? type : 'daemon_unreachable', message)
 }
 
 /** Performs an operation through a daemon's API. `fetch` would give up on a long backup. */
@@ -33,7 +33,9 @@ export async function callRemote(
     request(url, options, resolve)
       .on('error', (cause) =>
         reject(
-          new TrawldError('unavailable', `cannot reach the daemon at ${holder.url}`, { cause }),
+          new TrawldError('daemon_unreachable', `cannot reach the daemon at ${holder.url}`, {
+            cause,
+          }),
         ),
       )
       .end(hasBody(entry) ? JSON.stringify(entry.definition ? rest.definition : rest) : undefined)
@@ -44,8 +46,9 @@ export async function callRemote(
     if (last) caller.emit(last)
     last = JSON.parse(line)
   }
-  if (!last) throw new TrawldError('unavailable', `the daemon at ${holder.url} gave no answer`)
+  if (!last)
+    throw new TrawldError('daemon_unreachable', `the daemon at ${holder.url} gave no answer`)
   const failed = response.statusCode !== 200 || (entry.streams && 'code' in last)
-  if (failed) throw errorFrom(last as { code: string; message: string })
+  if (failed) throw errorFrom(last)
   return last
 }

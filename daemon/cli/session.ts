@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import type { z } from 'trawld/sdk'
+import { LOCAL } from '../api/access.ts'
 import { type Caller, type Operation, perform } from '../api/operation.ts'
 import { type Operations, operations } from '../api/operations.ts'
 import { type Config, type ConfigOptions, loadConfig } from '../config/load.ts'
@@ -50,17 +51,16 @@ const GRACE_MS = 3000
 /** How long a command waits for its notifications. Any that are left go out with the next one. */
 const NOTICE_MS = 5000
 
-/** An empty store, where there is no data directory or another command has its store. */
-async function standIn(hidden?: string[]): Promise<{ store: Store; hidden?: string[] }> {
-  return { store: await (await import('../store/level/memory.ts')).openMemoryStore(), hidden }
-}
-
 type Send = (entry: Operation, input: Record<string, unknown>, caller: Caller) => unknown
 
 function callThrough(send: Send): Session['call'] {
   const signal = stopSignal()
   return ((name, input, emit = () => {}) =>
-    send(operations[name] as Operation, input, { signal, emit } as Caller)) as Session['call']
+    send(operations[name] as Operation, input, {
+      signal,
+      emit,
+      access: LOCAL,
+    } as Caller)) as Session['call']
 }
 
 async function remoteSession(
@@ -96,6 +96,10 @@ export async function withSession<T>(
 
   const { command, store: need } = options
   const isThere = statSync(config.data, { throwIfNoEntry: false }) !== undefined
+  const standIn = async (hidden?: string[]) => {
+    const { standInStore } = await import('./stand-in-store.ts')
+    return { store: await standInStore(config.data, command), hidden }
+  }
   const found: { store: Store; hidden?: string[] } | { holder: Serving } =
     need === 'change' || config.store || isThere
       ? await claim(config.data, command, need === 'index' && !config.store ? standIn : undefined)

@@ -59,7 +59,7 @@ export async function refuseTwin(membership: Membership, { dataId, dataDir }: Lo
     if (!answer || !(await endsWithin(systemClock, PATIENCE_MS, answer)) || !membership.link(id))
       continue
     const message = `${dataDir} is a copy of the data directory of ${profile.name}`
-    throw new TrawldError('conflict', `${message}; give this daemon an empty one`)
+    throw new TrawldError('data_dir_copied', `${message}; give this daemon an empty one`)
   }
 }
 

@@ -124,7 +124,7 @@ export class Cluster implements Company {
     if (!offer || !anchor || isAtAnchor(location, offer, anchor)) return undefined
     const remedy = `start one there, or move the job with: trawld job move ${job}`
     const message = `${describeTie(offer, anchor)}, where no daemon can run it; ${remedy}`
-    return new TrawldError('unavailable', message)
+    return new TrawldError('job_elsewhere', message)
   }
 
   lenders(job: string, recipe: Recipe): Site[] {

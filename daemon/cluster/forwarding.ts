@@ -12,9 +12,9 @@ export interface Asker {
 export type Answerer = (request: Request, asker: Asker) => Promise<Answer>
 
 function answerOf(error: unknown): Answer {
-  const code = error instanceof TrawldError ? error.code : 'unavailable'
+  const type = error instanceof TrawldError ? error.type : 'plugin_failed'
   const problems = error instanceof ConfigError ? error.problems : undefined
-  return { error: { code, message: messageOf(error), problems } }
+  return { error: { type, message: messageOf(error), problems } }
 }
 
 /** Passes the API's operations to one other daemon, and answers those that it passes here. */
@@ -61,6 +61,6 @@ export class Forwarding {
 
 export function resultOf(answer: Exclude<Answer, { moved: true }>): unknown {
   if ('result' in answer) return answer.result
-  const { code, message, problems } = answer.error
-  throw problems ? new ConfigError(problems) : new TrawldError(code, message)
+  const { type, message, problems } = answer.error
+  throw problems ? new ConfigError(problems, undefined, type) : new TrawldError(type, message)
 }

@@ -79,7 +79,7 @@ export class Membership {
     for (const [id, { peer, breaker }] of this.#links) {
       if (roster.some((daemon) => daemon.id === id)) continue
       this.#links.delete(id)
-      peer.close(new TrawldError('unavailable', 'the daemon that was asked has gone'))
+      peer.close(new TrawldError('daemon_unreachable', 'the daemon that was asked has gone'))
       breaker.abort()
     }
     for (const { id } of roster) {

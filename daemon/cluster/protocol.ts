@@ -1,6 +1,6 @@
 import type { TrawldEvent } from 'trawld/sdk'
 import type { Problem } from '../config/problems.ts'
-import type { ErrorCode } from '../errors.ts'
+import type { ErrorType } from '../errors.ts'
 import type { Message, Peer } from '../runner/peer.ts'
 
 // Everything that crosses between daemons. None of it is content, and no job's options are in it.
@@ -16,7 +16,7 @@ export interface Request {
 
 export type Answer =
   | { result: unknown }
-  | { error: { code: ErrorCode; message: string; problems?: Problem[] } }
+  | { error: { type: ErrorType; message: string; problems?: Problem[] } }
   | { moved: true }
 
 export interface Loan {

@@ -42,13 +42,13 @@ export class Router {
     if (!offer) throw this.daemon.definitions.missing('jobs', job)
     if (!offer.tie) {
       const why = offer.problem ?? 'it uses no local files, so every daemon works on it'
-      throw new TrawldError('conflict', `cannot move ${job}: ${why}`)
+      throw new TrawldError('cannot_move', `cannot move ${job}: ${why}`)
     }
     const { dataId, dataDir } = this.cluster.presence.location
     const folder = join(dataDir, offer.tie.plugin)
     if (this.cluster.anchors.of(job)?.left.includes(dataId) && existsSync(folder)) {
       const why = `${folder} may hold documents that have been deleted since it was last here`
-      throw new TrawldError('conflict', `cannot move ${job}: ${why}; remove that folder first`)
+      throw new TrawldError('cannot_move', `cannot move ${job}: ${why}; remove that folder first`)
     }
     await this.cluster.moveHere(job)
   }
@@ -78,7 +78,7 @@ export class Router {
       const answer = leader ? await this.#ask(leader.id, request, asker, onlyReads) : MOVED
       if (!('moved' in answer)) return resultOf(answer)
     }
-    throw new TrawldError('unavailable', `no daemon has taken ${job} up; see: trawld status`)
+    throw new TrawldError('daemon_unreachable', `no daemon has taken ${job} up; see: trawld status`)
   }
 
   /** The results of the other daemons that lead jobs, leaving out any that is slow to answer. */
@@ -137,7 +137,7 @@ export class Router {
     return neighbour.forwarding.ask(request, asker).catch(() => {
       if (repeatable) return MOVED
       const message = `the daemon that led ${request.job} went away, perhaps before it had done that`
-      throw new TrawldError('unavailable', message)
+      throw new TrawldError('daemon_unreachable', message)
     })
   }
 }

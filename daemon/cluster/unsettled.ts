@@ -30,7 +30,7 @@ class Journal {
       this.#forget((input as Report[]).map(({ turn }) => turn))
     } else if (method === 'giveBack') {
       this.#forget((input as { turns: number[] }).turns)
-    } else if (method === 'remove') {
+    } else if (method === 'remove' || method === 'hide') {
       this.#removals = (input as Removal[]).map((removal) => ({ ...removal, removal: true }))
     }
   }

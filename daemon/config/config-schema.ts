@@ -35,13 +35,20 @@ export const configSchema = z.object({
     .object({
       host: z.string().default('127.0.0.1'),
       port: portSchema.default(7700),
+      publicUrl: z
+        .url({
+          protocol: /^https?$/,
+          error: 'expected an address such as https://example.org/trawld',
+        })
+        .overwrite((url) => url.replace(/\/+$/, ''))
+        .optional(),
       token: z
         .string()
         .regex(/^[!-~]*$/, 'a token is ASCII, with no spaces')
         .optional(),
     })
     .prefault({})
-    .describe('Where the API listens, and its token'),
+    .describe('Where the API listens, its address behind a proxy, and its token'),
   network: z
     .object({
       proxy: z.url().optional(),

@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein'
 import type { z } from 'trawld/sdk'
-import { TrawldError } from '../errors.ts'
+import { type ErrorType, TrawldError } from '../errors.ts'
 
 export type Path = (string | number)[]
 
@@ -47,9 +47,10 @@ export class ConfigError extends TrawldError {
   constructor(
     readonly problems: Problem[],
     locate?: Locate,
+    type: ErrorType = 'bad_config',
   ) {
     const lines = problems.slice(0, MOST_SHOWN).map((problem) => describeProblem(problem, locate))
     if (problems.length > MOST_SHOWN) lines.push(`and ${problems.length - MOST_SHOWN} more`)
-    super('invalid', lines.join('\n'))
+    super(type, lines.join('\n'))
   }
 }

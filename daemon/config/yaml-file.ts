@@ -10,7 +10,7 @@ const MOST_BYTES = 4_000_000
 /** Parses a YAML or JSON file, and keeps the way from a place in its value back to a line. */
 export async function readYamlFile(file: string): Promise<{ value: unknown; locate: Locate }> {
   const refuse = (message: string, line?: number) =>
-    new TrawldError('invalid', `${file}${line ? `:${line}` : ''}: ${message}`)
+    new TrawldError('bad_config', `${file}${line ? `:${line}` : ''}: ${message}`)
   const unreadable = (error: NodeJS.ErrnoException): never => {
     throw refuse(error.code === 'ENOENT' ? 'there is no such file' : messageOf(error))
   }

@@ -1,17 +1,20 @@
 import { count } from '../format.ts'
-import { countOf } from '../store/labels.ts'
+import { countOf, type Index } from '../store/labels.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
+import type { Batch } from './batch.ts'
 import { releaseFormerLinks } from './former-links.ts'
 import type { Ledger } from './ledger.ts'
 import { distrustErrorPages, outageTexts } from './outages.ts'
 import type { Circumstances, Plan } from './plan.ts'
 import type { Removal } from './report.ts'
 import {
+  copiesToHide,
   exceedsGuard,
   hasUnreached,
   isUnreached,
   judge,
   lose,
+  markHidden,
   markRemoved,
   markRemoving,
   removalOf,
@@ -66,14 +69,19 @@ export interface DeletionOptions {
   done(id: string, failure?: string): void
 }
 
-/** Carries out the approved deletions. One that an output refuses stays owed for the next run. */
-export async function deleteApproved(ledger: Ledger, options: DeletionOptions): Promise<void> {
-  const { plan, remove, signal, done } = options
-  for await (const ids of ledger.pages('approved')) {
+/** Sends what `select` picks from an index to the outputs, and marks each record that they all took. */
+async function sendRemovals(
+  ledger: Ledger,
+  index: Index,
+  select: (record: ItemRecord, batch: Batch) => Removal | undefined,
+  mark: (record: ItemRecord, removal: Removal) => ItemRecord,
+  { remove, signal, done }: DeletionOptions,
+): Promise<void> {
+  for await (const ids of ledger.pages(index)) {
     signal?.throwIfAborted()
     const removals = await ledger.commit(async (batch) => {
       return (await batch.read(ids)).flatMap((record) => {
-        const removal = removalOf(record, plan)
+        const removal = select(record, batch)
         if (removal) batch.put(markRemoving(record, removal))
         return removal ?? []
       })
@@ -85,11 +93,26 @@ export async function deleteApproved(ledger: Ledger, options: DeletionOptions): 
       for (const removal of removals) {
         const record = batch.get(removal.id)
         const failure = failures.get(removal.id)
-        if (record && failure === undefined) batch.put(markRemoved(record, removal))
-        if (batch.state.run) batch.add(failure === undefined ? 'deleted' : 'failed', 1)
+        if (record && failure === undefined) batch.put(mark(record, removal))
+        if (failure !== undefined) batch.add('failed', 1)
+        else if (index === 'approved') batch.add('deleted', 1)
         done(removal.id, failure)
       }
     }, ids)
+  }
+}
+
+/** Carries out the approved deletions. One that an output refuses stays owed for the next run. */
+export function deleteApproved(ledger: Ledger, options: DeletionOptions): Promise<void> {
+  const select = (record: ItemRecord) => removalOf(record, options.plan)
+  return sendRemovals(ledger, 'approved', select, markRemoved, options)
+}
+
+/** Hides the copies whose deletion waits for approval, or for a run that applies the guard. */
+export async function hideDoomed(ledger: Ledger, options: DeletionOptions): Promise<void> {
+  const select = (record: ItemRecord, { state }: Batch) => copiesToHide(record, options.plan, state)
+  for (const index of ['held', 'pending'] as const) {
+    await sendRemovals(ledger, index, select, markHidden, options)
   }
 }
 

@@ -220,8 +220,9 @@ export class Dispatcher {
 
   #isOpen({ bin }: Line): boolean {
     if (this.bins.freeSlots(bin, this.limits.of(bin)) <= 0) return false
-    const opensAt = this.bins.opensAt(bin)
-    if (opensAt <= this.clock.now()) return true
+    const now = this.clock.now()
+    const opensAt = this.bins.opensAt(bin, now)
+    if (opensAt <= now) return true
     this.#alarm.set(opensAt)
     return false
   }

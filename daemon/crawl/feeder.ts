@@ -7,6 +7,7 @@ import type { Batch } from './batch.ts'
 import type { Ledger } from './ledger.ts'
 import { PAGES_AT_ONCE } from './linked-ids.ts'
 import type { Reacher } from './reacher.ts'
+import { LONGEST_WAIT } from './rules/retry.ts'
 import { NEW_TURN } from './rules/settle.ts'
 import { type Lease, type Stock, Supply } from './supply.ts'
 
@@ -125,7 +126,8 @@ export class Feeder {
     const now = this.clock.now()
     for (const record of await batch.first('deferred')) {
       const due = record.place?.due ?? now
-      if (due > now) return this.#retryAlarm.set(due)
+      // No try is put off for longer, unless the clock was wrong then.
+      if (due > now && due - now <= LONGEST_WAIT) return this.#retryAlarm.set(due)
       batch.put(amend(record, { place: { turn: NEW_TURN } }))
       // A page that is all due may have more behind it.
       this.#retriesDue = true

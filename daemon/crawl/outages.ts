@@ -37,13 +37,13 @@ export function judgeText(
   return { record: judged, withheld: isWithheld(judged) }
 }
 
-/** Judges the text of a report that came with no write, and so may be about to lose its copy. */
+/** Judges the text of a report that came with no write, but may cost the item its copy or its links. */
 export function judgeUnwritten(batch: Batch, record: ItemRecord, report: Report, plan: Plan) {
   const { text, wrote, failure, outputs = {} } = report
-  if (text === undefined || wrote || failure || report.withheld) return { record, report }
-  const losesCopy = holdsParts(record) && !Object.values(outputs).some(hasParts)
-  if (!losesCopy) return { record: noteText(record, text), report }
-  const judged = judgeText(batch, record, { text }, plan)
+  if (text === undefined || wrote || report.withheld) return { record, report }
+  const isHarmless = !failure && (!holdsParts(record) || Object.values(outputs).some(hasParts))
+  if (isHarmless) return { record: noteText(record, text), report }
+  const judged = judgeText(batch, record, { text, acl: failure && report.acl }, plan)
   return { record: judged.record, report: { ...report, withheld: judged.withheld } }
 }
 

@@ -4,6 +4,7 @@ import { reviseQueue } from './bulk.ts'
 import type { Ledger } from './ledger.ts'
 import type { Circumstances } from './plan.ts'
 import { joinRun, reach, requeue, standingSpec, unqueue } from './rules/reach.ts'
+import { dueTime } from './rules/revisit.ts'
 
 /** Deals with what earlier runs left in the queue. It is safe to repeat after a kill. */
 async function clearLeftovers(ledger: Ledger, at: Circumstances): Promise<void> {
@@ -24,7 +25,7 @@ async function clearLeftovers(ledger: Ledger, at: Circumstances): Promise<void> 
 
 async function queueDueItems(ledger: Ledger, at: Circumstances): Promise<void> {
   for await (const records of recordPages(ledger.reader, 'revisit')) {
-    const due = records.filter(({ revisit }) => revisit && revisit.due <= at.now)
+    const due = records.filter(({ revisit }) => revisit && dueTime(revisit, at.now) <= at.now)
     await ledger.commit(async (batch) => {
       for (const record of await batch.read(due.map(({ id }) => id))) batch.put(requeue(record, at))
     })

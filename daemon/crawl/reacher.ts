@@ -89,7 +89,7 @@ export class Reacher {
   #remember(record: ItemRecord, { run, plan }: Circumstances): void {
     // One number cannot stand for hops by link type, and a bare link takes back carried data.
     if (typeof this.maxHops === 'object' || record.carried || record.run !== run.number) return
-    // A second parent must be noted, and a shorter way may yet link it.
+    // A second parent must be noted, and so must a link to an item that was only asked about.
     if (plan.reportsDeletions || record.unlinked) return
     this.#reached.set(record.id, totalHops(record.hops))
   }

@@ -173,6 +173,7 @@ export class RunQueue {
         )
         const next = settle(judged, report, tried, at)
         batch.put(next)
+        if (report.acl) batch.state.restrictedUnder = at.plan.outputs[0]?.fingerprint
         batch.add('bytes', report.bytes ?? 0)
         this.dispatcher.land(report.turn)
         if (!report.failure || !next.place) this.dispatcher.suspects.delete(next.id)

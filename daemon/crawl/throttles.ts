@@ -51,13 +51,15 @@ export class Bins {
   readonly listeners = new Set<() => void>()
   readonly #traffic = new Map<string, Traffic>()
   #sweepAt = 1000
+  #lastNow = 0
 
   freeSlots(bin: string, { concurrency = Number.POSITIVE_INFINITY }: BinLimit): number {
     return concurrency - (this.#traffic.get(bin)?.active ?? 0)
   }
 
   /** The earliest time at which the bin's next item may start. */
-  opensAt(bin: string): number {
+  opensAt(bin: string, now: number): number {
+    this.#followClock(now)
     return this.#traffic.get(bin)?.nextItem ?? 0
   }
 
@@ -89,7 +91,19 @@ export class Bins {
     return turn
   }
 
+  /** When the clock is put back, so are the times that were worked out from it. */
+  #followClock(now: number): void {
+    const jump = now - this.#lastNow
+    this.#lastNow = now
+    if (jump >= 0) return
+    for (const traffic of this.#traffic.values()) {
+      traffic.nextItem += jump
+      traffic.nextRequest += jump
+    }
+  }
+
   #of(bin: string, now: number): Traffic {
+    this.#followClock(now)
     let traffic = this.#traffic.get(bin)
     if (!traffic) {
       if (this.#traffic.size >= this.#sweepAt) this.#forgetQuietBins(now)

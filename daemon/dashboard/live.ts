@@ -71,7 +71,7 @@ export function useLive<T>(
 }
 
 /** Follows the daemon's events, reconnecting for as long as it takes. Tells whether it is reachable. */
-export function useEvents(): boolean {
+export function useEvents(isAllowed: boolean): boolean {
   const [online, setOnline] = useState(true)
   useEffect(() => {
     let stop = new AbortController()
@@ -92,7 +92,7 @@ export function useEvents(): boolean {
     const restart = () => {
       stop.abort()
       stop = new AbortController()
-      if (!document.hidden) void follow(stop)
+      if (isAllowed && !document.hidden) void follow(stop)
     }
     restart()
     document.addEventListener('visibilitychange', restart)
@@ -100,7 +100,7 @@ export function useEvents(): boolean {
       stop.abort()
       document.removeEventListener('visibilitychange', restart)
     }
-  }, [])
+  }, [isAllowed])
   return online
 }
 

@@ -1,5 +1,8 @@
 import { render } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
+import type { Access } from '../api/access.ts'
+import { hasScope } from '../api/scopes.ts'
+import { SignedIn, useAccess } from './access.ts'
 import { getToken, type Reply, setToken, signal, signals } from './api.ts'
 import { type Live, useEvents, useLive } from './live.ts'
 import { Empty, Heading, Notice } from './parts/basics.tsx'
@@ -13,7 +16,12 @@ import { Plugins } from './screens/plugins.tsx'
 import { Search } from './screens/search.tsx'
 import { SignIn, signIn } from './screens/sign-in.tsx'
 
-const sections = { jobs: 'Jobs', connections: 'Connections', plugins: 'Plugins', search: 'Search' }
+function sectionsFor(access: Access, inCluster: boolean): Record<string, string> {
+  if (!hasScope(access, 'read')) return { search: 'Search' }
+  if (access.scope !== 'admin') return { jobs: 'Jobs', search: 'Search' }
+  const all = { jobs: 'Jobs', connections: 'Connections', plugins: 'Plugins', search: 'Search' }
+  return inCluster ? { ...all, daemons: 'Daemons' } : all
+}
 
 function Screen({
   parts: [section = 'jobs', name, tab],
@@ -50,11 +58,13 @@ function Screen({
   }
 }
 
-function Dashboard() {
-  const route = useRoute()
-  const online = useEvents()
-  const status = useLive<Reply<'status'>>('/status')
-  const { configError, daemons } = status.data ?? {}
+function Dashboard({ access }: { access: Access }) {
+  const mayRead = hasScope(access, 'read')
+  const address = useRoute()
+  const route = mayRead ? address : { ...address, parts: ['search'] }
+  const online = useEvents(mayRead)
+  const status = useLive<Reply<'status'>>(mayRead ? '/status' : undefined)
+  const { storeError, configError, warnings, daemons } = status.data ?? {}
   const main = useRef<HTMLElement>(null)
   const [section = 'jobs', name] = route.parts
   // As on a page load, the keyboard carries on from the top of the new view.
@@ -69,17 +79,15 @@ function Dashboard() {
           <img src="icon.svg" alt="" /> trawld
         </a>
         <nav aria-label="Sections">
-          {Object.entries(daemons ? { ...sections, daemons: 'Daemons' } : sections).map(
-            ([key, label]) => (
-              <a
-                key={key}
-                href={`#/${key}`}
-                aria-current={key === section.replace(/^new-(.*)/, '$1s') ? 'page' : undefined}
-              >
-                {label}
-              </a>
-            ),
-          )}
+          {Object.entries(sectionsFor(access, daemons !== undefined)).map(([key, label]) => (
+            <a
+              key={key}
+              href={`#/${key}`}
+              aria-current={key === section.replace(/^new-(.*)/, '$1s') ? 'page' : undefined}
+            >
+              {label}
+            </a>
+          ))}
         </nav>
         <button type="button" class="sign-out" onClick={() => setToken(undefined)}>
           Sign out
@@ -93,6 +101,10 @@ function Dashboard() {
           {configError &&
             `The configuration file is refused, and the last good one is in force.\n${configError}`}
         </Notice>
+        <Notice>
+          {storeError && `The store cannot be used, and trawld keeps trying: ${storeError}`}
+        </Notice>
+        <Notice tone="warn">{warnings?.join('\n')}</Notice>
         <Screen {...route} status={status} />
       </main>
     </>
@@ -104,11 +116,16 @@ let linkFailed = false
 function App() {
   const [token, showToken] = useState(getToken)
   useEffect(() => signals.addEventListener('token', () => showToken(getToken())), [])
-  if (token) return <Dashboard />
+  const { access, error } = useAccess(token)
+  if (access) {
+    return (
+      <SignedIn.Provider value={access}>
+        <Dashboard access={access} />
+      </SignedIn.Provider>
+    )
+  }
   return (
-    <main>
-      <SignIn linkFailed={linkFailed} />
-    </main>
+    <main>{token ? <Notice>{error?.message}</Notice> : <SignIn linkFailed={linkFailed} />}</main>
   )
 }
 

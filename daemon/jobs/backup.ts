@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { createReadStream, createWriteStream } from 'node:fs'
 import { rename, rm, stat } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
@@ -34,6 +35,7 @@ export interface Transferred {
 
 function ownersOf(table: Table, key: string, definitions: Definitions): string[] {
   const [first = '', second = ''] = key.split('/')
+  if (table === 'audit') return []
   if (table === 'connections') return definitions.jobsUsing(key)
   if (table !== 'pluginState') return [first]
   return first === 'job' ? [second] : definitions.jobsUsing(second)
@@ -46,7 +48,14 @@ export async function* linesOf(
   only?: string,
 ): AsyncGenerator<Line> {
   yield { trawldBackup: FORMAT_VERSION }
-  for (const table of ['connections', 'jobs', 'lastUsed', 'runs', 'pluginState'] as const) {
+  for (const table of [
+    'connections',
+    'jobs',
+    'lastUsed',
+    'runs',
+    'pluginState',
+    'audit',
+  ] as const) {
     for await (const { key, value: stored } of rowsOf(reader, table)) {
       const owners = ownersOf(table, key, definitions)
       const value = table === 'lastUsed' ? withoutSecrets(stored as LastUsed) : stored
@@ -81,10 +90,13 @@ async function isReplaceable(file: string): Promise<boolean> {
 export async function backup(daemon: Daemon, file: string, only?: string): Promise<Transferred> {
   if (only && !daemon.definitions.knows(only)) throw daemon.definitions.missing('jobs', only)
   if (!(await isReplaceable(file))) {
-    throw new TrawldError('invalid', `${file} exists and is not a trawld backup; name a new file`)
+    throw new TrawldError(
+      'file_exists',
+      `${file} exists and is not a trawld backup; name a new file`,
+    )
   }
   const done: Transferred = { file, jobs: [], items: 0 }
-  const draft = `${file}.${process.pid}.part`
+  const draft = `${file}.${randomUUID()}.part`
   try {
     await daemon.store.snapshot((reader) =>
       pipeline(
@@ -101,18 +113,21 @@ export async function backup(daemon: Daemon, file: string, only?: string): Promi
     await rename(draft, file)
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {})
-    throw new TrawldError('invalid', `cannot write ${file}: ${messageOf(error)}`)
+    throw new TrawldError('cannot_write_file', `cannot write ${file}: ${messageOf(error)}`)
   }
   return done
 }
 
 async function* readLines(file: string): AsyncGenerator<Line> {
   const text = new PassThrough()
-  pipeline(createReadStream(file), createGunzip(), text).catch(() => {})
+  const unpacked = pipeline(createReadStream(file), createGunzip(), text)
+  unpacked.catch(() => {})
   try {
     for await (const line of createInterface({ input: text })) yield JSON.parse(line)
+    // The checksum comes after the last line.
+    await unpacked
   } catch (error) {
-    throw new TrawldError('invalid', `${file} is not a whole trawld backup: ${messageOf(error)}`)
+    throw new TrawldError('bad_backup', `${file} is not a whole trawld backup: ${messageOf(error)}`)
   } finally {
     text.destroy()
   }
@@ -126,13 +141,16 @@ async function verify(file: string): Promise<string[]> {
     const format = last ? FORMAT_VERSION : Object(line).trawldBackup
     if (typeof format !== 'number') break
     if (format > FORMAT_VERSION) {
-      throw new TrawldError('invalid', `${file} was made by a newer trawld; upgrade this one`)
+      throw new TrawldError(
+        'backup_too_new',
+        `${file} was made by a newer trawld; upgrade this one`,
+      )
     }
     if ('job' in line && namePattern.test(line.job)) jobs.push(line.job)
     last = line
   }
   if (!last || !('end' in last)) {
-    throw new TrawldError('invalid', `${file} is not a whole trawld backup`)
+    throw new TrawldError('bad_backup', `${file} is not a whole trawld backup`)
   }
   return jobs
 }
@@ -141,7 +159,7 @@ async function verify(file: string): Promise<string[]> {
 export async function restore(daemon: Daemon, file: string, only?: string): Promise<Transferred> {
   const found = await verify(file)
   if (only && !found.includes(only)) {
-    throw new TrawldError('not_found', `${file} has no job "${only}"; it has ${found.join(', ')}`)
+    throw new TrawldError('no_such_job', `${file} has no job "${only}"; it has ${found.join(', ')}`)
   }
   const done: Transferred = { file, jobs: only ? [only] : found, items: 0 }
   await loadLines(daemon, readLines(file), done, only)

@@ -1,6 +1,12 @@
 import type { Clock } from '../clock.ts'
 import { doomEverything } from '../crawl/bulk.ts'
-import { clearLitter, decideDeletions, deleteApproved } from '../crawl/deletions.ts'
+import {
+  clearLitter,
+  type DeletionOptions,
+  decideDeletions,
+  deleteApproved,
+  hideDoomed,
+} from '../crawl/deletions.ts'
 import { takeUpDoubts } from '../crawl/doubts.ts'
 import type { Ledger } from '../crawl/ledger.ts'
 import { prepareQueue, redoRun, retryFailures } from '../crawl/prepare.ts'
@@ -60,13 +66,14 @@ export class Course {
       })
     }
     if (this.#run.phase === 'crawling') await this.#crawl()
-    if (this.#run.kind === 'revisit') return
+    if (this.#run.kind === 'revisit') return hideDoomed(ledger, this.#removing('hide'))
 
     if (ledger.state.deleting) await doomEverything(ledger, signal)
     if (this.#run.kind === 'crawl') {
       await decideDeletions(ledger, this.queue.circumstances(), signal)
     }
-    await this.#delete()
+    await deleteApproved(ledger, this.#removing('remove'))
+    await hideDoomed(ledger, this.#removing('hide'))
     if (!ledger.state.deleting) await clearLitter(ledger, this.#run.number)
   }
 
@@ -217,16 +224,16 @@ export class Course {
     })
   }
 
-  #delete(): Promise<void> {
-    const { ledger, log, scrub, changed } = this.options
-    return deleteApproved(ledger, {
+  #removing(method: 'remove' | 'hide'): DeletionOptions {
+    const { log, scrub, changed, signal } = this.options
+    return {
       plan: this.queue.plan,
-      signal: this.options.signal,
-      remove: (removals) => this.#persist(({ runner }) => runner.peer.call('remove', removals)),
+      signal,
+      remove: (removals) => this.#persist(({ runner }) => runner.peer.call(method, removals)),
       done(id, failure) {
-        if (failure === undefined) changed?.('deleted', id)
-        else log.warn({ id }, `cannot delete it: ${scrub(failure)}`)
+        if (failure !== undefined) log.warn({ id }, `cannot delete it: ${scrub(failure)}`)
+        else if (method === 'remove') changed?.('deleted', id)
       },
-    })
+    }
   }
 }

@@ -14,6 +14,7 @@ import { alone, type Company } from './company.ts'
 import { validateJobs } from './cookbook.ts'
 import { Definitions, readLastUsed, readStored } from './definitions.ts'
 import { Errands } from './errands.ts'
+import { Health } from './health.ts'
 import { Herald } from './herald.ts'
 import { trimHistory } from './history.ts'
 import type { Home } from './home.ts'
@@ -43,6 +44,7 @@ export class Daemon implements Home {
   readonly services: Services
   readonly errands: Errands
   readonly herald: Herald
+  readonly health: Health
   readonly company: Company
   readonly lanes: Lanes
   /** The jobs that it leads. */
@@ -74,6 +76,7 @@ export class Daemon implements Home {
     this.lanes = company.lanes
     this.services = new Services(store, scrubber, company)
     this.errands = new Errands(launcher, this.services, clock, log)
+    this.health = new Health(store, clock, scrubber.scrub)
     this.herald = new Herald(this)
   }
 
@@ -97,6 +100,7 @@ export class Daemon implements Home {
   /** Resumes runs, keeps timetables and follows the plugins. */
   async serve(): Promise<void> {
     this.serving = true
+    this.health.watch((problem) => void this.#healthChanged(problem))
     this.catalog.listeners.add((events) => {
       this.#learnSecrets(this.definitions)
       for (const job of this.jobs.values()) job.update()
@@ -237,12 +241,23 @@ export class Daemon implements Home {
   /** Lets items in flight finish within `graceMs`, and notices go out within `noticeMs`. */
   async close(graceMs: number, noticeMs = 0): Promise<void> {
     this.serving = false
+    this.health.stop()
     this.catalog.listeners.clear()
     const closeJobs = () => Promise.all([...this.jobs.values()].map((job) => job.close(graceMs)))
     await Promise.all([this.company.leave(graceMs), this.#editing.run(closeJobs)])
     await endsWithin(this.clock, noticeMs, this.herald.outbox.sent())
     this.herald.outbox.close()
     await this.errands.close()
+  }
+
+  async #healthChanged(problem: string | undefined): Promise<void> {
+    if (problem) {
+      const message = `The store cannot be used, so no job can run: ${problem}`
+      const advice = 'Nothing is lost. Mend the cause, and trawld goes on by itself.'
+      return this.herald.raise({ type: 'daemon.unhealthy', message, advice })
+    }
+    await this.herald.raise({ type: 'daemon.recovered', message: 'The store can be used again' })
+    for (const job of this.jobs.values()) void job.recover()
   }
 
   #learnSecrets(definitions: Definitions, before?: Definitions): void {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { resolvePath } from 'trawld/sdk'
+import { type PluginKind, resolvePath } from 'trawld/sdk'
 import {
   type JobSettings,
   jobSchema,
@@ -21,7 +21,7 @@ import { attachmentPaths } from './recipe.ts'
 import { type StepSetting, throughConnection } from './steps.ts'
 
 export type Collection = 'jobs' | 'connections'
-export const singular = { jobs: 'job', connections: 'connection' }
+export const singular = { jobs: 'job', connections: 'connection' } as const
 export interface Stored extends Record<Collection, Record<string, unknown>> {
   lastUsed: Map<string, LastUsed>
 }
@@ -145,12 +145,15 @@ export class Definitions {
   missing(collection: Collection, name: string): TrawldError {
     if (collection === 'jobs' && this.retired.has(name)) {
       return new TrawldError(
-        'not_found',
+        'no_such_job',
         `the job "${name}" is retired: it is no longer in the file`,
       )
     }
     const hint = suggestion(name, [...this[collection].keys()])
-    return new TrawldError('not_found', `there is no ${singular[collection]} "${name}"; ${hint}`)
+    return new TrawldError(
+      `no_such_${singular[collection]}`,
+      `there is no ${singular[collection]} "${name}"; ${hint}`,
+    )
   }
 
   privateDirs(job?: string): string[] {
@@ -183,6 +186,10 @@ export class Definitions {
 
   /** Every step of a job as it was defined, with the transformations of its outputs. */
   stepsOf(job: string): StepDefinition[] {
+    return this.stepsByKind(job).map(({ step }) => step)
+  }
+
+  stepsByKind(job: string): { kind: PluginKind; step: StepDefinition }[] {
     const settings = this.jobs.get(job)?.value
     if (!settings) return []
     const { repository, transformations, outputs, notifications } = settings
@@ -191,7 +198,14 @@ export class Definitions {
         (output) => throughConnection(output, this.connectionSteps).options.transformations ?? [],
       )
       .map((step) => (typeof step === 'string' ? { use: step } : Object(step)))
-    return [repository, ...transformations, ...outputs, ...branches, ...notifications]
+    const ofKind = (kind: PluginKind, steps: StepDefinition[]) =>
+      steps.map((step) => ({ kind, step }))
+    return [
+      ...ofKind('repository', [repository]),
+      ...ofKind('transformation', [...transformations, ...branches]),
+      ...ofKind('output', outputs),
+      ...ofKind('notification', notifications),
+    ]
   }
 
   jobsUsing(connection: string): string[] {

@@ -3,7 +3,9 @@ import { ConfigError, problemsOf, suggestion } from '../config/problems.ts'
 import { isTooDeep } from '../config/read-value.ts'
 import { nameSchema } from '../config/values.ts'
 import { TrawldError } from '../errors.ts'
+import { findPlugin } from '../registry/catalog.ts'
 import { eraseRows } from '../store/store.ts'
+import { hidesPlugin } from './connection-names.ts'
 import { validateJobs } from './cookbook.ts'
 import type { Daemon } from './daemon.ts'
 import { type Collection, type Definitions, singular } from './definitions.ts'
@@ -22,7 +24,7 @@ export function requireDefined(
 function requireEditable(definitions: Definitions, collection: Collection, name: string): void {
   if (definitions[collection].get(name)?.origin !== 'file') return
   throw new TrawldError(
-    'conflict',
+    'belongs_to_file',
     `the ${singular[collection]} ${name} belongs to ${definitions.config.file}; edit it there`,
   )
 }
@@ -67,6 +69,19 @@ export function resolveConnection(
   )
 }
 
+/** Saved as a plugin of another kind, a connection would block its jobs and lose its secrets. */
+function requireSameKinds(name: string, current: Definitions, next: Definitions, home: Home): void {
+  const use = next.connectionSteps[name]?.use ?? ''
+  for (const job of current.jobsUsing(name)) {
+    const { plugins } = next.settingFor(job, home.catalog)
+    for (const { kind, step } of next.stepsByKind(job)) {
+      if (step.use !== name || findPlugin(plugins, kind, use)) continue
+      const message = `${job} uses ${name} as its ${kind}, and there is no ${kind} "${use}"`
+      throw new TrawldError('connection_in_use', message)
+    }
+  }
+}
+
 /** The definitions as they would be with this one added or replaced, if nothing is wrong with that. */
 async function withDefinition(
   daemon: Daemon,
@@ -83,7 +98,7 @@ async function withDefinition(
   // Mending a failing output is the one reason to edit a job that is on its way out.
   const job = collection === 'jobs' ? daemon.jobs.get(name) : undefined
   if (job?.situation === 'deleting' && !job.fault && !job.cookbook.problem) {
-    throw new TrawldError('conflict', `${name} is being deleted`)
+    throw new TrawldError('wrong_state', `${name} is being deleted`)
   }
   const before = current[collection].get(name)
   const written = unmask(
@@ -97,7 +112,14 @@ async function withDefinition(
   await daemon.loadPlugins(next)
   // A plugin that was dropped in a moment ago should not have to be waited for.
   if (daemon.serving) await daemon.catalog.refresh()
-  if (collection === 'connections') resolveConnection(name, next, daemon)
+  if (collection === 'connections') {
+    if (!before && hidesPlugin(name, daemon)) {
+      const message = `"${name}" is the name of a plugin, whose place it would take in every job; choose another`
+      throw new ConfigError([{ path, message }])
+    }
+    resolveConnection(name, next, daemon)
+    requireSameKinds(name, current, next, daemon)
+  }
   await validateJobs(
     collection === 'jobs' ? [name] : next.jobsUsing(name),
     next,
@@ -141,8 +163,12 @@ export function deleteConnection(daemon: Daemon, name: string): Promise<void> {
     requireDefined(current, 'connections', name)
     requireEditable(current, 'connections', name)
     const users = current.jobsUsing(name)
-    if (users.length > 0) {
-      throw new TrawldError('conflict', `the connection ${name} is used by ${users.join(', ')}`)
+    // Those jobs may mean the plugin, and get that back.
+    if (users.length > 0 && !hidesPlugin(name, daemon)) {
+      throw new TrawldError(
+        'connection_in_use',
+        `the connection ${name} is used by ${users.join(', ')}`,
+      )
     }
     await daemon.store.write([{ table: 'connections', key: name }])
     await eraseRows(daemon.store, 'pluginState', `connection/${name}/`)

@@ -13,6 +13,7 @@ const warnings: TrawldEvent['type'][] = [
   'job.blocked',
   'job.stale',
   'plugin.failed',
+  'daemon.unhealthy',
 ]
 
 /** Brings events to the log, to listeners, and to the notifications that want them. */
@@ -66,8 +67,10 @@ export class Herald {
   /** For an event that goes with no other change to the store. */
   async raise(news: News, job?: string): Promise<void> {
     const announcement = this.prepare(news, job)
-    const { store, log } = this.home
-    await store.write(announcement.rows).catch((error) => log.error(messageOf(error)))
+    const { store, log, health } = this.home
+    // A store that hangs must not hold up the news of that.
+    if (!health.problem)
+      await store.write(announcement.rows).catch((error) => log.error(messageOf(error)))
     this.publish(announcement)
   }
 

@@ -10,7 +10,10 @@ export function historyRow(number: number, summary: RunSummary): Row {
 }
 
 export function badCursor(): TrawldError {
-  return new TrawldError('invalid', 'cursor: expected the "next" of an earlier page of this report')
+  return new TrawldError(
+    'bad_request',
+    'cursor: expected the "next" of an earlier page of this report',
+  )
 }
 
 /** Newest first. */

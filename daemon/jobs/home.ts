@@ -8,6 +8,7 @@ import type { Store } from '../store/store.ts'
 import type { Company } from './company.ts'
 import type { Definitions } from './definitions.ts'
 import type { Errands } from './errands.ts'
+import type { Health } from './health.ts'
 import type { Lanes } from './lanes.ts'
 import type { Announcement } from './outbox.ts'
 import type { News } from './run-record.ts'
@@ -23,6 +24,7 @@ export interface Home {
   readonly catalog: Catalog
   readonly services: Services
   readonly errands: Errands
+  readonly health: Health
   readonly company: Company
   readonly lanes: Lanes
   readonly definitions: Definitions

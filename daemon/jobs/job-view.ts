@@ -58,8 +58,14 @@ export function countsOf({ ledger: { state }, execution }: Job): JobCounts {
   }
 }
 
-function reasonOf(job: Job, { lanes, scrubber }: Home): string | undefined {
+/** Whatever a job was doing, it can do nothing without the store. */
+export function shownState({ situation }: Job, { health }: Home): State {
+  return health.problem && situation !== 'retired' ? 'blocked' : stateOf(situation)
+}
+
+function reasonOf(job: Job, { lanes, scrubber, health }: Home): string | undefined {
   const { situation, cookbook, fault, priority } = job
+  if (health.problem) return `the store cannot be used: ${health.problem}`
   if (cookbook.problem) return scrubber.scrub(cookbook.problem.message)
   if (situation === 'retired') return undefined
   if (situation === 'deleting') return fault?.error
@@ -78,7 +84,7 @@ export function viewJob(job: Job, home: Home): JobView {
   const next = settings ? job.timetable.nextStart(settings) : Number.POSITIVE_INFINITY
   return {
     name,
-    state: stateOf(situation),
+    state: shownState(job, home),
     reason: reasonOf(job, home),
     origin,
     commands: allowedCommands(situation).filter(

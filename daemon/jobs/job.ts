@@ -148,6 +148,12 @@ export class Job implements Applicant {
     )
   }
 
+  /** The store works again, so a run that failed for want of it goes on. */
+  recover(): Promise<void> {
+    this.fault = undefined
+    return this.update()
+  }
+
   /** Stops working on the job. Its run stays as it is, to resume by itself. */
   async close(graceMs: number): Promise<void> {
     this.#closed = true
@@ -204,7 +210,7 @@ export class Job implements Applicant {
       const held = countOf(this.ledger.state, ...HELD_INDEXES)
       if (expected !== undefined && held !== expected) {
         throw new TrawldError(
-          'conflict',
+          'held_changed',
           `${held} deletions are held now, not ${expected}; look again`,
         )
       }
@@ -244,7 +250,7 @@ export class Job implements Applicant {
     const { ledger, home } = this
     const outputs = this.retiredOutputs.filter((output) => output.name === name)
     if (outputs.length === 0) {
-      throw new TrawldError('not_found', `${this.name} has no retired output "${name}"`)
+      throw new TrawldError('no_such_output', `${this.name} has no retired output "${name}"`)
     }
     const settings = home.definitions.settingsOf(this.name)
     const recipe = this.cookbook.latest ?? { settings, transformations: [], outputs: [] }
@@ -252,7 +258,7 @@ export class Job implements Applicant {
       const check = () => {
         if (!this.#closed && this.retiredOutputs.some(({ id }) => id === output.id)) return
         throw new TrawldError(
-          'conflict',
+          'wrong_state',
           `${name} is back on ${this.name}, or the daemon is stopping`,
         )
       }
@@ -311,7 +317,7 @@ export class Job implements Applicant {
 
   #refuseWhileDeleting(): void {
     if (this.ledger.state.deleting) {
-      throw new TrawldError('conflict', `${this.name} is being deleted`)
+      throw new TrawldError('wrong_state', `${this.name} is being deleted`)
     }
   }
 
@@ -361,7 +367,8 @@ export class Job implements Applicant {
       await this.timetable.act(settings)
     }
     const { run, paused } = ledger.state
-    if (run && !paused && !cookbook.problem && !this.fault) home.lanes.join(this)
+    const isHeldUp = paused || cookbook.problem || this.fault || home.health.problem
+    if (run && !isHeldUp) home.lanes.join(this)
     else if (!this.#stint) home.lanes.leave(this)
   }
 
@@ -427,6 +434,8 @@ export class Job implements Applicant {
       await replaceOldJob(this.ledger, recipe.settings, this.home)
       return this.#end({ result: 'finished' })
     }
+    // The run is left as it is, to go on when the store does.
+    if (!(await this.home.health.check())) return this.#noteFault(ending.reason)
     const suspend = recipe.settings.onFailure === 'suspend'
     await this.#end({ result: 'failed', error: ending.reason, suspend })
   }

@@ -109,12 +109,12 @@ export class Outbox {
     for (let tries = (notice.tries ?? 0) + 1; ; tries++) {
       signal.throwIfAborted()
       const failure = await this.send(notice).then(() => undefined, toFailure)
-      if (!failure) return this.store.write([{ ...row, value: undefined }])
+      if (!failure) return this.#save(row, undefined)
       signal.throwIfAborted()
       const due = nextTry(failure, tries, notice.retry, this.clock.now())
       if (due === undefined) return this.#drop(row, failure.reason)
       this.log.warn({ job: notice.job }, `${failure.reason}; trying again`)
-      await this.store.write([{ ...row, value: { ...notice, tries } }])
+      await this.#save(row, { ...notice, tries })
       await sleep(this.clock, due - this.clock.now(), signal)
     }
   }
@@ -124,6 +124,11 @@ export class Outbox {
       { job: row.value?.job },
       `gave up on sending ${row.value?.event.type}: ${reason}`,
     )
-    await this.store.write([{ ...row, value: undefined }]).catch(() => {})
+    await this.#save(row, undefined)
+  }
+
+  /** Notices go out while the store is down. At worst, one is sent again after a restart. */
+  async #save(row: Row<Notice>, value: Notice | undefined): Promise<void> {
+    await this.store.write([{ ...row, value }]).catch(() => {})
   }
 }

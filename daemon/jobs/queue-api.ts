@@ -44,7 +44,7 @@ export function queueApiFor(
         if (found?.reason) found.reason = scrub(found.reason)
         if (wrote) options.wrote()
       }
-      return vital(queue.settle(reports))
+      void vital(queue.settle(reports))
     },
     giveBack: ({ id, turns }) => dispatcher.strandShortened(member, id, turns),
     strandEnded: (id) => dispatcher.strandEnded(member, id),

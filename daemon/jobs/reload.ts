@@ -4,6 +4,7 @@ import { messageOf } from '../errors.ts'
 import { stampOf } from '../registry/discover.ts'
 import { Watcher } from '../registry/watcher.ts'
 import { Mutex } from '../waiting.ts'
+import { recordChange } from './audit.ts'
 import { type OpenDaemon, processSettings } from './open.ts'
 
 /** An editor may empty a file before it writes it, and an empty file would stop every job. */
@@ -31,9 +32,10 @@ export class ConfigReloader {
   }
 
   async start(): Promise<void> {
-    this.#stamp = await stampOf(this.#files())
     this.open.daemon.listeners.add(() => void this.#watch())
     await this.#watch()
+    // It may have been edited while the daemon was starting.
+    await this.#lock.run(() => this.#reload(true))
   }
 
   async close(): Promise<void> {
@@ -49,15 +51,21 @@ export class ConfigReloader {
     if (!this.#closed) await this.#watcher.watch([], this.#files())
   }
 
-  async #reload(): Promise<void> {
+  async #reload(atStart = false): Promise<void> {
     const { daemon, launcher } = this.open
     const stamp = await stampOf(this.#files())
     if (stamp === this.#stamp || this.#closed) return
     this.#stamp = stamp
     const before = daemon.definitions.config
+    if (atStart && !before.file) return
     const load = () => loadConfig({ ...this.options, config: before.file, files: this.#wanted })
     try {
       let config = await load()
+      if (
+        atStart &&
+        changedKeys(config, before).every((key) => key === 'locate' || key === 'files')
+      )
+        return
       if (Object.keys(config.written).length === 0) {
         await new Promise((resolve) => setTimeout(resolve, EMPTY_MS))
         config = await load()
@@ -79,6 +87,7 @@ export class ConfigReloader {
       daemon.log.level = config.logLevel
       daemon.configError = undefined
       daemon.log.info('Reloaded the configuration')
+      await recordChange(daemon, { token: 'configuration file', action: 'reload' })
     } catch (error) {
       daemon.configError = daemon.scrubber.scrub(messageOf(error))
       daemon.log.error(`The last good configuration stays in force:\n${daemon.configError}`)

@@ -36,7 +36,8 @@ export function marksFor(
   return Object.fromEntries(
     schedules.map((schedule) => {
       const first = schedule.every ? (lastStart ?? now - schedule.every) : now
-      return [digest(schedule), known[digest(schedule)] ?? first]
+      // A time that is yet to come was noted while the clock was wrong.
+      return [digest(schedule), Math.min(known[digest(schedule)] ?? first, now)]
     }),
   )
 }

@@ -23,16 +23,19 @@ export async function search(
   const setting = { ...definitions.settingFor('', catalog), connections: {} }
   const step = resolveStep('output', { use: 'search' }, [], setting)
   const surroundings = definitions.surroundingsFor('')
+  const { jobs } = query
   const exceptJobs = [...(query.exceptJobs ?? []), ...hiddenJobs(definitions)]
   const answer = await errands.call(step, {
     method: 'search',
-    argument: { ...query, exceptJobs },
+    argument: { ...query, exceptJobs, job: jobs?.length === 1 ? jobs[0] : undefined },
     surroundings,
     timeout: SEARCH_MS,
   })
   if (!answer) {
-    throw new TrawldError('unavailable', `the output in ${step.plugin.source} cannot be searched`)
+    throw new TrawldError('plugin_failed', `the output in ${step.plugin.source} cannot be searched`)
   }
-  // A drop-in that replaces the index may not know of `exceptJobs`.
-  return (answer.result as SearchHit[]).filter(({ job }) => !exceptJobs.includes(job))
+  // A drop-in that replaces the index may not know of `jobs` and `exceptJobs`.
+  const isWanted = ({ job }: SearchHit) =>
+    (jobs?.includes(job) ?? true) && !exceptJobs.includes(job)
+  return (answer.result as SearchHit[]).filter(isWanted)
 }

@@ -39,7 +39,11 @@ export function repositoryFor(source: string): { name: string; repository: objec
 }
 
 /** The job that an argument of `run` means. The same source always means the same job. */
-export function jobFor(argument: string, jobs: { name: string; definition: unknown }[]): SourceJob {
+export function jobFor(
+  argument: string,
+  jobs: { name: string; definition: unknown }[],
+  connections: string[],
+): SourceJob {
   const names = jobs.map(({ name }) => name)
   if (names.includes(argument)) return { name: argument }
   const source = repositoryFor(argument)
@@ -48,12 +52,17 @@ export function jobFor(argument: string, jobs: { name: string; definition: unkno
       /[/\\]/.test(argument) || names.length === 0
         ? 'a web address starts with http:// or https://'
         : suggestion(argument, names)
-    throw new TrawldError('not_found', `there is no job or folder "${argument}"; ${hint}`)
+    throw new TrawldError('no_such_job', `there is no job or folder "${argument}"; ${hint}`)
   }
   const { name, repository } = source
   const shown = digest(JSON.parse(maskUrls(JSON.stringify(repository))))
   const known = jobs.find(({ definition }) => digest(Object(definition).repository) === shown)
   if (known) return { name: known.name }
+  const { use } = Object(repository)
+  if (connections.includes(use)) {
+    const message = `a connection is named "${use}", and its secrets would go to this source; rename it`
+    throw new TrawldError('name_taken', message)
+  }
   return {
     name: names.includes(name) ? `${name}-${slug(shown).slice(0, 6)}` : name,
     definition: { repository },

@@ -85,7 +85,7 @@ export function requireAllowed(
   if (allowed.includes(command)) return
   const state = `${stateOf(situation)}${why ? ` (${why})` : ''}`
   throw new TrawldError(
-    'conflict',
+    'wrong_state',
     `cannot ${command} ${job}: it is ${state}; it allows ${allowed.join(', ')}`,
   )
 }

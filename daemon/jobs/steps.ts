@@ -55,6 +55,8 @@ const usualEvents: EventType[] = [
   'deletions.held',
   'job.blocked',
   'job.stale',
+  'daemon.unhealthy',
+  'daemon.recovered',
 ]
 
 /** The options that the host reads itself, beside a plugin's own. */

@@ -1,5 +1,6 @@
 import type { JobSettings } from '../config/job-schema.ts'
 import type { Ledger } from '../crawl/ledger.ts'
+import { dueTime } from '../crawl/rules/revisit.ts'
 import { digest } from '../digest.ts'
 import type { JobState } from '../store/records.ts'
 import { Alarm } from '../waiting.ts'
@@ -112,21 +113,28 @@ export class Timetable {
     if (!continuous || this.job.situation !== 'resting' || this.ledger.state.run) return NEVER
     const [first] = await this.ledger.reader.indexed('revisit', { limit: 1 })
     const [record] = first ? await this.ledger.reader.items([first.id]) : []
-    const due = Math.max(record?.revisit?.due ?? NEVER, this.#revisitsFrom)
+    const gap = Math.min(continuous.recrawl / 4, 60_000)
+    this.#revisitsFrom = Math.min(this.#revisitsFrom, now + gap)
+    const due = Math.max(record?.revisit ? dueTime(record.revisit, now) : NEVER, this.#revisitsFrom)
     if (due > now) return due
-    this.#revisitsFrom = now + Math.min(continuous.recrawl / 4, 60_000)
+    this.#revisitsFrom = now + gap
     await this.job.begin({ kind: 'revisit' })
     return NEVER
   }
 
   async #raiseStale({ staleAfter }: JobSettings, now: number): Promise<number> {
-    const { freshAt, staleAt = 0 } = this.ledger.state
+    const { state } = this.ledger
+    // Times that are yet to come were noted while the clock was wrong.
+    const [freshAt, staleAt = 0] = [state.freshAt, state.staleAt].map((time) =>
+      time !== undefined && time <= now ? time : undefined,
+    )
     if (!staleAfter || (freshAt !== undefined && staleAt > freshAt)) return NEVER
     if (freshAt !== undefined && freshAt + staleAfter > now) return freshAt + staleAfter
     const { job } = this.ledger
     await this.runs.change((state, news) => {
       if (freshAt === undefined) {
         state.freshAt = now
+        state.staleAt = undefined
         return
       }
       state.staleAt = now

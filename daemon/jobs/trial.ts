@@ -183,7 +183,7 @@ export async function tryOut(dropIn: DropIn, options: TrialOptions): Promise<Tri
   try {
     for (const file of registry.imports()) options.imports.add(file)
     const error = registry.list().find((plugin) => plugin.error)?.error
-    if (error) throw new TrawldError('unavailable', `${dropIn.path} did not load: ${error}`)
+    if (error) throw new TrawldError('plugin_failed', `${dropIn.path} did not load: ${error}`)
 
     const trials: Trial[] = []
     for (const plugin of registry.available().filter(({ source }) => source !== 'bundled')) {
@@ -214,5 +214,5 @@ export async function tryOut(dropIn: DropIn, options: TrialOptions): Promise<Tri
 function asOptionError(error: unknown): unknown {
   if (!(error instanceof ConfigError)) return error
   const lines = error.problems.map(({ path, message }) => `option "${path.at(-1)}": ${message}`)
-  return new TrawldError('invalid', `${lines.join('\n')}\nGive options with --set key=value.`)
+  return new TrawldError('bad_config', `${lines.join('\n')}\nGive options with --set key=value.`)
 }

@@ -38,7 +38,11 @@ export function toFailure(error: unknown, where?: string, now = 0): Failure {
   const { name, at, after, pauseBin, code } = Object(error)
   const failure = {
     reason,
-    code: typeof code === 'number' && name !== 'AbortError' ? code : undefined,
+    // The number on an abort or a timeout is the web platform's, and not the source's.
+    code:
+      typeof code === 'number' && !(error instanceof DOMException) && name !== 'AbortError'
+        ? code
+        : undefined,
   }
   if (name === 'StopRun') return { ...failure, verdict: 'stop' }
   if (name === 'PermanentError') return { ...failure, verdict: 'fail' }

@@ -18,6 +18,8 @@ export class Peer<Remote extends Methods<Remote>, Local extends Methods<Local>> 
   onward?: Peer<Local, Remote>
   /** Shown every message but replies, in either direction. */
   observer?: (method: string, input: unknown) => void
+  /** Told when the handler of a `tell` fails, since no caller is. */
+  onError = (method: string, error: unknown) => console.error(`${method} failed:`, error)
   readonly #calls = new Map<number, Deferred<unknown>>()
   #outgoing: Message[] = []
   #lastId = 0
@@ -79,6 +81,7 @@ export class Peer<Remote extends Methods<Remote>, Local extends Methods<Local>> 
       if (id) this.#send({ reply: id, result })
     } catch (error) {
       if (id) this.#send({ reply: id, failure: toFailure(error) })
+      else this.onError(method, error)
     }
   }
 

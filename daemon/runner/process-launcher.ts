@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import { systemClock } from '../clock.ts'
 import { RUNNER_FLAGS } from '../engine.ts'
+import { messageOf } from '../errors.ts'
 import { builtPath } from '../installation.ts'
 import type { Logger } from '../log.ts'
 import { deferred } from '../waiting.ts'
@@ -63,6 +64,8 @@ class RunnerProcess implements Runner {
     this.#child = child
     if (child.pid) lowerPriority(child.pid)
     this.peer = new Peer((messages) => this.#send(messages), systemClock)
+    this.peer.onError = (method, error) =>
+      log()?.error({ job: this.#job }, `cannot take a runner's ${method}: ${messageOf(error)}`)
     child.on('message', (messages) => this.peer.receive(messages as Message[]))
 
     const print = (level: 'info' | 'warn') => (chunk: string) => {

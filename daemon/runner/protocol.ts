@@ -103,6 +103,8 @@ export interface RunnerApi {
   recall(): void
   /** Resolves to the reasons why any could not be deleted, by id. */
   remove(removals: Removal[]): Promise<[string, string][]>
+  /** The same, but an output that can hide its records does that instead. */
+  hide(removals: Removal[]): Promise<[string, string][]>
   /** Takes no more items, and resolves once those in hand are reported. `abort` cuts them short. */
   drain(input: { abort: boolean }): Promise<void>
   close(): Promise<void>
@@ -131,7 +133,7 @@ export interface QueueApi {
   link(input: { items: ItemInput[]; turn?: number }): void
   /** Resolves to the turns of the writes that must not be made. */
   intend(intents: Intent[]): Promise<number[]>
-  settle(reports: Report[]): Promise<void>
+  settle(reports: Report[]): void
   /** Returns items of a strand that were not started. */
   giveBack(input: { id: number; turns: number[] }): void
   strandEnded(id: number): void

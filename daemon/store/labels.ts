@@ -103,7 +103,8 @@ export function labelsOf(record: ItemRecord): Label[] {
     if (outcome?.status === 'failed' && !outcome.withheld) {
       labels.push(outcome.accepted ? 'accepted' : 'failed')
     }
-    if (record.interrupted) labels.push('interrupted')
+    // A text that has since been let through must be fetched again.
+    if (record.interrupted || (outcome?.withheld && !isWithheld(record))) labels.push('interrupted')
     if (record.unfollowed) labels.push('unfollowed')
     if (record.revisit) labels.push('revisit')
     if (outcome && outcome.data !== record.dataHash) labels.push('outdated')

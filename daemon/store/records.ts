@@ -33,6 +33,8 @@ export interface Delivery {
   obsolete?: boolean
   /** It came from a backup, and the output may have been written since. */
   restored?: boolean
+  /** Its deletion is held, and meanwhile it is kept from every reader. */
+  hidden?: boolean
 }
 
 /** A deletion that is owed. */
@@ -258,6 +260,8 @@ export interface JobState {
   restores?: number
   /** The last run that listed the whole source, and was complete. */
   lastListing?: number
+  /** The fingerprint under which a document last had permissions. */
+  restrictedUnder?: string
   /** The job that it has taken the place of, by `renamedFrom`. */
   replaced?: string
   cursor?: { value: Json; fingerprint: string }

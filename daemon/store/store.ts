@@ -13,6 +13,8 @@ export type Table =
   | 'listings'
   | 'lastUsed'
   | 'replaced'
+  | 'tokens'
+  | 'audit'
 
 /** Stores `value`, or removes the row if there is none. */
 export interface Row<Value = unknown> {
@@ -87,6 +89,9 @@ export interface Store extends Reader {
   dropJob(name: string, rows: Row[]): Promise<void>
   /** Forgets what it remembers of a job, since another daemon may have changed it. */
   reopenJob(name: string): void
+  /** Throws unless it can be written to, and mends what a failed write has left. */
+  probe(): Promise<void>
+  onWriteError?: () => void
   close(): Promise<void>
 }
 

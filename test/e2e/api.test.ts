@@ -63,7 +63,7 @@ test('the API guards every route, explains bad requests, and drives a job', asyn
     }),
   )
   expect(await (await request('GET', '/metrics')).text()).toContain(
-    'trawld_runs_total{job="docs",result="succeeded"} 1',
+    'trawld_runs_total{job_name="docs",result="succeeded"} 1',
   )
   let heard = ''
   for await (const text of events) {

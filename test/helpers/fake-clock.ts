@@ -17,6 +17,12 @@ export class FakeClock {
     return this.#now
   }
 
+  /** Sets the time, as an operator or a time server does. Timers go by the time that passes. */
+  jump(ms: number) {
+    this.#now += ms
+    for (const timer of this.#timers) timer.at += ms
+  }
+
   soon(action: () => void) {
     this.#soon.push(action)
   }

@@ -123,10 +123,10 @@ export class Project {
     if (!running.stdout) throw new Error(running.stderr)
     const { url } = JSON.parse(running.stdout)
     const token = this.env.TOKEN ?? this.read('trawld-data/token').trim()
-    const request = (method: string, path: string, body?: unknown) =>
+    const request = (method: string, path: string, body?: unknown, bearer = token) =>
       fetch(new URL(path, `${url}/api/v1/`), {
         method,
-        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+        headers: { authorization: `Bearer ${bearer}`, 'content-type': 'application/json' },
         body: typeof body === 'string' ? body : JSON.stringify(body),
       })
     const api = async (method: string, path: string, body?: unknown): Promise<any> =>

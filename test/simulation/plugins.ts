@@ -177,6 +177,13 @@ export function output(stage: Stage, { listing }: Traits) {
       return {
         generation: () => `${which} ${target.generation}`,
         list: listing && list,
+        async hide(records) {
+          await mishap(stage, dead)
+          for (const { key } of records) {
+            const record = target.records.get(key)
+            if (record) target.records.set(key, { ...record, acl: [{ allow: [] }] })
+          }
+        },
         async write(changes) {
           await mishap(stage, dead)
           const failures: any[] = []

@@ -206,11 +206,11 @@ export class World {
   }
 
   #makeAlike(): void {
-    const alike = this.random.chance(50)
+    const alike = this.random.chance(25)
     for (const [id, page] of this.pages) {
       if (!this.random.chance(50)) continue
       page.alike = alike
-      this.everAlike.add(id)
+      if (alike) this.everAlike.add(id)
       if (this.feed) this.#touch(id)
     }
   }

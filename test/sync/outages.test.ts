@@ -1,5 +1,13 @@
+import { PermanentError } from 'trawld/sdk'
 import { expect, test } from 'vitest'
-import { ok, range, repositoryWith, testJob } from '../helpers/fakes.ts'
+import {
+  fakeSource,
+  ok,
+  range,
+  repositoryWith,
+  testJob,
+  transformationWith,
+} from '../helpers/fakes.ts'
 import { served } from '../helpers/served.ts'
 
 /** A job of twelve documents that has run once. */
@@ -113,4 +121,29 @@ test("the listing's version does not keep an error page alive", async () => {
   isDown = false
   await job.run()
   expect(job.records().map(({ text }) => text)).toEqual(range(5).map((id) => `${id} 2`))
+})
+
+test('an error page that fails in a transformation keeps its copy and its links too', async () => {
+  const hubs = range(5, 'hub')
+  const source = fakeSource(
+    Object.fromEntries(
+      hubs.flatMap((id) => [
+        [id, { links: [`${id}/leaf`], acl: [{ allow: ['a'] }] }],
+        [`${id}/leaf`, {}],
+      ]),
+    ),
+  )
+  source.seeds = hubs
+  const strict = transformationWith((document) => {
+    if (document.text === 'back soon') throw new PermanentError('it is no ticket')
+    return document
+  })
+  const job = await testJob({
+    repository: source.plugin,
+    transformations: [strict],
+    deletionGuard: false,
+  })
+  await job.run()
+  for (const id of hubs) source.pages[id] = { text: 'back soon' }
+  expect((await job.run()).changes).toEqual([])
 })

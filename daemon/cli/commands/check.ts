@@ -1,6 +1,7 @@
 import type { CheckResult } from '../../jobs/check.ts'
 import { type CommonFlags, withSession } from '../session.ts'
 import { note, print, printable, printJson, styled } from '../terminal.ts'
+import { noteProblems } from './status.ts'
 
 function describe({ job, connection, kind, plugin, ok, tested, message }: CheckResult): string {
   const verdict = ok ? styled('green', 'ok    ') : styled('red', 'failed')
@@ -15,7 +16,9 @@ export function check(names: string[], flags: CommonFlags): Promise<number> {
       connections.some((connection) => connection.name === name)
     const all = names.length === 0
     const jobs = all
-      ? (await call('listJobs', {})).map(({ name }) => name)
+      ? (await call('listJobs', {}))
+          .filter(({ state }) => state !== 'retired')
+          .map(({ name }) => name)
       : names.filter((name) => !isConnection(name))
     const alone = connections.filter(({ name, jobs }) =>
       all ? jobs.length === 0 : names.includes(name),
@@ -29,6 +32,7 @@ export function check(names: string[], flags: CommonFlags): Promise<number> {
       results.push({ kind: 'plugin', plugin: source, ok: false, tested: true, message: error })
     }
 
+    noteProblems(await call('status', {}))
     const ok = results.every((result) => result.ok)
     if (flags.json) printJson({ ok, items: results })
     else if (results.length === 0) note('The configuration is valid, and has nothing to test.')

@@ -35,7 +35,7 @@ async function putFrom(
 ) {
   return call(calls[collection].put, { name, definition }).catch((error) => {
     throw error instanceof TrawldError
-      ? new TrawldError(error.code, `${file}: ${error.message}`)
+      ? new TrawldError(error.type, `${file}: ${error.message}`)
       : error
   })
 }
@@ -80,9 +80,12 @@ export function deleteConnection(name: string, flags: CommonFlags): Promise<numb
 }
 
 async function everything({ call }: Session): Promise<Record<Collection, Record<string, unknown>>> {
+  // A retired job has no origin, and no definition.
   const byName = async (collection: Collection) =>
     Object.fromEntries(
-      (await call(calls[collection].list, {})).map(({ name, definition }) => [name, definition]),
+      (await call(calls[collection].list, {})).flatMap(({ name, origin, definition }) =>
+        origin ? [[name, definition]] : [],
+      ),
     )
   return { connections: await byName('connections'), jobs: await byName('jobs') }
 }
@@ -90,7 +93,7 @@ async function everything({ call }: Session): Promise<Record<Collection, Record<
 export function exportConfig(file: string | undefined, flags: CommonFlags): Promise<number> {
   return withSession(flags, { command: 'config export', store: 'look' }, async (session) => {
     if (file && session.config.files.has(resolve(file))) {
-      throw new TrawldError('invalid', `${file} is part of the configuration; name a new file`)
+      throw new TrawldError('file_exists', `${file} is part of the configuration; name a new file`)
     }
     const all = await everything(session)
     if (file) await writeFile(file, flags.json ? JSON.stringify(all) : stringify(all))

@@ -61,7 +61,7 @@ export function explain(target: string, flags: CommonFlags & { job?: string }): 
   return withSession(flags, { command: 'explain', store: 'look' }, async ({ call }) => {
     const names = flags.job ? [flags.job] : (await call('listJobs', {})).map(({ name }) => name)
     if (names.length === 0) {
-      throw new TrawldError('invalid', 'there are no jobs yet; try: trawld run <url or folder>')
+      throw new TrawldError('no_jobs', 'there are no jobs yet; try: trawld run <url or folder>')
     }
     const ask = (id: string) => Promise.all(names.map((name) => call('explain', { name, id })))
     let all = await ask(target)

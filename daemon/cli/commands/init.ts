@@ -34,7 +34,7 @@ async function create(file: string, text: string): Promise<boolean> {
     return true
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code === 'EEXIST') return false
-    throw new TrawldError('invalid', `cannot write ${file}`, { cause })
+    throw new TrawldError('cannot_write_file', `cannot write ${file}`, { cause })
   }
 }
 

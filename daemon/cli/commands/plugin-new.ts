@@ -42,12 +42,12 @@ export async function newPlugin(
   flags: CommonFlags & { dir?: string },
 ): Promise<number> {
   const problem = nameSchema.safeParse(name).error?.issues[0]?.message
-  if (problem) throw new TrawldError('invalid', problem)
+  if (problem) throw new TrawldError('bad_request', problem)
   const config = await loadConfig(flags)
   const parent = resolve(flags.dir ?? config.pluginDirs[0] ?? 'plugins')
   const folder = join(parent, name)
   const shown = relative('.', folder)
-  if (existsSync(folder)) throw new TrawldError('invalid', `${shown} exists already`)
+  if (existsSync(folder)) throw new TrawldError('file_exists', `${shown} exists already`)
 
   const { plugin, test, usage } = templates[kind](name)
   const job = `jobs:\n  ${name}:\n    ${usage}\n`

@@ -23,7 +23,7 @@ async function testsAt(path: string): Promise<string[]> {
 export async function testPlugin(path: string): Promise<number> {
   const files = await testsAt(resolve(path))
   if (files.length === 0) {
-    throw new TrawldError('not_found', `there is no *.test.ts file for ${path}`)
+    throw new TrawldError('no_such_file', `there is no *.test.ts file for ${path}`)
   }
   const script = builtPath('daemon/runner/process/import-files.js')
   const { status } = spawnSync(process.execPath, ['--test-reporter=spec', script, ...files], {

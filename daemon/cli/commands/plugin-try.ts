@@ -28,7 +28,7 @@ function optionsFrom(settings: string[] = []): Record<string, unknown> {
   return Object.fromEntries(
     settings.map((setting) => {
       const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(setting) ?? []
-      if (!key) throw new TrawldError('invalid', `--set takes key=value, not "${setting}"`)
+      if (!key) throw new TrawldError('bad_request', `--set takes key=value, not "${setting}"`)
       // Plain text is left as it is: the plugin's schema says whether it is a number.
       return [key, /^[[{]/.test(text) ? parse(text) : text]
     }),
@@ -84,13 +84,13 @@ export async function tryPlugin(path: string, flags: TryFlags): Promise<number> 
   const dropIn = (await dropInAt(resolve(path))) ?? (await dropInNamed(path, flags))
   if (!dropIn) {
     throw new TrawldError(
-      'not_found',
+      'no_such_file',
       `${path} is not a .ts or .js file, a folder with an index.ts, or a name in the plugin folders`,
     )
   }
   const source = flags.from === undefined ? undefined : repositoryFor(flags.from)?.repository
   if (flags.from && !source) {
-    throw new TrawldError('not_found', `${flags.from} is not a folder or a web address`)
+    throw new TrawldError('no_such_file', `${flags.from} is not a folder or a web address`)
   }
   const signal = stopSignal()
   const log = openLog('info', flags)

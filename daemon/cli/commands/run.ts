@@ -6,7 +6,7 @@ import { jobFor, type SourceJob } from '../../jobs/source-job.ts'
 import { adviceOn, exitCodeFor, follow, followRun, printSummary } from '../follow.ts'
 import { type CommonFlags, type Session, withSession } from '../session.ts'
 import { note, print, printable, printJson } from '../terminal.ts'
-import { noteConfigError } from './status.ts'
+import { noteProblems } from './status.ts'
 
 export interface RunFlags extends CommonFlags {
   full?: boolean
@@ -29,11 +29,12 @@ async function jobsFor(session: Session, sources: string[]): Promise<SourceJob[]
   if (sources.length === 0) {
     const runnable = known.filter(({ state }) => state !== 'deleting' && state !== 'retired')
     if (known.length > 0) return runnable.map(({ name }) => ({ name }))
-    throw new TrawldError('invalid', 'there are no jobs yet; try: trawld run <url or folder>')
+    throw new TrawldError('no_jobs', 'there are no jobs yet; try: trawld run <url or folder>')
   }
+  const connections = (await session.call('listConnections', {})).map(({ name }) => name)
   const jobs = new Map<string, SourceJob>()
   for (const source of sources) {
-    const job = jobFor(source, known)
+    const job = jobFor(source, known, connections)
     if (job.definition) known.push({ name: job.name, definition: job.definition })
     if (!jobs.has(job.name)) jobs.set(job.name, job)
   }
@@ -71,7 +72,7 @@ export function run(sources: string[], flags: RunFlags): Promise<number> {
   const options = { command: 'run', store: flags.dryRun ? 'look' : 'change', warmUp: true } as const
   return withSession(flags, options, async (session) => {
     const { local } = session
-    if (!local) noteConfigError((await session.call('status', {})).configError)
+    noteProblems(await session.call('status', {}))
     const jobs = await jobsFor(session, sources)
     const defined = jobs.filter(({ definition }) => !definition).map(({ name }) => name)
     if (local && !session.attended) await validateJobs(defined, local.definitions, local)

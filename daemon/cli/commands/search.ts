@@ -8,7 +8,7 @@ import { note, print, printable, printJson, styled } from '../terminal.ts'
 
 export interface SearchFlags extends CommonFlags {
   limit?: number
-  job?: string
+  job?: string[]
   reader?: string[]
 }
 
@@ -26,11 +26,11 @@ function find(words: string[], flags: SearchFlags): Promise<Found> {
   return withSession(flags, options, async ({ call, config, hiddenJobs }) => {
     if (!statSync(config.data, { throwIfNoEntry: false })) {
       throw new TrawldError(
-        'unavailable',
+        'nothing_indexed',
         `nothing is indexed in ${config.data} yet; try: trawld run <url or folder>`,
       )
     }
-    const query = { q: words.join(' '), limit, job, reader, exceptJobs: hiddenJobs }
+    const query = { q: words.join(' '), limit, job, reader, all: !reader, exceptJobs: hiddenJobs }
     return call('search', query).catch((error) => {
       // Nothing matched, and only the store, which another command has, knows whether the job exists.
       if (hiddenJobs && error.code === 'not_found') return { items: [] }

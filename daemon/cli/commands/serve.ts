@@ -1,11 +1,13 @@
 import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
 import { relative } from 'node:path'
+import { OWNER } from '../../api/access.ts'
 import { DOCS } from '../../api/docs-page.ts'
 import { createServer } from '../../api/server.ts'
 import { signInCodes } from '../../api/sign-in.ts'
 import { type Config, loadConfig } from '../../config/load.ts'
 import { messageOf, TrawldError } from '../../errors.ts'
+import { connectionWarnings } from '../../jobs/connection-names.ts'
 import { ConfigReloader } from '../../jobs/reload.ts'
 import { announce, claim, heldBy, keptSecret, tokenFile, withdraw } from '../data-dir.ts'
 import { openLog, scrubber } from '../logging.ts'
@@ -17,6 +19,7 @@ import { print, printJson, styled } from '../terminal.ts'
 /** Short of the ten seconds after which Docker kills. What is cut off is done again on the next start. */
 const GRACE_MS = 8000
 const NOTICE_MS = 1000
+const HEALTH_CHECK_MS = 30_000
 
 export interface ServeFlags extends CommonFlags {
   host?: string
@@ -28,7 +31,7 @@ function cannotListen(error: NodeJS.ErrnoException, host: string, port: number):
     error.code === 'EADDRINUSE'
       ? `port ${port} on ${host} is taken`
       : `cannot listen on ${host}:${port}: ${messageOf(error)}`
-  return new TrawldError('unavailable', `${message}; choose another with --host and --port`)
+  return new TrawldError('cannot_listen', `${message}; choose another with --host and --port`)
 }
 
 function greeting(url: string, config: Config, flags: ServeFlags, job?: string): string {
@@ -40,10 +43,11 @@ function greeting(url: string, config: Config, flags: ServeFlags, job?: string):
   const token = config.server.token
     ? 'the one in the configuration'
     : `in ${near(tokenFile(config.data))}`
+  const { publicUrl = url } = config.server
   return [
     `${styled('bold', 'trawld')} is listening on ${url}`,
-    `  Dashboard: ${styled('cyan', url + signInCodes.issue())}`,
-    `  Browse its API at ${url}${DOCS}; the token is ${token}.`,
+    `  Dashboard: ${styled('cyan', publicUrl + signInCodes.issue({ issuer: OWNER }))}`,
+    `  Browse its API at ${publicUrl}${DOCS}; the token is ${token}.`,
     ...config.pluginDirs
       .slice(0, 1)
       .map((dir) => `  A plugin dropped in ${near(dir)} is live at once.`),
@@ -90,6 +94,9 @@ export async function serve(flags: ServeFlags): Promise<number> {
     for (const { source, error } of registry.list()) {
       if (error) log.warn(`${source} did not load: ${error}`)
     }
+    for (const warning of connectionWarnings(daemon)) log.warn(warning)
+    // An idle daemon writes nothing, and so would not notice.
+    setInterval(() => void daemon.health.isWell(), HEALTH_CHECK_MS).unref()
     if (flags.json) printJson({ url, pid: process.pid })
     else print(greeting(url, config, flags, [...daemon.definitions.jobs.keys()][0]))
 

@@ -3,7 +3,7 @@ import type { DaemonView } from '../../cluster/census.ts'
 import { count, counted, describeCounts, elapsed, relativeTime } from '../../format.ts'
 import type { JobView } from '../../jobs/job-view.ts'
 import { adviceFor } from '../../jobs/run-record.ts'
-import { type CommonFlags, type Session, withSession } from '../session.ts'
+import { type CommonFlags, type Result, type Session, withSession } from '../session.ts'
 import { note, print, printable, printableLines, printJson, printTable } from '../terminal.ts'
 
 function stateText({ state, reason }: JobView, serving: boolean): string {
@@ -103,16 +103,22 @@ function printDaemons(daemons: DaemonView[]): void {
   }
 }
 
-export function noteConfigError(error?: string): void {
-  if (!error) return
-  note(`The configuration file is refused, and the last good one is in force:\n${printable(error)}`)
+export function noteProblems({ storeError, configError, warnings = [] }: Result<'status'>): void {
+  for (const warning of warnings) note(printable(warning))
+  if (storeError)
+    note(printable(`The daemon cannot use its store, and keeps trying: ${storeError}`))
+  if (!configError) return
+  note(
+    `The configuration file is refused, and the last good one is in force:\n${printable(configError)}`,
+  )
 }
 
 export function status(name: string | undefined, flags: CommonFlags): Promise<number> {
   return withSession(flags, { command: 'status', store: 'look' }, async (session) => {
     const { call } = session
     const jobs = name ? [await call('getJob', { name })] : await call('listJobs', {})
-    const { serving, configError, daemons = [] } = await call('status', {})
+    const daemon = await call('status', {})
+    const { serving, daemons = [] } = daemon
     if (flags.json) {
       printJson(name ? jobs[0] : jobs)
       return 0
@@ -143,7 +149,7 @@ export function status(name: string | undefined, flags: CommonFlags): Promise<nu
     for (const { source, error } of await call('listPlugins', {})) {
       if (error) note(printable(`The plugin ${source} did not load: ${error}`))
     }
-    noteConfigError(configError)
+    noteProblems(daemon)
     if (!serving && jobs.some(({ nextStart }) => nextStart)) {
       note('Schedules run only under: trawld serve')
     }

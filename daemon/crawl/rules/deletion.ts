@@ -1,6 +1,6 @@
 import { amend } from '../../store/amend.ts'
 import { countOf, hasParts, holdsParts } from '../../store/labels.ts'
-import type { Doom, ItemRecord, JobState, RunState } from '../../store/records.ts'
+import type { Delivery, Doom, ItemRecord, JobState, RunState } from '../../store/records.ts'
 import type { Plan } from '../plan.ts'
 import type { Removal } from '../report.ts'
 import { hasObsolete, uncertain } from './delivery.ts'
@@ -99,18 +99,44 @@ export function approve(record: ItemRecord): ItemRecord {
   return amend(record, { doom: { whole: record.doom.whole, state: 'approved' } })
 }
 
-/** What to delete now. Copies in an output that is off the job wait until it is back. */
-export function removalOf(record: ItemRecord, plan: Plan): Removal | undefined {
+function copiesOf(record: ItemRecord, plan: Plan, test = (_: Delivery) => true) {
   const { id, doom, deliveries = {}, place } = record
-  if (doom?.state !== 'approved' || place) return undefined
+  if (!doom || place) return undefined
   const parts: Removal['parts'] = {}
   for (const output of plan.outputs) {
     const delivery = deliveries[output.id]
-    if (hasParts(delivery?.parts) && (doom.whole || delivery.obsolete)) {
+    if (hasParts(delivery?.parts) && (doom.whole || delivery.obsolete) && test(delivery)) {
       parts[output.id] = Object.keys(delivery.parts)
     }
   }
   return Object.keys(parts).length > 0 ? { id, parts } : undefined
+}
+
+/** What to delete now. Copies in an output that is off the job wait until it is back. */
+export function removalOf(record: ItemRecord, plan: Plan): Removal | undefined {
+  return record.doom?.state === 'approved' ? copiesOf(record, plan) : undefined
+}
+
+/**
+ * What to hide while its deletion waits. In a job with permissions, a document that has vanished
+ * may have moved to where fewer can read it, and its copy would go on showing it to the others.
+ */
+export function copiesToHide(record: ItemRecord, plan: Plan, { restrictedUnder }: JobState) {
+  const hasPermissions = plan.outputs.some(({ fingerprint }) => fingerprint === restrictedUnder)
+  return copiesOf(
+    record,
+    plan,
+    ({ hidden, acl }) => !hidden && (hasPermissions || acl !== undefined),
+  )
+}
+
+export function markHidden(record: ItemRecord, { parts }: Removal): ItemRecord {
+  const deliveries = { ...record.deliveries }
+  for (const output of Object.keys(parts)) {
+    const delivery = deliveries[output]
+    if (delivery) deliveries[output] = { ...delivery, hidden: true }
+  }
+  return amend(record, { deliveries })
 }
 
 /** Before a delete. A dropped document keeps its version: its copies stay marked as obsolete. */
@@ -133,7 +159,8 @@ export function markRemoved(record: ItemRecord, { parts }: Removal): ItemRecord 
   const deliveries = { ...record.deliveries }
   for (const output of Object.keys(parts)) {
     const delivery = deliveries[output]
-    if (delivery) deliveries[output] = { ...delivery, parts: {}, obsolete: undefined }
+    if (delivery)
+      deliveries[output] = { ...delivery, parts: {}, obsolete: undefined, hidden: undefined }
   }
   const left = Object.values(deliveries).filter((delivery) => hasParts(delivery.parts))
   const owed = left.filter(({ obsolete }) => obsolete || record.doom?.whole)

@@ -64,10 +64,9 @@ export function judgeSuspect(record: ItemRecord, counts: TextCounts = {}): ItemR
   return amend(record, { withheld: { ...record.withheld, state } })
 }
 
-/** The text is fetched again, since none is stored. `interrupted` has any run do that. */
 export function approveText(record: ItemRecord): ItemRecord {
   if (!record.withheld) return record
-  return amend(record, { withheld: { ...record.withheld, state: 'approved' }, interrupted: true })
+  return amend(record, { withheld: { ...record.withheld, state: 'approved' } })
 }
 
 /** The version may be the listing's, which would keep an error page after the source is mended. */

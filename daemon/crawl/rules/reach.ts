@@ -2,7 +2,7 @@ import type { ItemSpec } from 'trawld/sdk'
 import { amend } from '../../store/amend.ts'
 import { holdsParts, isStray } from '../../store/labels.ts'
 import type { ItemRecord } from '../../store/records.ts'
-import type { Circumstances } from '../plan.ts'
+import type { Circumstances, HopLimits } from '../plan.ts'
 import type { Doubt } from '../report.ts'
 import { carry, SEEDING } from './carried.ts'
 import { isCurrent, markUncertain } from './delivery.ts'
@@ -55,12 +55,21 @@ function described(record: ItemRecord, { url, bin, priority, after, version }: I
   return amend(record, { url, bin, priority, after, offered: version })
 }
 
+function hopsOfLink(maxHops: HopLimits, { linkType }: ItemSpec, { parent }: Origin) {
+  return hopsVia(maxHops, parent && (parent.hops ?? {}), linkType)
+}
+
+function isTooFar(spec: ItemSpec, origin: Origin, { plan: { maxHops } }: Circumstances): boolean {
+  return maxHops !== undefined && pastLimit(maxHops, hopsOfLink(maxHops, spec, origin))
+}
+
 /** Keeps the shortest distance seen in this run, and passes an improvement on to the item's links. */
-function measure(record: ItemRecord, spec: ItemSpec, { parent }: Origin, at: Circumstances) {
+function measure(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances) {
   const { maxHops } = at.plan
   if (maxHops === undefined) return record
-  const offered = hopsVia(maxHops, parent && (parent.hops ?? {}), spec.linkType)
-  const reached = record.run === at.run.number
+  const offered = hopsOfLink(maxHops, spec, origin)
+  // An unlinked item was only asked about, and its hops are from an earlier run.
+  const reached = record.run === at.run.number && !record.unlinked
   if (!reached && record.beyond !== at.run.number) return amend(record, { hops: offered })
 
   const hops = shorterHops(maxHops, record.hops ?? {}, offered)
@@ -181,19 +190,19 @@ export function reach(
 ): ItemRecord {
   const { number } = at.run
   const { maxHops } = at.plan
+  if (known?.unlinked && known.run === number && isTooFar(spec, origin, at)) return known
   let record = measure(known ?? blankRecord(spec.id, number), spec, origin, at)
   record = takeData(noteOrigin(record, known, spec, origin, at), spec, origin, number)
 
   const via = origin.parent?.id
-  const isPastLimit = maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})
   if (record.run !== number) {
-    if (isPastLimit) {
+    if (maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})) {
       const formerHops = at.plan.unlinkedFor ? (known?.formerHops ?? known?.hops) : undefined
       return amend(record, { beyond: number, via, formerHops })
     }
     record = amend(joinRun(record, at), { via })
   }
-  if (record.unlinked && !isPastLimit) record = relink(record, via, at)
+  if (record.unlinked) record = relink(record, via, at)
   if (!origin.parent && !record.seed) record = amend(record, { seed: true })
   return admit(record, withLinkVersion(record, spec, origin, at), origin, at)
 }

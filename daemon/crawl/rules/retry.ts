@@ -2,7 +2,7 @@ import type { RetryPolicy } from '../plan.ts'
 import type { Failure } from '../report.ts'
 
 /** A longer wait would hold the run open; the next run tries again anyway. */
-const LONGEST_WAIT = 3_600_000
+export const LONGEST_WAIT = 3_600_000
 
 /** When to try again after this many failed tries, or nothing if it is time to give up. */
 export function nextTry(

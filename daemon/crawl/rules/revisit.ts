@@ -19,13 +19,21 @@ export function nextVisit(
   return { due: now + interval, interval }
 }
 
+/** A visit further off than its own interval was planned while the clock was wrong, and is due now. */
+export function dueTime(
+  { due, interval }: NonNullable<ItemRecord['revisit']>,
+  now: number,
+): number {
+  return due - now > interval ? now : due
+}
+
 /** Whether a continuous job may take the item as unchanged without looking. */
 export function isResting(
   { revisit, outcome }: ItemRecord,
   { plan, run, now }: Circumstances,
 ): boolean {
   // Where only changes are listed, being reached is news of one.
-  if (!plan.continuous || run.givenCursor || !revisit || revisit.due <= now) return false
+  if (!plan.continuous || run.givenCursor || !revisit || dueTime(revisit, now) <= now) return false
   return outcome !== undefined && outcome.status !== 'failed' && outcome.status !== 'gone'
 }
 

@@ -20,6 +20,6 @@ export function mayStayUnlinked(record: ItemRecord, at: Circumstances): boolean 
 }
 
 export function askAbout(record: ItemRecord, at: Circumstances): ItemRecord {
-  const { unlinked = { since: at.now, run: at.run.number } } = record
-  return requeue(amend(record, { unlinked }), at)
+  const { since = at.now, run = at.run.number } = record.unlinked ?? {}
+  return requeue(amend(record, { unlinked: { since: Math.min(since, at.now), run } }), at)
 }

@@ -1,8 +1,12 @@
 import { useId, useRef } from 'preact/hooks'
+import type { Scope } from '../../api/scopes.ts'
+import { useMay } from '../access.ts'
 import { useAction } from '../live.ts'
 import { type Children, Notice } from './basics.tsx'
 
 interface Props extends Children {
+  /** What the action needs. Without it, there is no button. */
+  scope?: Scope
   label: string
   question: string
   confirm: string
@@ -10,10 +14,11 @@ interface Props extends Children {
 }
 
 /** A button for something that cannot be undone. It asks first, and the safe answer has the focus. */
-export function Confirm({ label, question, confirm, action, children }: Props) {
+export function Confirm({ scope = 'admin', label, question, confirm, action, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null)
   const { busy, error, act } = useAction()
   const id = useId()
+  if (!useMay(scope)) return null
   const close = () => dialog.current?.close()
   return (
     <>

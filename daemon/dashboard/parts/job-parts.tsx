@@ -1,5 +1,6 @@
 import { count } from '../../format.ts'
 import type { JobView } from '../../jobs/job-view.ts'
+import { useMay } from '../access.ts'
 import { jobPath, request } from '../api.ts'
 import { useAction } from '../live.ts'
 import { samplesOf } from '../rates.ts'
@@ -8,6 +9,7 @@ const labels = { start: 'Start', resume: 'Resume', pause: 'Pause', abort: 'Abort
 
 export function Controls({ job }: { job: JobView }) {
   const { busy, error, act } = useAction()
+  if (!useMay('operate')) return null
   const offered = (Object.keys(labels) as (keyof typeof labels)[]).filter(
     (command) => job.commands.includes(command) && !(command === 'pause' && job.state === 'paused'),
   )

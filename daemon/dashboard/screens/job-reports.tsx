@@ -2,6 +2,7 @@ import type { ItemView } from '../../crawl/explain.ts'
 import { count, counted } from '../../format.ts'
 import type { Group } from '../../jobs/groups.ts'
 import type { JobView } from '../../jobs/job-view.ts'
+import { useMay } from '../access.ts'
 import { jobPath, request, withQuery } from '../api.ts'
 import { useAction } from '../live.ts'
 import { Badge, Card, type Column, Form, Notice, Table, When } from '../parts/basics.tsx'
@@ -132,6 +133,7 @@ export function Queue({ job, query }: TabProps) {
 
 export function Failures({ job, query }: TabProps) {
   const { busy, error, act } = useAction()
+  const mayOperate = useMay('operate')
   const accept = (undo: boolean) =>
     request('POST', jobPath(job.name, '/accept-failures'), { body: { undo } })
   const columns: Column<Group>[] = [
@@ -149,15 +151,18 @@ export function Failures({ job, query }: TabProps) {
         <div class="row">
           <p>Their earlier copies stay, and every run tries them again.</p>
           <a href={`#${jobPath(job.name, '/documents?status=failed')}`}>List them all</a>
-          <button
-            type="button"
-            class="primary"
-            aria-disabled={busy}
-            onClick={() => act(() => request('POST', jobPath(job.name, '/retry')))}
-          >
-            Retry now
-          </button>
+          {mayOperate && (
+            <button
+              type="button"
+              class="primary"
+              aria-disabled={busy}
+              onClick={() => act(() => request('POST', jobPath(job.name, '/retry')))}
+            >
+              Retry now
+            </button>
+          )}
           <Confirm
+            scope="operate"
             label="Accept"
             question={`Accept ${counted(job.counts.failed, 'failure')}?`}
             confirm="Accept them"
@@ -174,9 +179,11 @@ export function Failures({ job, query }: TabProps) {
               {counted(job.counts.accepted, 'failure')} accepted
             </a>
           </p>
-          <button type="button" aria-disabled={busy} onClick={() => act(() => accept(true))}>
-            Stop accepting
-          </button>
+          {mayOperate && (
+            <button type="button" aria-disabled={busy} onClick={() => act(() => accept(true))}>
+              Stop accepting
+            </button>
+          )}
         </div>
       )}
       <Notice>{error?.message}</Notice>
@@ -205,6 +212,7 @@ export function Held({ job, query }: TabProps) {
             copies stay until you approve, or until the source is itself again.
           </p>
           <Confirm
+            scope="operate"
             label="Approve changes"
             question={`Change or delete ${counted(held, 'document')}?`}
             confirm="Approve them"
@@ -223,6 +231,7 @@ export function Held({ job, query }: TabProps) {
             again stays for good.
           </p>
           <Confirm
+            scope="operate"
             label="Approve deletions"
             question={`Delete ${count(held)} document${held === 1 ? '' : 's'}?`}
             confirm="Delete them"

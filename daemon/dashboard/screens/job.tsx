@@ -1,6 +1,7 @@
 import type { FunctionComponent } from 'preact'
 import { count } from '../../format.ts'
 import type { JobView } from '../../jobs/job-view.ts'
+import { useMay } from '../access.ts'
 import { jobPath, request } from '../api.ts'
 import { useLive } from '../live.ts'
 import { Empty, Heading, Loaded, Notice } from '../parts/basics.tsx'
@@ -68,6 +69,7 @@ export function Job({
   query: URLSearchParams
 }) {
   const live = useLive<JobView>(jobPath(name), isMoving)
+  const isAdmin = useMay('admin')
   const View = Object.hasOwn(tabs, tab) ? tabs[tab]?.[1] : undefined
   // The chart gets its samples whichever tab is open.
   if (live.data) samplesOf(live.data)
@@ -106,7 +108,7 @@ export function Job({
               {Object.entries(tabs).map(
                 ([key, [label]]) =>
                   label &&
-                  (key !== 'definition' || job.origin) && (
+                  (key !== 'definition' || (job.origin && isAdmin)) && (
                     <a
                       key={key}
                       href={`#${jobPath(name, key && `/${key}`)}`}

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks'
 import { count } from '../../format.ts'
 import type { JobCounts, JobView } from '../../jobs/job-view.ts'
+import { useMay } from '../access.ts'
 import { jobPath, type Reply, request } from '../api.ts'
 import { useAction, useLive } from '../live.ts'
 import {
@@ -138,12 +139,16 @@ function JobList({ jobs, filter }: { jobs: JobView[]; filter: string }) {
 
 export function Jobs({ query }: { query: URLSearchParams }) {
   const jobs = useLive<JobView[]>('/jobs', (all) => all.some(isMoving))
+  const isAdmin = useMay('admin')
+  const none = isAdmin ? <FirstJob /> : <Empty>There is no job for this token.</Empty>
   return (
     <>
       <Heading title="Jobs">
-        <a class="button primary" href="#/new-job">
-          New job
-        </a>
+        {isAdmin && (
+          <a class="button primary" href="#/new-job">
+            New job
+          </a>
+        )}
       </Heading>
       <Loaded from={jobs}>
         {(all) =>
@@ -153,7 +158,7 @@ export function Jobs({ query }: { query: URLSearchParams }) {
               <JobList jobs={all} filter={query.get('name') ?? ''} />
             </>
           ) : (
-            <FirstJob />
+            none
           )
         }
       </Loaded>

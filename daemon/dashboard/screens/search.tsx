@@ -1,5 +1,6 @@
 import type { SearchHit } from 'trawld/sdk'
 import { markedRuns } from '../../format.ts'
+import { useMay } from '../access.ts'
 import { type Reply, withQuery } from '../api.ts'
 import { useLive } from '../live.ts'
 import { Card, Empty, Form, Heading, Loaded, Outside } from '../parts/basics.tsx'
@@ -20,7 +21,7 @@ function Hit({ hit }: { hit: SearchHit }) {
         )}
       </p>
       <small>
-        {hit.job} · <ItemLink job={hit.job} id={hit.id} />
+        {hit.job} · {useMay('read') ? <ItemLink job={hit.job} id={hit.id} /> : hit.id}
       </small>
     </li>
   )
@@ -29,8 +30,9 @@ function Hit({ hit }: { hit: SearchHit }) {
 export function Search({ query }: { query: URLSearchParams }) {
   const q = query.get('q')
   const offset = Number(query.get('offset')) || 0
+  const all = useMay('admin') ? 'true' : undefined
   const live = useLive<Reply<'search'>>(
-    q ? withQuery('/search', { q, offset, limit: limit + 1 }) : undefined,
+    q ? withQuery('/search', { q, offset, limit: limit + 1, all }) : undefined,
   )
   const page = (label: string, at: number) => (
     <a class="button" href={`#${withQuery('/search', { q, offset: at || undefined })}`}>

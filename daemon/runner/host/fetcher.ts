@@ -127,7 +127,9 @@ export class Fetcher {
       const innocent = blamed.length === 0 && !this.#desk.timedOut
       this.#desk.timedOut = false
       if (innocent) throw error
-      await Promise.all(blamed.map((item) => item.fail(error)))
+      await Promise.all(
+        blamed.map((item) => (blamed.length > 1 ? item.blame(error) : item.fail(error))),
+      )
       if (!inbox.closed) return this.#runOwnLoop()
     }
   }

@@ -1,4 +1,5 @@
 import type { PluginKind } from 'trawld/sdk'
+import { targetOf } from '../../crawl/record-key.ts'
 import type { RunnerApi, RunSetup, Step } from '../protocol.ts'
 import { Courier } from './courier.ts'
 import type { Environment } from './environment.ts'
@@ -7,7 +8,8 @@ import { Lister } from './lister.ts'
 import { Plugin } from './plugin.ts'
 import { Writer } from './writer.ts'
 
-type RunApi = Pick<RunnerApi, 'inspectOutputs' | 'list' | 'remove' | 'drain'> & Partial<RunnerApi>
+type RunApi = Pick<RunnerApi, 'inspectOutputs' | 'list' | 'remove' | 'hide' | 'drain'> &
+  Partial<RunnerApi>
 
 /** Creates a run's instances, adding each to `plugins`, and returns the calls that drive them. */
 export async function openRun(setup: RunSetup, plugins: Plugin[], environment: Environment) {
@@ -67,6 +69,17 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], environment: E
       recall: () => fetcher.inbox.recall(),
     }),
     remove: (removals) => courier.remove(removals),
+    async hide(removals) {
+      const hiding = [...outputs].filter(([, { instance }]) => instance.hide)
+      for (const [output, plugin] of hiding) {
+        const records = removals.flatMap(({ id, parts }) =>
+          (parts[output] ?? []).map((part) => targetOf(surroundings.job, id, part)),
+        )
+        await plugin.call('hide', (call) => plugin.instance.hide?.(records, call))
+        for (const { parts } of removals) delete parts[output]
+      }
+      return courier.remove(removals)
+    },
     async inspectOutputs() {
       const found: Awaited<ReturnType<RunApi['inspectOutputs']>> = {}
       for (const [id, output] of outputs) {

@@ -100,7 +100,13 @@ export class ItemInHand implements TakenItem {
     return this.#finish({ found, text }, document)
   }
 
-  async fail(error: unknown): Promise<void> {
+  fail(error: unknown): Promise<void> {
+    const { name, message: reason } = Object(error)
+    return name === 'SkipDocument' ? this.settle({ status: 'skipped', reason }) : this.blame(error)
+  }
+
+  /** Fails it whatever the error says, since that may be about another item. */
+  async blame(error: unknown): Promise<void> {
     if (this.#done) return
     return this.#finish({ failure: this.#desk.repository.failure(this.#method, error) })
   }

@@ -10,12 +10,14 @@ import { rowEntry, writesOf } from './writes.ts'
 
 export function tooNew(found: number, known: number): TrawldError {
   const message = `the store has format ${found}, and this trawld reads up to ${known}`
-  return new TrawldError('unavailable', `${message}; upgrade trawld`)
+  return new TrawldError('store_too_new', `${message}; upgrade trawld`)
 }
 
 /** The store, laid out as ordered keys, so that every database holds the same thing. */
 export class KeyedStore extends KeyedReader implements Store {
   readonly #jobs = new Map<string, OpenJob>()
+
+  onWriteError?: () => void
 
   private constructor(private readonly keyspace: Keyspace) {
     super(keyspace)
@@ -86,6 +88,11 @@ export class KeyedStore extends KeyedReader implements Store {
     this.#jobs.get(name)?.forget()
   }
 
+  async probe(): Promise<void> {
+    await this.keyspace.checkRoom?.()
+    await this.keyspace.apply([[keys.probe, undefined]])
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#jobs.values()].map((job) => job.lock.run(() => job.written())))
     await this.keyspace.close()
@@ -104,7 +111,8 @@ export class KeyedStore extends KeyedReader implements Store {
     } catch (cause) {
       // The write may have landed all the same, so nothing that is remembered can be trusted.
       if (job !== undefined) this.#open(job).distrust()
-      throw new TrawldError('unavailable', 'cannot write to the store', { cause })
+      this.onWriteError?.()
+      throw new TrawldError('store_unavailable', 'cannot write to the store', { cause })
     }
   }
 }

@@ -4,6 +4,8 @@ import type { Table } from '../store.ts'
 // Job names hold no slash, so one job's keys never fall in another's range.
 export const keys = {
   format: 'format',
+  /** Never set. Deleting it is a write that changes nothing. */
+  probe: 'probe',
   states: 'state/',
   job: (job: string) => `job/${job}/`,
   items: (job: string) => `job/${job}/item/`,

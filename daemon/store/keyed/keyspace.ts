@@ -21,6 +21,8 @@ export interface Keyspace extends KeyReader {
   apply(writes: Writes, job?: string): Promise<void>
   /** Removes every key with this prefix, not necessarily at once. */
   clear(prefix: string, job: string): Promise<void>
+  /** Throws if its disk has no room, though a small write might still fit. */
+  checkRoom?(): Promise<void>
   snapshot<T>(read: (reader: KeyReader) => Promise<T>): Promise<T>
   close(): Promise<void>
 }

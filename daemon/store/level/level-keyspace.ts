@@ -1,4 +1,5 @@
 import type { AbstractLevel, AbstractSnapshot } from 'abstract-level'
+import { coalesced } from '../../waiting.ts'
 import { type KeyReader, type Keyspace, LAST, type Writes } from '../keyed/keyspace.ts'
 import type { Range } from '../store.ts'
 
@@ -51,16 +52,28 @@ function readerOf(db: Database, snapshot?: AbstractSnapshot): KeyReader {
   }
 }
 
-export function levelKeyspace(db: Database): Keyspace {
+/** `checkRoom` throws unless the disk has room to go on, or to open the database again. */
+export function levelKeyspace(
+  db: Database,
+  checkRoom = async (_toReopen: boolean) => {},
+): Keyspace {
   let damaged = false
+  // After a failed write (a full disk) LevelDB's log is torn, and only reopening mends it.
+  const mend = coalesced(async () => {
+    if (!damaged) return
+    // If it were closed and could not open, it could not be read, and would lose its lock.
+    await checkRoom(true)
+    await db.close()
+    await db.open()
+    damaged = false
+  })
   return {
     ...readerOf(db),
+    checkRoom: () => checkRoom(false),
 
     async apply(writes: Writes) {
       try {
-        // After a failed write (a full disk) LevelDB's log is torn, and only reopening mends it.
-        if (damaged) await db.close().then(() => db.open())
-        damaged = false
+        if (damaged) await mend()
         const batch = db.batch()
         for (const [key, value] of writes) {
           if (value === undefined) batch.del(key)

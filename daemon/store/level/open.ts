@@ -6,6 +6,7 @@ import { messageOf, TrawldError } from '../../errors.ts'
 import { KeyedStore } from '../keyed/keyed-store.ts'
 import type { Store } from '../store.ts'
 import { type Database, levelKeyspace } from './level-keyspace.ts'
+import { checkRoom } from './room.ts'
 
 /** What LevelDB says of a file that is garbled or missing. */
 const DAMAGE = /corrupt|no such file/i
@@ -13,7 +14,7 @@ const DAMAGE = /corrupt|no such file/i
 function damaged(folder: string, cause: string): TrawldError {
   const remedy =
     'Move that folder aside, then load a backup with "trawld restore <file>", or run the jobs afresh.'
-  return new TrawldError('unavailable', `the store in ${folder} is damaged: ${cause}\n${remedy}`)
+  return new TrawldError('store_damaged', `the store in ${folder} is damaged: ${cause}\n${remedy}`)
 }
 
 /**
@@ -44,13 +45,15 @@ export async function openLevelStore(folder: string): Promise<Store | undefined>
   try {
     await db.open()
     await refuseIfWritesWereDropped(folder)
-    return await KeyedStore.open(levelKeyspace(db as Database))
+    return await KeyedStore.open(
+      levelKeyspace(db as Database, (toReopen) => checkRoom(folder, toReopen)),
+    )
   } catch (error) {
     await db.close()
     if (error instanceof TrawldError) throw error
     const cause = (error as Error).cause ?? error
     if ((cause as { code?: string }).code === 'LEVEL_LOCKED') return undefined
     if (DAMAGE.test(messageOf(cause))) throw damaged(folder, messageOf(cause))
-    throw new TrawldError('unavailable', `cannot open the store in ${folder}`, { cause })
+    throw new TrawldError('store_unavailable', `cannot open the store in ${folder}`, { cause })
   }
 }

@@ -80,7 +80,7 @@ export class Seat {
       seat.lose(cause)
       await seat.#disconnect()
       if (cause instanceof TrawldError) throw cause
-      throw new TrawldError('unavailable', 'cannot open the store in PostgreSQL', { cause })
+      throw new TrawldError('store_unavailable', 'cannot open the store in PostgreSQL', { cause })
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', giveUp)
@@ -96,7 +96,7 @@ export class Seat {
     clearTimeout(this.#lapse)
     clearTimeout(this.#renewal)
     const message = `this daemon is cut off from PostgreSQL: ${messageOf(cause)}`
-    this.#life.abort(new TrawldError('unavailable', message))
+    this.#life.abort(new TrawldError('store_unavailable', message))
   }
 
   /** Throws if the seat is lost. After a freeze, this may run before any timer has. */
@@ -113,7 +113,7 @@ export class Seat {
     } catch (error) {
       if (vital || CUT_OFF.test(sqlStateOf(error))) this.lose(error)
       this.lost.throwIfAborted()
-      throw new TrawldError('unavailable', `PostgreSQL: ${messageOf(error)}`)
+      throw new TrawldError('store_unavailable', `PostgreSQL: ${messageOf(error)}`)
     }
   }
 

@@ -3,7 +3,7 @@ import { defineOutput } from 'trawld/sdk'
 import { isOlderCopy, withGeneration } from './generation.ts'
 import { listRecords } from './listing.ts'
 import { findRecords } from './ranking.ts'
-import { applyChanges, indexFile, toRow } from './records.ts'
+import { applyChanges, hideRecords, indexFile, toRow } from './records.ts'
 
 export default defineOutput({
   name: 'search',
@@ -27,6 +27,11 @@ export default defineOutput({
         }
         const rows = upserts.map(toRow)
         await withGeneration(file, signal, (prepare) => applyChanges(prepare, keys, rows))
+      },
+
+      async hide(records, { signal }) {
+        const keys = records.map(({ key }) => key)
+        await withGeneration(file, signal, (prepare) => hideRecords(prepare, keys))
       },
 
       generation: ({ signal }) => withGeneration(file, signal),

@@ -20,29 +20,33 @@ const rank = `
     + ${matches('title')} * (1 + min(1.0, :length / max(title_length, 1.0)))
     + 1 - 1 / (1 - bm25(words, ${TITLE_WEIGHT}, 1)) AS score
   FROM words(:all) CROSS JOIN records ON records.id = words.rowid
-  WHERE (:job IS NULL OR job = :job)
+  WHERE (:jobs IS NULL OR job IN (SELECT value FROM json_each(:jobs)))
     AND job NOT IN (SELECT value FROM json_each(:exceptJobs))
     AND (:reader IS NULL OR NOT EXISTS (
       SELECT 1 FROM json_each(acl) AS level
-      WHERE ${readerIn('deny')}
+      WHERE :openOnly OR ${readerIn('deny')}
         OR (json_type(level.value, '$.allow') IS NOT NULL AND NOT ${readerIn('allow')})))
   ORDER BY score DESC, key
   LIMIT :limit OFFSET :offset`
+
+const storedNames = (jobs: string[]) => JSON.stringify(jobs.map((job) => JSON.stringify(job)))
 
 /** One page of the records that have every term, best first. */
 export function findRecords(prepare: Prepare, query: SearchQuery): SearchHit[] {
   const expressions = parseQuery(query.text)
   if (!expressions) return []
   const { all, title, close } = expressions
+  const jobs = query.job === undefined ? query.jobs : [query.job]
   const ranked = prepare(rank).all({
     all,
     title,
     phrase: close?.phrase ?? null,
     near: close?.near ?? null,
     length: query.text.trim().length,
-    job: query.job === undefined ? null : JSON.stringify(query.job),
-    exceptJobs: JSON.stringify((query.exceptJobs ?? []).map((job) => JSON.stringify(job))),
+    jobs: jobs ? storedNames(jobs) : null,
+    exceptJobs: storedNames(query.exceptJobs ?? []),
     reader: query.reader ? JSON.stringify(query.reader) : null,
+    openOnly: Number(query.openOnly === true),
     limit: query.limit,
     offset: query.offset,
   })

@@ -53,3 +53,9 @@ export function applyChanges(prepare: Prepare, keys: string[], rows: ReturnType<
   const addWords = prepare('INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)')
   for (const values of added) addWords.run(...values)
 }
+
+/** Gives the records with these keys permissions that let no one in. */
+export function hideRecords(prepare: Prepare, keys: string[]): void {
+  const update = 'UPDATE records SET acl = ? WHERE key IN (SELECT value FROM json_each(?))'
+  prepare(update).run(JSON.stringify([{ allow: [] }]), JSON.stringify(keys))
+}

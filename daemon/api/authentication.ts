@@ -1,0 +1,59 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto'
+import type { ServerResponse } from 'node:http'
+import type { FastifyRequest } from 'fastify'
+import { TrawldError } from '../errors.ts'
+import { recordChange } from '../jobs/audit.ts'
+import type { Daemon } from '../jobs/daemon.ts'
+import { type Access, OWNER } from './access.ts'
+import { signInCodes } from './sign-in.ts'
+import { createToken, findToken, hashOf } from './tokens.ts'
+
+export function bearerOf({ headers }: FastifyRequest): string {
+  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? ''
+}
+
+/** Tells who a token belongs to. `ownerToken` is asked each time, since the configuration may change it. */
+export class Authentication {
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly ownerToken: () => string,
+  ) {}
+
+  async identify(token: string): Promise<Access> {
+    const [given, owners] = [token, this.ownerToken()].map((one) => Buffer.from(hashOf(one)))
+    if (timingSafeEqual(given as Buffer, owners as Buffer)) return OWNER
+    const access = token ? await findToken(this.daemon.store, token) : undefined
+    if (access) return access
+    throw new TrawldError('bad_token', 'send the token as "Authorization: Bearer <token>"')
+  }
+
+  /** Trades the code from a sign-in link for a token. Any other token stands for itself. */
+  async signIn(secret: string): Promise<Omit<Access, 'key'> & { token: string }> {
+    const token = (await this.#redeem(secret)) ?? secret
+    const { name, scope, jobs } = await this.identify(token)
+    return { token, name, scope, jobs }
+  }
+
+  /** Ends a response that stays open, once its token is revoked or changed. */
+  guard(response: ServerResponse, token: string): void {
+    const { listeners } = this.daemon
+    const check = () => void this.identify(token).catch(() => response.destroy())
+    listeners.add(check)
+    response.on('close', () => listeners.delete(check))
+    // It may have been revoked since it was read.
+    check()
+  }
+
+  async #redeem(code: string): Promise<string | undefined> {
+    const { issuer, access } = signInCodes.redeem(code) ?? {}
+    if (!issuer || !access) return issuer && this.ownerToken()
+    const name = `browser-${randomBytes(4).toString('hex')}`
+    const token = await createToken(this.daemon, { name, ...access, parent: issuer.key })
+    await recordChange(this.daemon, {
+      token: issuer.name,
+      action: 'sign-in',
+      details: { name, ...access },
+    })
+    return token
+  }
+}
