@@ -6,6 +6,7 @@ import { parse } from 'yaml'
 import { configSchema } from '../daemon/config/config-schema.ts'
 import { jobSchema } from '../daemon/config/job-schema.ts'
 import { configFrom } from '../daemon/config/load.ts'
+import { errorTypes, TrawldError } from '../daemon/errors.ts'
 import { packageRoot } from '../daemon/installation.ts'
 import { project, toJsonl } from './helpers/drop-ins.ts'
 import { eventually } from './helpers/project.ts'
@@ -43,6 +44,22 @@ test('every key and event is documented', () => {
     expect(read('docs/configuration.md')).toContain(`| \`${key}\` `)
   }
   for (const type of eventTypes) expect(read('docs/operating.md')).toContain(`\`${type}\``)
+})
+
+test('the page of errors has each type under its status and code, with a cause and a remedy', () => {
+  const documented = read('docs/errors.md')
+    .split('\n## ')
+    .slice(1)
+    .flatMap((section) =>
+      [...section.matchAll(/^\| `(\w+)` +\| \w.*\| \w.*\|$/gm)].map(
+        ([, type]) => `${section.split('\n')[0]} ${type}`,
+      ),
+    )
+  const real = Object.keys(errorTypes).map((type: any) => {
+    const { status, code } = new TrawldError(type, '')
+    return `${status} \`${code}\` ${type}`
+  })
+  expect(documented).toEqual(real)
 })
 
 test("the guide shows its connector's real code, and its test passes", async () => {
