@@ -87,6 +87,8 @@ export class Membership {
       const mailbox = this.#mailbox
       const breaker = new AbortController()
       const peer: Link['peer'] = new Peer((messages) => mailbox.send(id, messages), systemClock)
+      peer.onError = (method, error) =>
+        this.log.error(`cannot take another daemon's ${method}: ${messageOf(error)}`)
       const link = { id, peer, breaker, broken: breaker.signal }
       this.#links.set(id, link)
       this.#hooks.linked(link)

@@ -1,6 +1,8 @@
+import { request } from 'node:http'
 import { expect, test } from 'vitest'
 import { eventually } from '../helpers/project.ts'
-import { visit } from './visit.ts'
+import { listen } from '../helpers/server.ts'
+import { notes, notesJob, visit } from './visit.ts'
 
 const MARKUP = '<img src=x onerror=alert(1)><b id=injected>'
 const SCRIPT = 'javascript:alert(1)'
@@ -82,4 +84,49 @@ test('a link signs in once, and the token is in no address or log', async () => 
   const printed = [daemon, plain].flatMap(({ stdout, stderr }) => [stdout, stderr])
   const left = [link, fresh, page.url(), ...requested, ...printed]
   expect(left.join('\n')).not.toContain(token)
+})
+
+test('a link for one scope offers only what that allows, and ends when it is revoked', async () => {
+  const { here, daemon, page, button, sees } = await visit({
+    'trawld.yaml': { jobs: { notes: notesJob, other: notesJob } },
+    ...notes(1),
+  })
+  await button('Start notes').waitFor()
+  await button('Sign out').click()
+  const [{ url }] = await here.json('dashboard', '--scope', 'read', '--job', 'notes')
+  await page.goto(url)
+  await sees('notes')
+  expect(await page.locator('main').innerText()).not.toContain('other')
+  expect(await button('Start notes').count()).toBe(0)
+
+  const [{ name }] = await daemon.api('GET', 'tokens')
+  await daemon.api('DELETE', `tokens/${name}`)
+  await button('Sign in').waitFor()
+})
+
+test('the dashboard and the API page work under the path of a proxy', async () => {
+  let target = ''
+  const proxy = await listen((incoming, response) => {
+    const { url = '', method, headers } = incoming
+    if (!url.startsWith('/crawler/')) return response.writeHead(404).end()
+    const outgoing = request(target + url.slice('/crawler'.length), { method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode ?? 502, reply.headers)),
+    )
+    incoming.pipe(outgoing.on('error', () => response.destroy()))
+  })
+  const publicUrl = `${proxy.url}/crawler`
+  const visiting = await visit({ 'trawld.yaml': { server: { publicUrl } } })
+  const { here, daemon, page, requested, sees } = visiting
+  target = daemon.url
+  const [{ url }] = await here.json('dashboard')
+  await page.goto('about:blank')
+  requested.length = 0
+
+  await page.goto(url)
+  await sees('What should trawld index?')
+  page.on('dialog', (dialog) => dialog.accept(here.read('trawld-data/token').trim()))
+  await page.goto(`${publicUrl}/docs`)
+  await page.getByText('/tokens/{name}').first().waitFor()
+  await page.goto('about:blank')
+  expect(requested.splice(0).filter((one) => !one.startsWith(`${publicUrl}/`))).toEqual([])
 })

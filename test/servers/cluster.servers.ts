@@ -246,3 +246,16 @@ test('a command that waits for a run outlives the only daemon', async () => {
   expect(await ran).toMatchObject({ code: 0 })
   expect(world.output()).toEqual(world.texts)
 })
+
+test('a token works on every daemon, and revoking it ends its streams on all', async () => {
+  const [a, b] = await daemons(2, await shared())
+  const { token } = await a.api('POST', 'tokens', { name: 'app', scope: 'read' })
+  const events = await b.request('GET', 'events', undefined, token)
+  expect(events.status).toBe(200)
+  const cutOff = expect(events.text()).rejects.toThrow('terminated')
+  await a.api('DELETE', 'tokens/app')
+  expect((await b.request('GET', 'jobs', undefined, token)).status).toBe(401)
+  await cutOff
+  const { items } = await b.api('GET', 'audit')
+  expect(items.map(({ action }) => action)).toEqual(['revoke-token', 'create-token'])
+})

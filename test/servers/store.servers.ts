@@ -1,8 +1,12 @@
+import { cpSync } from 'node:fs'
+import { Level } from 'level'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { KeyedStore } from '../../daemon/store/keyed/keyed-store.ts'
 import { migrations } from '../../daemon/store/postgres/migrations.ts'
 import { postgresKeyspace } from '../../daemon/store/postgres/postgres-keyspace.ts'
 import { claim, leadOf, readRoster, release } from '../../daemon/store/postgres/roster.ts'
 import { Seat } from '../../daemon/store/postgres/seat.ts'
+import { project } from '../helpers/drop-ins.ts'
 import { simulate } from '../simulation/simulate.ts'
 import { storeConformance } from '../store/conformance.ts'
 import { startPostgres } from './databases.ts'
@@ -35,6 +39,27 @@ test('the promise holds for random lives on PostgreSQL', async () => {
     await seat.data`DELETE FROM trawld.entries`
     await simulate(seed, { disk: keyspace })
   }
+})
+
+test('a store of format 1 is migrated, and keeps every entry', async () => {
+  const folder = project().path('store')
+  cpSync(new URL('../fixtures/format-1/directory/store', import.meta.url), folder, {
+    recursive: true,
+  })
+  const level = new Level(folder)
+  const entries = await level.iterator().all()
+  await level.close()
+  const { keyspace } = await join(await postgres.newDatabase())
+  await keyspace.apply(entries)
+  expect(await keyspace.getMany(['format'])).toEqual(['1'])
+
+  const store = await KeyedStore.open(keyspace)
+  const { format, ...kept } = Object.fromEntries(await keyspace.entries({ limit: 10_000 }))
+  const { format: _, ...before } = Object.fromEntries(entries)
+  expect(format).toBe('2')
+  expect(kept).toMatchObject(before)
+  expect(await store.job('books').scan({ limit: 100 })).toHaveLength(18)
+  expect(await store.get('lastUsed', 'books')).toMatchObject({ pathBase: true })
 })
 
 test('only the daemon that leads a job can change it', async () => {

@@ -144,7 +144,8 @@ export class Life {
       await machine.boot()
     }
     const job = machine.daemon.jobs.get(this.name)
-    this.note(`${job?.situation}: ${JSON.stringify(job?.ledger.state.lastRun)}`)
+    const { runId: _, ...lastRun } = job?.ledger.state.lastRun ?? {}
+    this.note(`${job?.situation}: ${JSON.stringify(lastRun)}`)
   }
 
   /** The records of one job in an output. */

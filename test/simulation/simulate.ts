@@ -82,13 +82,13 @@ class Simulation {
   }
 }
 
-/** Throws, with the story so far, if the promise is broken. Resolves to the commits made under trouble. */
+/** Throws, with the story so far, if the promise is broken. `commits` counts those made under trouble. */
 export async function simulate(seed: number, circumstances: Circumstances = {}) {
   const life = new Life(seed, circumstances.disk)
   const simulation = new Simulation(life, circumstances.crashAt)
   try {
     await simulation.run()
-    return simulation.commits
+    return { commits: simulation.commits, story: life.story }
   } catch (error: any) {
     const { crashAt } = circumstances
     const crash = crashAt ? `, killed ${crashAt.side} commit ${crashAt.commit}` : ''

@@ -36,6 +36,7 @@ export class World {
   standing: string[] = []
   /** Pages that have been the same kind, with the same reader, since the last healthy run. */
   #steady = new Set<string>()
+  readonly #seedChance: number
 
   constructor(
     private readonly random: Random,
@@ -44,8 +45,11 @@ export class World {
     /** An attachment goes on answering once nothing links to it. */
     readonly lingering = false,
   ) {
-    const size = 3 + random.below(10)
+    const size = 3 + random.below(random.pick([10, 10, 20]))
+    // Many seeds, as from a sitemap, let an outage show on many pages.
+    this.#seedChance = feed ? 50 : random.pick([10, 40])
     for (let count = 0; count < size; count++) this.#grow()
+    if (!feed) this.#addFoldersAndDetours()
     for (let count = 0; count < size; count++) this.edit()
   }
 
@@ -171,7 +175,7 @@ export class World {
 
   #grow(): void {
     const parents = [...this.pages].filter(([id, { kind }]) => kind !== 'gone' && this.#mayLink(id))
-    if (parents.length === 0 || this.random.chance(this.feed ? 50 : 10)) {
+    if (parents.length === 0 || this.random.chance(this.#seedChance)) {
       const id = this.#add('')
       this.seeds.push({ to: id })
       this.changes.push(id)
@@ -181,6 +185,16 @@ export class World {
     const id = this.#add(this.feed ? `${from}/` : '')
     this.#link(parent, id)
     if (this.feed) this.#touch(id)
+  }
+
+  #addFoldersAndDetours(): void {
+    const { random } = this
+    for (const page of this.pages.values()) {
+      if (page.links.length > 0 && random.chance(25)) page.kind = 'container'
+      if (this.maxHops !== undefined && random.chance(50)) {
+        this.#link(page, random.pick([...this.pages.keys()]))
+      }
+    }
   }
 
   /** Only an attachment that outlives its ticket has any of its own. */
@@ -206,7 +220,7 @@ export class World {
   }
 
   #makeAlike(): void {
-    const alike = this.random.chance(25)
+    const alike = this.random.chance(12)
     for (const [id, page] of this.pages) {
       if (!this.random.chance(50)) continue
       page.alike = alike

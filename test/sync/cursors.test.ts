@@ -241,3 +241,29 @@ test('a continuous job fetches a listed change though the item is not due', asyn
   source.change('a', { text: 'new' })
   expect(written(await job.run())).toEqual(['+a'])
 })
+
+test('an attachment goes with a ticket that vanished between two tries of a first listing', async () => {
+  const { run, texts } = await served(
+    [],
+    { repository: 'tickets' },
+    {
+      plugins: [
+        repositoryWith(
+          {
+            seed: ({ queue, cursor }) =>
+              queue.enqueue(cursor ? [] : ['a', 'b']).then(() => ({ cursor: 1 })),
+            async process({ id, attempt }, { queue }) {
+              if (id !== 'b') return ok(id)
+              if (attempt > 1) return { status: 'gone' }
+              await queue.enqueue('b/1')
+              throw new Error('it is down')
+            },
+          },
+          { name: 'tickets', reportsDeletions: true },
+        ),
+      ],
+    },
+  )
+  expect(await run()).toMatchObject({ result: 'succeeded', deleted: 1 })
+  expect(texts()).toEqual({ a: 'a' })
+})

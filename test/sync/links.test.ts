@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { fakeSource, idsIn, ok, range, repositoryWith, testJob, written } from '../helpers/fakes.ts'
+import { served } from '../helpers/served.ts'
 
 describe('hops', () => {
   test('are the shortest distance, though the long way is found first', async () => {
@@ -126,4 +127,23 @@ test('explain tells the way to an item, its outcome and what each output holds',
     known: false,
     reason: expect.stringContaining('links to it'),
   })
+})
+
+test('links that a failed run had yet to follow do not keep a page alive', async () => {
+  const hub = { id: 'hub', version: JSON.stringify(['hub', ['leaf'], null, null]) }
+  const pages = { '/': { links: [hub] }, hub: { links: ['leaf'] }, leaf: {} }
+  const settings = { onFailure: 'abort', deletionGuard: false }
+  const { run, machine, source, output } = await served(pages, settings)
+  await run()
+  const { ledger } = machine.daemon.job('job')
+  machine.onCommit = () => {
+    if (!ledger.state.counts.following) return undefined
+    machine.onCommit = () => undefined
+    return 'fail'
+  }
+  expect((await run()).result).toBe('failed')
+  expect(ledger.state.counts.following).toBe(1)
+  source.pages['/'].links = []
+  await run()
+  expect(output.ids()).toEqual(['/'])
 })
