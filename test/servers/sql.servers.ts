@@ -73,6 +73,22 @@ describe.each(subjects)('$name', ({ start, withValues, series, moment, choice, .
     expect(job.logs.filter(({ level }) => level === 'warn')).toEqual([])
   })
 
+  test('keeps every digit in JSON and in arrays', async () => {
+    const long = '1234567890123456789'
+    const isPostgres = choice === 'mood'
+    const type = isPostgres ? 'jsonb' : 'json'
+    await database.query(`CREATE TABLE exact (id integer, note text, barred ${type}, more json)`)
+    await database.query(`INSERT INTO exact VALUES (1, 'a', '[${long}]', '{"é":${long}}')`)
+    const arrays = `, ARRAY[${long}] AS a, ARRAY[${long}::numeric] AS b, ARRAY['${long}'::jsonb] AS c`
+    const query = `SELECT exact.* ${isPostgres ? arrays : ''} FROM exact`
+    const columns = { text: 'note', deny: 'barred' }
+    const job = await createTestJob({ repository: [sql, optionsFor(query, { columns })] })
+    onTestFinished(job.close)
+    await expectSuccess(job)
+    const fields = { more: { é: long }, ...(isPostgres && { a: [long], b: [long], c: [long] }) }
+    expect(job.records()).toMatchObject([{ acl: [{ deny: [long] }], fields }])
+  })
+
   test('names a column that the query gives twice', async () => {
     const { summary } = await (await jobOf('SELECT 1 AS id, 2 AS note, 3 AS id')).run()
     expect(summary.error).toMatch(/two columns named id|Duplicate column name 'id'/)

@@ -265,3 +265,11 @@ describe('what an entry says for itself', () => {
     expect(job.records()[0].fields.language).toBe('fr')
   })
 })
+
+test('a JSON Feed keeps every digit of ids that are numbers', async () => {
+  const ids = ['1234567890123456788', '1234567890123456789']
+  const items = ids.map((id) => `{"id":${id},"content_text":"about ${id}"}`)
+  const body = `{"version":"https://jsonfeed.org/version/1.1","title":"News","items":[${items}]}`
+  const { job } = await follow({ '/feed': body })
+  expect(job.records().map(({ id }) => id.split('#')[1])).toEqual(ids)
+})

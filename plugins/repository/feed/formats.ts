@@ -1,4 +1,5 @@
 import { parseFeed } from 'feedsmith'
+import { parseExactJson } from 'trawld/sdk'
 
 /** Text that a feed gives either as HTML or as it is. */
 export interface Rich {
@@ -113,7 +114,8 @@ function fromJson({ title, language, authors, items = [] }: Parsed<'json'>): Raw
 
 /** Reads RSS, Atom or JSON Feed, and throws for anything else. */
 export function readFeed(text: string): RawFeed {
-  const { format, feed } = parseFeed(text)
+  // Ids should be strings, but some feeds give 64-bit numbers.
+  const { format, feed } = parseFeed(/^\s*\{/.test(text) ? parseExactJson(text) : text)
   if (format === 'json') return fromJson(feed)
   // The parser forgives a missing end, and half an entry would then replace the whole one.
   if (!/<\/(?:\w+:)?(?:rss|feed|rdf)\s*>/i.test(text)) throw new Error('it is cut short')

@@ -1,4 +1,11 @@
-import { type AclLevel, PermanentError, type RawDocument, z } from 'trawld/sdk'
+import {
+  type AclLevel,
+  hasRoundedNumber,
+  PermanentError,
+  parseExactJson,
+  type RawDocument,
+  z,
+} from 'trawld/sdk'
 import type { Row } from './database.ts'
 import type { Source } from './source.ts'
 import { dateOf, textOf } from './values.ts'
@@ -61,9 +68,12 @@ function fieldOf(value: unknown): unknown {
 /** An array, JSON text of one, or a single name. NULL names no one. */
 function readersIn(value: unknown, column: string): string[] {
   const given = value instanceof Uint8Array ? textOf(value) : value
+  if (hasRoundedNumber(given)) {
+    throw new PermanentError(`${column} has a floating-point number that is too long to be exact`)
+  }
   try {
     const isJson = typeof given === 'string' && given.trimStart().startsWith('[')
-    const names = readerList.parse(isJson ? JSON.parse(given) : [given].flat())
+    const names = readerList.parse(isJson ? parseExactJson(given) : [given].flat())
     return names.filter((name) => name !== null)
   } catch {
     throw new PermanentError(`${column} is neither a name nor an array of names`)

@@ -6,7 +6,7 @@ import { createSql } from './repository.ts'
 export default defineRepository({
   name: 'sql',
   description: 'The rows of a query in PostgreSQL, MySQL, MariaDB or SQLite',
-  revision: 1,
+  revision: 2,
   config: options,
   // Items in flight share one query, so this is also the most rows that it fetches.
   concurrency: 256,

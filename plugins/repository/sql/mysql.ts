@@ -1,7 +1,7 @@
 import { createPool, type FieldPacket, type PoolConnection, type TypeCast } from 'mysql2'
-import { StopRun } from 'trawld/sdk'
+import { exactNumber, parseExactJson, StopRun } from 'trawld/sdk'
 import { type Column, type Database, DIGEST_LENGTH, PAGE_ROWS, type Row } from './database.ts'
-import { exactNumber, isHex, isInteger, isoTimestamp, toHex } from './values.ts'
+import { isHex, isInteger, isoTimestamp, toHex } from './values.ts'
 
 const BINARY_CHARSET = 63
 /** The protocol's codes for the integer types, and from this one up, for blobs and strings. */
@@ -15,12 +15,14 @@ const conversions: Record<string, (text: string) => unknown> = {
   NEWDECIMAL: exactNumber,
   DATETIME: isoTimestamp,
   TIMESTAMP: isoTimestamp,
+  JSON: parseExactJson,
 }
 
 const typeCast: TypeCast = (field, usual) => {
-  const convert = conversions[field.type]
+  // MariaDB sends JSON as text, with a note of its format.
+  const convert = conversions[field.extendedFormat === 'json' ? 'JSON' : field.type]
   if (!convert) return usual()
-  const text = field.string('ascii')
+  const text = field.string('utf8')
   return text === null ? null : convert(text)
 }
 

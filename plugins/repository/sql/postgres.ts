@@ -1,13 +1,21 @@
-import { judgePostgresError, openPostgres, quoteName } from 'trawld/sdk'
+import {
+  exactNumber,
+  judgePostgresError,
+  openPostgres,
+  parseExactJson,
+  quoteName,
+} from 'trawld/sdk'
 import { type Database, DIGEST_LENGTH, PAGE_ROWS } from './database.ts'
-import { exactNumber, isoTimestamp } from './values.ts'
+import { isoTimestamp } from './values.ts'
 
 const BYTEA = 17
 
-/** By the type's oid: bigint, numeric, date, timestamp and timestamptz. */
+/** By the type's oid: bigint, numeric, json, jsonb, date, timestamp and timestamptz. */
 const parsers = {
   20: exactNumber,
   1700: exactNumber,
+  114: parseExactJson,
+  3802: parseExactJson,
   1082: null,
   1114: isoTimestamp,
   1184: isoTimestamp,

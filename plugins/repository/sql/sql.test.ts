@@ -2,11 +2,12 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { DatabaseSync } from '@photostructure/sqlite'
+import { exactNumber } from 'trawld/sdk'
 import { createInstance } from 'trawld/sdk/testing'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import sql from './index.ts'
 import { testDatabase } from './test/suite.ts'
-import { dateOf, exactNumber } from './values.ts'
+import { dateOf } from './values.ts'
 
 const folder = mkdtempSync(join(tmpdir(), 'trawld-sql-'))
 const path = join(folder, 'shop.db')

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { DatabaseSync } from '@photostructure/sqlite'
-import { quoteName, StopRun } from 'trawld/sdk'
+import { exactNumber, quoteName, StopRun } from 'trawld/sdk'
 import { type Database, DIGEST_LENGTH, PAGE_ROWS, type Row } from './database.ts'
-import { exactNumber, isHex, toHex } from './values.ts'
+import { isHex, toHex } from './values.ts'
 
 const WRITER_WAIT_MS = 5000
 const BUSY = 5

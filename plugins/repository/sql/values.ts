@@ -2,14 +2,6 @@ export const isInteger = (text: string) => /^-?\d+$/.test(text)
 export const isHex = (text: string) => /^([\da-f]{2})+$/.test(text)
 export const toHex = (text: string) => Buffer.from(text).toString('hex')
 
-/** A number where a double holds it exactly, and otherwise its digits. */
-export function exactNumber(text: string): number | string {
-  const number = Number(text)
-  if (isInteger(text)) return Number.isSafeInteger(number) ? number : text
-  const digits = text.replace(/^[-0.]+|0+$|\./g, '')
-  return Number.isFinite(number) && digits.length <= 15 ? number : text
-}
-
 /** A database's timestamp in ISO 8601, with every digit. One with no zone is taken as UTC. */
 export function isoTimestamp(text: string): string {
   return text.replace(/^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d(?::[\d.]+)?)(?:\+00)?$/, '$1T$2Z')

@@ -31,3 +31,8 @@ test.each([
 test('renaming two fields to one name is refused', async () => {
   await expect(instanceOf(plugin, { rename: { a: 'c', b: 'c' } })).rejects.toThrow('same name')
 })
+
+test('refuses a number that has lost its last digits', async () => {
+  const options = { set: { owner: { id: 2 ** 60 } } }
+  await expect(instanceOf(plugin, options)).rejects.toThrow('put it in quotes')
+})

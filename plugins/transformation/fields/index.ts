@@ -1,5 +1,5 @@
 import picomatch from 'picomatch'
-import { defineTransformation, z } from 'trawld/sdk'
+import { defineTransformation, unrounded, z } from 'trawld/sdk'
 
 const name = z.string().min(1)
 
@@ -11,7 +11,7 @@ const config = z
       .describe('New names, by old name. A renamed field replaces one that already has the name.'),
     drop: z.array(name).default([]).describe('Names or globs of fields to remove.'),
     set: z
-      .record(name, z.json())
+      .record(name, unrounded(z.json()))
       .default({})
       .describe('JSON values, by name. They replace what is there.'),
   })

@@ -1,6 +1,6 @@
 import mime from 'mime'
 import picomatch from 'picomatch'
-import { byteSize, type IdentifiedDocument, z } from 'trawld/sdk'
+import { byteSize, type IdentifiedDocument, unrounded, z } from 'trawld/sdk'
 
 const pattern = z.string().superRefine((source, context) => {
   try {
@@ -28,7 +28,7 @@ export const conditions = z
     title: pattern.describe('This regular expression is found in its title.'),
     text: pattern.describe('This regular expression is found in its text.'),
     fields: z
-      .record(z.string(), z.union([scalar, z.array(scalar).min(1)]))
+      .record(z.string(), unrounded(z.union([scalar, z.array(scalar).min(1)])))
       .describe(
         'The named field has this value, or one of these, compared as text. In a list, one element is enough. Each name is a condition.',
       ),

@@ -68,3 +68,8 @@ test.each([
 ])('%j is refused', async (options, reason) => {
   await expect(instanceOf(filter, options)).rejects.toThrow(reason)
 })
+
+test('refuses a number that has lost its last digits', async () => {
+  const options = { drop: { fields: { owner: [2 ** 60] } } }
+  await expect(instanceOf(filter, options)).rejects.toThrow('put it in quotes')
+})

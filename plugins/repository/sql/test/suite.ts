@@ -55,6 +55,22 @@ export function testDatabase({ options, run, types, numbers, storesNul }: Subjec
     expect(await checkRepository(sql, (await notes()).optionsFor())).toHaveLength(3)
   })
 
+  test('keeps every digit of a reader in JSON text', async () => {
+    const rows = [[1, 'a', '[1234567890123456789, 7]']]
+    const { job } = await tableOf('id integer PRIMARY KEY, note text, barred text', rows)
+    const sync = await job({ deny: 'barred' })
+    await sync.run()
+    expect(sync.records()[0].acl).toEqual([{ deny: ['1234567890123456789', '7'] }])
+  })
+
+  test('fails a row whose reader the database has rounded', async () => {
+    const { name, job } = await tableOf('id integer, note text, barred double precision')
+    await run(`INSERT INTO ${name} VALUES (1, 'a', 1234567890123456789)`)
+    const sync = await job({ deny: 'barred' })
+    expect((await sync.run()).summary.failed).toBe(1)
+    expect(sync.records()).toEqual([])
+  })
+
   test('follows additions, edits and deletions', async () => {
     const { name, insert, job } = await notes()
     const sync = await job({}, { query: `SELECT * FROM ${name}; -- all of it` })
