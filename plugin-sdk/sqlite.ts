@@ -1,8 +1,9 @@
-import { mkdirSync, statSync } from 'node:fs'
+import { mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite'
 import { StopRun } from './errors.ts'
+import { PRIVATE_FILE, PRIVATE_FOLDER, setMode } from './modes.ts'
 
 /** Gives the prepared statement for some SQL, which is compiled only once. */
 export type Prepare = (sql: string) => StatementSyncInstance
@@ -44,11 +45,11 @@ export class SqliteFile {
 
   /**
    * Opens nothing yet. `schema` sets up a new file, and `format` is its version, from 1: a file
-   * of any other version is refused.
+   * of any other version is refused. The file is its owner's alone, unless `mode` says otherwise.
    */
   constructor(
     readonly path: string,
-    private readonly layout: { format: number; schema: string },
+    private readonly layout: { format: number; schema: string; mode?: number },
   ) {}
 
   /** Runs `work` atomically, creating the file if it is absent. If it is busy, `work` runs again. */
@@ -76,7 +77,8 @@ export class SqliteFile {
   #connect(Database: new (path: string) => DatabaseSyncInstance): Connection {
     if (this.#connection && this.#connection.inode === inodeOf(this.path)) return this.#connection
     this.close()
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 })
+    createIfAbsent(this.path)
+    setMode(this.path, this.layout.mode)
     const database = new Database(this.path)
     try {
       database.exec(`PRAGMA cache_size = -${CACHE_KIB}`)
@@ -104,6 +106,17 @@ export class SqliteFile {
       `${this.path} has ${age} format (${found}, not ${format}). ` +
         `${remedy} the file to have it rebuilt.`,
     )
+  }
+}
+
+/** SQLite would make the file readable by all. Its journal takes the file's mode. */
+function createIfAbsent(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER })
+  try {
+    // Exclusive, since closing a file that is in use would end this process's locks on it.
+    writeFileSync(path, '', { flag: 'wx', mode: PRIVATE_FILE })
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
   }
 }
 

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto'
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { setMode } from 'trawld/sdk'
 import { TrawldError } from '../errors.ts'
 import { openLevelStore } from '../store/level/open.ts'
 import type { Store } from '../store/store.ts'
@@ -54,6 +56,26 @@ export async function servingAt(dir: string): Promise<Serving | undefined> {
   return store ? undefined : (holder as Serving)
 }
 
+/** What trawld and its bundled plugins keep in a data directory. */
+const OWN_FILES = ['token', 'id', 'holder.json', 'search.writes']
+const OWN_FOLDERS = ['store', 'search', 'embed', 'filesystem', 'git']
+/** Tells those folders from a user's own of the same name, such as `~/git`. */
+const OWN_CONTENT = /^(index\.db|cache\.db|[\da-f]{32})([.-]|$)/
+
+/** Shuts other users out. The directory itself keeps its mode if it has another use, as with `data: .`. */
+async function makePrivate(dir: string): Promise<void> {
+  const namesIn = (folder: string) => readdir(folder).catch((): string[] => [])
+  let isShared = dir === homedir() || dir === process.cwd()
+  for (const name of await namesIn(dir)) {
+    const path = join(dir, name)
+    const inside = OWN_FOLDERS.includes(name) ? await namesIn(path) : undefined
+    const isOwnFolder = name === 'store' || inside?.every((entry) => OWN_CONTENT.test(entry))
+    if (isOwnFolder || OWN_FILES.includes(name)) setMode(path)
+    else isShared = true
+  }
+  if (!isShared) setMode(dir)
+}
+
 /**
  * Opens the data directory's store, or finds the daemon that has it. A search, which needs little
  * of the store, goes on beside a command that holds it: `standIn` is then given that command's word.
@@ -66,6 +88,7 @@ export async function claim<StandIn = never>(
   await mkdir(dir, { recursive: true, mode: 0o700 }).catch((cause) => {
     throw new TrawldError('store_unavailable', `cannot make the data directory ${dir}`, { cause })
   })
+  await makePrivate(dir)
   for (const start = Date.now(); ; await sleep(50)) {
     const store = await openLevelStore(join(dir, 'store'))
     if (store) {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
-import { readdir, readFile, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Level } from 'level'
+import { PRIVATE_FOLDER, setMode } from 'trawld/sdk'
 import { messageOf, TrawldError } from '../../errors.ts'
 import { KeyedStore } from '../keyed/keyed-store.ts'
 import type { Store } from '../store.ts'
@@ -40,6 +41,10 @@ export async function openLevelStore(folder: string): Promise<Store | undefined>
   if (!names.includes('CURRENT') && names.some((name) => /^\d+\.(ldb|log)$/.test(name))) {
     throw damaged(folder, 'its CURRENT file is missing')
   }
+
+  // LevelDB makes its files readable by all, so the folder shuts others out. It reports a failure.
+  await mkdir(folder, { recursive: true, mode: PRIVATE_FOLDER }).catch(() => {})
+  setMode(folder)
 
   const db = new Level(folder, { writeBufferSize: 16 << 20, cacheSize: 16 << 20 })
   try {

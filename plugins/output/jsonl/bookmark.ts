@@ -13,9 +13,10 @@ const DIGEST_SPAN = 4096
 const schema = 'CREATE TABLE bookmark (generation TEXT, size INTEGER, digest TEXT)'
 
 /** It lies beside the real file, so writers that reach the log by a link share one lock. */
-export function bookmarkFile(logPath: string): SqliteFile {
+export function bookmarkFile(logPath: string, mode?: number): SqliteFile {
   const real = existsSync(logPath) ? realpathSync(logPath) : logPath
-  return new SqliteFile(join(dirname(real), `.${basename(real)}.trawld`), { format: 1, schema })
+  const path = join(dirname(real), `.${basename(real)}.trawld`)
+  return new SqliteFile(path, { format: 1, schema, mode })
 }
 
 /** The bookmark, unless the log was emptied or replaced since it was written. */

@@ -2,8 +2,16 @@ import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { access, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import type { ListCall, ListedRecord, Prepare, SqliteFile } from 'trawld/sdk'
+import {
+  type ListCall,
+  type ListedRecord,
+  type Log,
+  PRIVATE_FILE,
+  type Prepare,
+  type SqliteFile,
+} from 'trawld/sdk'
 import { bookmarkFile, readBookmark, writeBookmark } from './bookmark.ts'
+import { applyMode, folderModeFor } from './mode.ts'
 import { replay } from './replay.ts'
 import { cutTornLine } from './torn-line.ts'
 
@@ -11,8 +19,13 @@ import { cutTornLine } from './torn-line.ts'
 export class ChangeLog {
   /** A write transaction on it is the log's lock, which the kernel ends if its holder dies. */
   #bookmarks?: SqliteFile
+  #hasWarned = false
 
-  constructor(private readonly path: string) {}
+  constructor(
+    readonly path: string,
+    readonly mode: number | undefined,
+    private readonly log: Log,
+  ) {}
 
   /** Appends whole lines, and resolves once they are durable. */
   async append(lines: Buffer, signal: AbortSignal): Promise<void> {
@@ -29,7 +42,7 @@ export class ChangeLog {
     const { path } = this
     if (!existsAsFile(path)) return
     const generation = await this.generation(call.signal)
-    yield* replay(path, fs.statSync(path).size, call)
+    yield* replay(this, fs.statSync(path).size, call)
     if ((await this.generation(call.signal)) !== generation) {
       throw new Error(`${path} was replaced while it was being listed`)
     }
@@ -48,15 +61,21 @@ export class ChangeLog {
   }
 
   async #update(lines: Buffer | undefined, signal: AbortSignal): Promise<string> {
-    const { path } = this
+    const { path, mode } = this
     try {
-      if (!existsAsFile(path)) fs.mkdirSync(dirname(path), { recursive: true })
-      this.#bookmarks ??= bookmarkFile(path)
+      if (!existsAsFile(path)) {
+        fs.mkdirSync(dirname(path), { recursive: true, mode: folderModeFor(mode) })
+      }
+      this.#bookmarks ??= bookmarkFile(path, mode)
       // A bookmark that a power cut leaves behind the log still matches it, so it needs no flush.
-      const { generation, isNew } = await this.#bookmarks.transaction(
+      const { generation, isNew, hasMode } = await this.#bookmarks.transaction(
         { write: true, flush: !lines, signal },
-        (prepare) => updateLocked(prepare, path, lines),
+        (prepare) => updateLocked(prepare, this, lines),
       )
+      if (!hasMode && !this.#hasWarned) {
+        this.#hasWarned = true
+        this.log.warn(`cannot set the mode of ${path}; check who may read it`)
+      }
       // Outside the lock and off the main thread, so that fetching and other writers go on.
       if (lines) await flush(path, 'r+')
       if (isNew && process.platform !== 'win32') await flush(dirname(path), 'r')
@@ -68,11 +87,12 @@ export class ChangeLog {
 }
 
 /** Opens the log afresh, so that one that was removed is never written through an old handle. */
-function updateLocked(prepare: Prepare, path: string, lines: Buffer | undefined) {
+function updateLocked(prepare: Prepare, { path, mode }: ChangeLog, lines: Buffer | undefined) {
   // A new file may be given the inode of the one that was removed, so absence is noted first.
   const existed = existsAsFile(path)
-  const fd = fs.openSync(path, 'a+')
+  const fd = fs.openSync(path, 'a+', PRIVATE_FILE)
   try {
+    const hasMode = applyMode(prepare, path, mode)
     const bookmark = existed ? readBookmark(prepare, fd) : undefined
     const generation = bookmark?.generation ?? randomUUID()
     const size = cutTornLine(path, fd, bookmark?.size)
@@ -85,7 +105,7 @@ function updateLocked(prepare: Prepare, path: string, lines: Buffer | undefined)
     if (lines || !bookmark) {
       writeBookmark(prepare, fd, { generation, size: size + (lines?.length ?? 0) })
     }
-    return { generation, isNew: !bookmark }
+    return { generation, isNew: !bookmark, hasMode }
   } finally {
     fs.closeSync(fd)
   }

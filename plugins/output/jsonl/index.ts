@@ -1,5 +1,6 @@
-import { type Change, defineOutput, localPath, z } from 'trawld/sdk'
+import { type Change, defineOutput, localPath, tuning, z } from 'trawld/sdk'
 import { ChangeLog } from './change-log.ts'
+import { modeOption } from './mode.ts'
 
 export default defineOutput({
   name: 'jsonl',
@@ -7,9 +8,12 @@ export default defineOutput({
   revision: 1,
   config: z.object({
     path: localPath().describe('The file. It and its folder are created if absent.'),
+    mode: tuning(modeOption.optional()).describe(
+      'Who may read the file, as for chmod, such as `640`. By default, its owner alone.',
+    ),
   }),
-  create({ path }) {
-    const log = new ChangeLog(path)
+  create({ path, mode }, context) {
+    const log = new ChangeLog(path, mode, context.log)
     return {
       write: (changes, { signal }) => log.append(Buffer.concat(changes.map(toLine)), signal),
       generation: ({ signal }) => log.generation(signal),

@@ -10,11 +10,11 @@ import { linesBackwards } from './lines.ts'
  * process does, and takes no lock on the file that it is opened through.
  */
 export async function* replay(
-  path: string,
+  { path, mode }: { path: string; mode?: number },
   size: number,
   { job, signal }: ListCall,
 ): AsyncGenerator<ListedRecord> {
-  const file = bookmarkFile(path)
+  const file = bookmarkFile(path, mode)
   try {
     await file.transaction({ signal }, (prepare) =>
       prepare('CREATE TEMP TABLE met (key TEXT PRIMARY KEY) WITHOUT ROWID').run(),

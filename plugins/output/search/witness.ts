@@ -1,5 +1,6 @@
 import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { PRIVATE_FILE } from 'trawld/sdk'
 
 // The witness is a small file that says how many writes the index has had.
 
@@ -19,7 +20,7 @@ export function witnessedWrites(indexPath: string, generation: string): number {
 
 export function witnessWrites(indexPath: string, generation: string, writes: number): void {
   // Not truncated, so that a reader never finds it empty.
-  const fd = openSync(witnessOf(indexPath), constants.O_WRONLY | constants.O_CREAT)
+  const fd = openSync(witnessOf(indexPath), constants.O_WRONLY | constants.O_CREAT, PRIVATE_FILE)
   try {
     writeSync(fd, `${generation} ${writes}\n`, 0)
   } finally {

@@ -1,0 +1,24 @@
+import { chmodSync, statSync } from 'node:fs'
+
+/** The mode of a file that only its owner may read and write. */
+export const PRIVATE_FILE = 0o600
+/** The mode of a folder that only its owner may enter. */
+export const PRIVATE_FOLDER = 0o700
+
+/**
+ * Gives a file or folder a mode, by default one for its owner alone, and says whether it now has it.
+ * It never throws, since some file systems have no modes. What another user owns is left as it is.
+ */
+export function setMode(path: string, mode?: number): boolean {
+  try {
+    const stats = statSync(path)
+    const current = stats.mode & 0o777
+    const wanted = mode ?? current & PRIVATE_FOLDER
+    if (current === wanted || process.platform === 'win32') return true
+    if (stats.uid !== process.geteuid?.()) return false
+    chmodSync(path, wanted)
+    return true
+  } catch {
+    return false
+  }
+}
