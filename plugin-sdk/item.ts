@@ -86,7 +86,12 @@ export type Outcome = OutcomeDetails &
     | { status: 'ok'; document: RawDocument; version?: string }
     | { status: 'unchanged' }
     | ({ status: 'container' } & NoDocument)
-    | ({ status: 'skipped'; reason: string } & NoDocument)
+    | ({
+        status: 'skipped'
+        reason: string
+        /** It holds a secret, so an earlier copy is deleted whatever the deletion guard says. */
+        sensitive?: boolean
+      } & NoDocument)
     | { status: 'gone'; reason?: string }
   )
 

@@ -53,7 +53,14 @@ export interface Intent {
 export interface Report {
   turn: number
   /** The repository's answer; absent if it threw. */
-  found?: { status: Outcome['status']; version?: string; code?: number; reason?: string }
+  found?: {
+    status: Outcome['status']
+    version?: string
+    code?: number
+    reason?: string
+    /** It was skipped as sensitive, and an output may hold a copy. */
+    exposed?: boolean
+  }
   /** The parts now in each output that was brought up to date; none, if its document was dropped. */
   outputs?: Record<string, Parts>
   /** Whether any output had to be changed. */

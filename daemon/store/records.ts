@@ -44,7 +44,7 @@ export interface Doom {
   whole?: boolean
   /** Held earlier, and proved again by this run. */
   reproved?: boolean
-  /** The copy's permissions are out of date, so it goes whatever the guard says. */
+  /** The copy holds a secret or has outdated permissions, so it goes whatever the guard says. */
   exposed?: boolean
   /** It lost its last link, so an answer from the repository would not save it. */
   orphaned?: boolean

@@ -46,6 +46,11 @@ export function doomObsolete({ doom, deliveries }: ItemRecord): Doom | undefined
   return hasObsolete(deliveries) ? proved(doom, false) : undefined
 }
 
+/** The obsolete copies show what they must not, so the guard may not hold them. */
+export function doomExposed({ deliveries }: Pick<ItemRecord, 'deliveries'>): Doom | undefined {
+  return hasObsolete(deliveries) ? { state: 'approved', exposed: true } : undefined
+}
+
 /** An error is never proof, and it casts doubt on any from before. */
 export function doomAfterError({ doom }: ItemRecord): Doom | undefined {
   return doom?.exposed ? doom : undefined

@@ -4,8 +4,8 @@ import type { Fetched, ItemRecord, LastOutcome, LinkSet, Tally } from '../../sto
 import type { Circumstances } from '../plan.ts'
 import type { Failure, Report } from '../report.ts'
 import { causeOf } from './acceptance.ts'
-import { doomAfterError, doomObsolete, doomWhole } from './deletion.ts'
-import { deliveriesAfter, hasObsolete, isCurrent, markObsolete } from './delivery.ts'
+import { doomAfterError, doomExposed, doomObsolete, doomWhole } from './deletion.ts'
+import { deliveriesAfter, isCurrent, markObsolete } from './delivery.ts'
 import { followLinks, replaceLinks, sameLinks } from './links.ts'
 import { WITHHELD } from './outage.ts'
 import { nextTry } from './retry.ts'
@@ -78,7 +78,8 @@ export function settleUnchanged(
   }
   const tally = ({ ok: 'unchanged', skipped: 'skipped', container: undefined } as const)[status]
   const revisit = record.revisit ?? nextVisit(record, false, at)
-  const unchanged = amend(record, { doom: doomObsolete(record), revisit })
+  const doom = record.doom?.exposed ? record.doom : doomObsolete(record)
+  const unchanged = amend(record, { doom, revisit })
   return followLinks(end(unchanged, ending, tally, at), at)
 }
 
@@ -119,7 +120,8 @@ function settleFetched(record: ItemRecord, report: Report, tried: Try, at: Circu
   const news = !record.delivered ? 'added' : wrote ? 'updated' : 'unchanged'
   const tally = ({ ok: news, skipped: 'skipped', container: undefined } as const)[status]
   const ending: Ending = { status, code: found?.code, reason: found?.reason, data: tried.data }
-  return end(amend(next, { doom: doomObsolete(next) }), ending, tally, at)
+  const doom = found?.exposed ? doomExposed(next) : doomObsolete(next)
+  return end(amend(next, { doom }), ending, tally, at)
 }
 
 /** A transformation or a write failed. A copy whose permissions are now wrong must not stay. */
@@ -133,7 +135,7 @@ function afterPartialDelivery(record: ItemRecord, report: Report, at: Circumstan
   return amend(record, {
     fetched: undefined,
     deliveries,
-    doom: hasObsolete(deliveries) ? { state: 'approved', exposed: true } : undefined,
+    doom: doomExposed({ deliveries }),
   })
 }
 

@@ -51,6 +51,7 @@ const outcomeSchema = z.object({
   code: optional(z.number()),
   reason: optional(z.string().transform((reason) => reason.slice(0, 2000))),
   shown: optional(z.string()),
+  sensitive: optional(z.boolean()),
   links: z.unknown().optional(),
   document: z.unknown().optional(),
 })

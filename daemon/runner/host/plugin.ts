@@ -104,6 +104,10 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
     })
   }
 
+  warn(message: string): void {
+    this.#log.warn(message)
+  }
+
   abortAll(reason: Error): void {
     for (const deadline of this.#deadlines.members) deadline.abort(reason)
   }

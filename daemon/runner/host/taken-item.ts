@@ -89,11 +89,16 @@ export class ItemInHand implements TakenItem {
     let text: string | undefined
     let document: RawDocument | undefined
     try {
-      const { status, version, code, reason, links, shown, document: value } = checkOutcome(outcome)
-      if (status === 'ok') document = this.#desk.repository.document(value)
+      const checked = checkOutcome(outcome)
+      const { status, version, code, reason, links, shown, sensitive } = checked
+      if (status === 'ok') document = this.#desk.repository.document(checked.document)
       if (links) this.#links.link(links)
       if (shown !== undefined) text = digestText(shown)
       found = { status, version, code, reason }
+      if (status === 'skipped' && sensitive && this.indexed) {
+        found.exposed = true
+        this.#desk.repository.warn(`${this.id} was indexed, and its copy is deleted: ${reason}`)
+      }
     } catch (error) {
       return this.fail(error)
     }
