@@ -38,6 +38,8 @@ export interface PluginContext {
   attachments: Record<string, string>
   /** The daemon's data directory. Keep files in a subfolder named for the plugin. */
   dataDir: string
+  /** The configuration file and those that it reads, as absolute paths, for a crawl to leave out. */
+  configFiles: string[]
   /** The standard `fetch`, through the configured proxy and CA. A 429 or 5xx throws, for a retry. */
   fetch(input: string | URL | Request, init?: RequestInit): Promise<FetchResponse>
   /** The configured proxy and CA, for `createDispatcher` or a client library. */

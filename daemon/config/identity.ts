@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from 'node:path'
 import { resolvePath } from 'trawld/sdk'
+import { blankSecrets } from '../../plugin-sdk/content/web/url-secrets.ts'
 import { digest } from '../digest.ts'
 import { alternatives, isRecord, type JsonSchema, mapMembers } from './json-schema.ts'
 
@@ -23,7 +24,9 @@ function essence(value: unknown, schemas: JsonSchema[], bases: PathBases): unkno
   }
   if (typeof value === 'string') {
     if (schemas.some(({ localPath }) => localPath)) return pathIdentity(value, bases)
-    return value.replace(/^([a-z][a-z0-9+.-]*:\/\/)[^/?#]*@/i, '$1')
+    const address = value.replace(/^([a-z][a-z0-9+.-]*:\/\/)[^/?#]*@/i, '$1')
+    // Only where the plugin says so: in an output's address, a token may be what names the target.
+    return schemas.some((schema) => 'secretQuery' in schema) ? blankSecrets(address) : address
   }
   const rest = mapMembers(value, schemas, (member, members) => essence(member, members, bases))
   const members = Array.isArray(rest) || isRecord(rest) ? Object.values(rest) : [rest]

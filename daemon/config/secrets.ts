@@ -1,3 +1,4 @@
+import { SECRET_PARAMETER } from '../../plugin-sdk/content/web/url-secrets.ts'
 import { isPlaceholder } from './expand.ts'
 import { alternatives, type JsonSchema, mapMembers } from './json-schema.ts'
 
@@ -5,9 +6,7 @@ export const MASK = '********'
 
 const URL_PASSWORD = /(\b[a-z][a-z0-9+.-]{0,20}:\/\/[^\s/:@"]{0,200}:)([^\s/"]{1,500})(?=@)/gi
 const URL_TOKEN_USER = /(\bhttps?:\/\/)([^\s/:@"]{16,500})(?=@)/gi
-const URL_PARAMETER =
-  /([?&][\w-]{0,40}(?:token|secret|password|passwd|signature|api_?key|access_?key)=|[?&](?:key|sig)=)([^\s&#"\\]+)/gi
-const inUrls = [URL_PASSWORD, URL_TOKEN_USER, URL_PARAMETER]
+const inUrls = [URL_PASSWORD, URL_TOKEN_USER, SECRET_PARAMETER]
 
 /** Masks the credentials inside any URL in a text. */
 export function maskUrls(text: string): string {

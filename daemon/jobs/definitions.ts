@@ -181,7 +181,14 @@ export class Definitions {
   surroundingsFor(job: string, settings = this.#known(job)?.value): Surroundings {
     const { baseDir, data, network } = this.config
     const attachments = settings ? attachmentPaths(settings, baseDir) : {}
-    return { job, arguments: settings?.arguments ?? {}, attachments, dataDir: data, network }
+    return {
+      job,
+      arguments: settings?.arguments ?? {},
+      attachments,
+      dataDir: data,
+      configFiles: [...this.files],
+      network,
+    }
   }
 
   /** Every step of a job as it was defined, with the transformations of its outputs. */

@@ -49,7 +49,7 @@ export interface OutputStep extends Step {
 
 export type Surroundings = Pick<
   PluginContext,
-  'job' | 'arguments' | 'attachments' | 'dataDir' | 'network'
+  'job' | 'arguments' | 'attachments' | 'dataDir' | 'configFiles' | 'network'
 >
 
 export interface RunSetup {

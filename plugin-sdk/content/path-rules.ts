@@ -96,6 +96,22 @@ export function createPathRules(options: PathOptions & { path?: string }): PathR
   }
 }
 
+/** Whether an `include` pattern spells out a file's own name, unlike `*.pem` or its folder's. */
+export function createNameTest(options: PathOptions & { path?: string }) {
+  const naming = options.include.flatMap((pattern) => {
+    const name = pattern.slice(pattern.lastIndexOf('/') + 1)
+    if (name === '' || /[*?]/.test(name)) return []
+    return { name: compile(name), readings: readingsOf(pattern, options.path) }
+  })
+  return (given: string): boolean => {
+    const path = given.normalize()
+    const own = path.slice(path.lastIndexOf('/') + 1)
+    return naming.some(
+      ({ name, readings }) => name.test(own) && readings.some((it) => it.test(path)),
+    )
+  }
+}
+
 /**
  * Spells a file name as text that no other name shares. In one that is not UTF-8, or that has
  * U+FFFD, each byte above 127 becomes U+FFFD and two hex digits.

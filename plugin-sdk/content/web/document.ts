@@ -3,6 +3,7 @@ import { type HtmlOptions, readHtml } from '../html.ts'
 import type { HtmlPage } from '../page.ts'
 import { lastModified, type Reply, type ReplyHead } from './exchange.ts'
 import { headerDirectives } from './header-rules.ts'
+import { withoutMarkers } from './url-keys.ts'
 
 const neverText =
   /^(?:image|audio|video|font)\/|\/(?:x-)?(?:css|javascript|ecmascript|wasm|zip|gzip|tar|bzip2|xz|7z-compressed|rar-compressed|java-archive|msdownload|font-\w+)$/
@@ -47,7 +48,7 @@ export function readReply(reply: Reply, options: HtmlOptions & { keepBody?: bool
   const document: Document = page
     ? { title: page.title, text: page.text, fields: page.fields, mimeType: 'text/html' }
     : { mimeType: (charset ? `${mimeType}; charset=${charset}` : mimeType) || undefined }
-  document.url = reply.url.href
+  document.url = withoutMarkers(reply.url.href)
   if (!page || keepBody) document.body = new Blob([reply.body])
   const modified = lastModified(reply)
   if (modified) document.modified = modified

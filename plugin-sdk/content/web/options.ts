@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { z } from 'zod'
 import { byteSize, duration, tuning } from '../../options.ts'
+import { secretParameters } from './url-secrets.ts'
 
 const { version } = createRequire(import.meta.url)('trawld/package.json')
 
@@ -26,6 +27,13 @@ export const webAddress = z
     (url) => !/^\w+:\/\/[^/?#]*@/.test(url),
     'credentials go in their own option, not in the address',
   )
+
+/** Refuses a secret in an address that has paths added to it, or that readers are shown. */
+export function withoutCredentials<Schema extends z.ZodType<string>>(address: Schema): Schema {
+  const isClean = (href: string) =>
+    secretParameters(href).length === 0 && !/^\w+:\/\/[^/?#@]*:[^/?#]*@/.test(href)
+  return address.refine(isClean, 'this address cannot hold a token or a password')
+}
 
 // Checked here because the error from `fetch` would quote the value.
 const headerValue = z

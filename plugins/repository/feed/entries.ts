@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { type HtmlOptions, readHtml, unifyLineEnds } from 'trawld/sdk/content'
+import { type HtmlOptions, readHtml, unifyLineEnds, withoutMarkers } from 'trawld/sdk/content'
 import type { RawEntry, RawFeed, Rich } from './formats.ts'
 
 /** An entry as a document, in a form that can be carried down as an item's data. */
@@ -16,6 +16,11 @@ const MAX_GUID_LENGTH = 2048
 /** A short, stable name for a value. */
 export function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 22)
+}
+
+/** An entry for readers. Its link keeps any marker only for fetching the page. */
+export function documentOf(entry: Entry): Entry {
+  return { ...entry, url: entry.url && withoutMarkers(entry.url) }
 }
 
 function read({ value = '', isHtml }: Rich, options?: HtmlOptions) {
@@ -64,7 +69,8 @@ export function entriesOf(feed: RawFeed, prefix: string, reached: URL, options: 
 
   for (const raw of feed.entries) {
     const entry = toEntry(raw, feed, reached, options)
-    const name = raw.guid ?? (linkCounts.get(raw.link) === 1 ? entry.url : undefined)
+    const given = raw.guid ?? (linkCounts.get(raw.link) === 1 ? entry.url : undefined)
+    const name = given && withoutMarkers(given)
     let id = local(digest(name ?? [entry.title ?? entry.text, entry.modified]))
     const namesake = name ? undefined : entries.get(id)
     if (namesake && namesake.text !== entry.text) id = local(digest([id, entry.text]))

@@ -1,7 +1,9 @@
+import { UrlKeys } from 'trawld/sdk/content'
 import { checkRepository, createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { dated, page, type Route, send, serve } from '../web/test/site.ts'
 import feed from './index.ts'
+import { FeedReader } from './reader.ts'
 
 const item = (guid: string, text = `about ${guid}`, link = `/${guid}`) =>
   `<item><guid>${guid}</guid><link>${link}</link><description>${text}</description></item>`
@@ -272,4 +274,48 @@ test('a JSON Feed keeps every digit of ids that are numbers', async () => {
   const body = `{"version":"https://jsonfeed.org/version/1.1","title":"News","items":[${items}]}`
   const { job } = await follow({ '/feed': body })
   expect(job.records().map(({ id }) => id.split('#')[1])).toEqual(ids)
+})
+
+describe("a token in a feed's address", () => {
+  const routesFor = (token: string) => ({
+    [`/feed?token=${token}`]: rss(
+      ...['a', 'b'].map((name) =>
+        item(`urn:${name}?token=${token}`, name, `/${name}?token=${token}`),
+      ),
+    ),
+    [`/a?token=${token}`]: page('page a'),
+    [`/b?token=${token}`]: page('page b'),
+  })
+  const [first, second] = ['fake-first-0123', 'fake-second-0123']
+
+  test.each(['entry', 'page'])('reaches no %s, and a new one redoes nothing', async (content) => {
+    const { site, job, texts } = await follow(routesFor(first), { content }, [
+      `/feed?token=${first}`,
+    ])
+    expect(texts()).toEqual(content === 'page' ? ['page a', 'page b'] : ['a', 'b'])
+    expect(job.records()[0]).toMatchObject({ id: 'urn:a', url: `${site.origin}/a` })
+
+    Object.assign(site.routes, routesFor(second))
+    await job.edit({
+      repository: [feed, { urls: [`${site.origin}/feed?token=${second}`], content }],
+    })
+    const { summary, changes } = await job.run()
+    expect(summary.result).toBe('succeeded')
+    expect(changes).toEqual([])
+  })
+
+  test('leaves the ids that an earlier release made from it', async () => {
+    const { origin } = await serve(routesFor(first))
+    const options = { urls: [`${origin}/feed?token=${first}`] }
+    const create = (config, context) => new FeedReader(config, context, new UrlKeys([]))
+    const job = await createTestJob({ repository: [{ ...feed, revision: 1, create }, options] })
+    onTestFinished(job.close)
+    await job.run()
+    expect(job.records()[0].id).toContain(first)
+
+    await job.edit({ repository: [feed, options] })
+    await job.run()
+    expect(job.records().map(({ id }) => id)).toEqual(['urn:a', 'urn:b'])
+    expect((await job.run()).summary.result).toBe('succeeded')
+  })
 })

@@ -4,7 +4,7 @@ import { options } from './options.ts'
 export default defineRepository({
   name: 'feed',
   description: 'Collects the entries of RSS, Atom and JSON feeds',
-  revision: 1,
+  revision: 2,
   config: options,
   concurrency: 64,
   throttles: [{ bin: '*', concurrency: 4 }],

@@ -1,6 +1,7 @@
 import type { Item, Outcome } from 'trawld/sdk'
 import {
   assertWhole,
+  type CredentialScreen,
   type HtmlOptions,
   isEmpty,
   isPermanentRedirect,
@@ -15,7 +16,7 @@ import {
   readReply,
   StatusError,
 } from 'trawld/sdk/content'
-import { digest, type Entry } from './entries.ts'
+import { digest, documentOf, type Entry } from './entries.ts'
 
 /** More pages than this that show one `noindex` text are taken for an outage. */
 const MAX_ALIKE = 3
@@ -40,6 +41,7 @@ export class LinkedPages {
   constructor(
     private readonly revalidator: Revalidator,
     private readonly robots: Robots,
+    private readonly screen: CredentialScreen,
     private readonly options: HtmlOptions,
   ) {}
 
@@ -49,7 +51,7 @@ export class LinkedPages {
       return outcomeForRefusal(error, { indexed: holdsPage(item) })
     })
     const hasPage = outcome?.status === 'ok' || outcome?.status === 'unchanged'
-    return hasPage ? outcome : { status: 'ok', document: entry }
+    return hasPage ? outcome : { status: 'ok', document: documentOf(entry) }
   }
 
   private async fetch(item: Item, entry: Entry, signal: AbortSignal): Promise<Outcome | undefined> {
@@ -77,11 +79,12 @@ export class LinkedPages {
     const fault = faultOf(reply, content) ?? this.outageIn(content, item)
     if (fault && holdsPage(item)) throw new StatusError(reply, fault)
     if (fault || !content || content.noindex) return undefined
+    if (!content.page && this.screen.byReply(reply)) return undefined
 
     const page = content.document
     const document = {
       ...page,
-      url: entry.url,
+      url: documentOf(entry).url,
       title: entry.title ?? page.title,
       modified: entry.modified ?? page.modified,
       fields: { ...entry.fields, ...page.fields },

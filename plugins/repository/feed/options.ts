@@ -1,8 +1,14 @@
 import { secret, z } from 'trawld/sdk'
-import { htmlOptions, webAddress, webClientOptions, webHeaders } from 'trawld/sdk/content'
+import {
+  htmlOptions,
+  secretQuery,
+  webAddress,
+  webClientOptions,
+  webHeaders,
+} from 'trawld/sdk/content'
 
 export const options = z.object({
-  urls: z.array(webAddress).min(1).describe('The RSS, Atom or JSON feeds'),
+  urls: z.array(secretQuery(webAddress)).min(1).describe('The RSS, Atom or JSON feeds'),
   content: z
     .enum(['entry', 'page'])
     .default('entry')

@@ -10,17 +10,23 @@ import {
 } from 'trawld/sdk'
 import {
   assertWhole,
+  CredentialScreen,
   decodeMarkup,
+  hasMarker,
   isSameServer,
   isSameSite,
+  KeyedClient,
   lowerCaseNames,
   type Reply,
   Revalidator,
   Robots,
   StatusError,
-  WebClient,
+  skipSensitive,
+  UrlKeys,
+  type WebClient,
+  type WebClientSettings,
 } from 'trawld/sdk/content'
-import { digest, type Entry, entriesOf } from './entries.ts'
+import { digest, documentOf, type Entry, entriesOf } from './entries.ts'
 import { type RawFeed, readFeed } from './formats.ts'
 import { LinkedPages } from './linked-page.ts'
 import type { Options } from './options.ts'
@@ -40,6 +46,10 @@ const placeOf = (url: URL) => url.origin + url.pathname
 const nameOf = (url: URL) => `${placeOf(url)}${url.search && `#${digest(url.search)}`}`
 const feedId = (url: URL) => `feed:${nameOf(url)}`
 
+/** What a former feed carries down to an entry that has a new id. */
+const REPLACED = 'replaced'
+const isReplaced = (item: Item) => item.data === REPLACED
+
 export class FeedReader implements Repository {
   private readonly feeds: Map<string, URL>
   private readonly feedsByPlace = new Map<string, number>()
@@ -51,32 +61,48 @@ export class FeedReader implements Repository {
 
   constructor(
     private readonly options: Options,
-    context: PluginContext,
+    private readonly context: PluginContext,
+    private readonly keys = new UrlKeys(options.urls),
   ) {
-    const urls = options.urls.map((url) => new URL(url))
+    const urls = options.urls.map((url) => new URL(keys.conceal(url)))
     const headers = lowerCaseNames(options.headers)
     this.feeds = new Map(urls.map((url) => [feedId(url), url]))
     for (const place of [...this.feeds.values()].map(placeOf)) {
       this.feedsByPlace.set(place, (this.feedsByPlace.get(place) ?? 0) + 1)
     }
-    this.client = new WebClient({
+    const settings: WebClientSettings = {
       ...options,
       network: context.network,
       trusts: (url) => urls.some((feed) => isSameSite(feed, url)),
       headersFor: (url) => (isSameServer(urls[0] as URL, url) ? headers : undefined),
-    })
+    }
+    this.client = new KeyedClient(settings, keys, context.state)
     this.revalidator = new Revalidator(this.client, context.state)
     const robots = new Robots(this.client, context.throttle)
-    this.pages = new LinkedPages(this.revalidator, robots, options)
+    const screen = new CredentialScreen(context, () => false)
+    this.pages = new LinkedPages(this.revalidator, robots, screen, options)
+  }
+
+  private get migratedKey(): string {
+    return `former feeds of ${this.context.job}`
   }
 
   async seed({ queue }: SeedCall) {
     await queue.enqueue([...this.feeds].map(([id, url]) => ({ id, bin: url.host })))
+    const { state } = this.context
+    const isKeyed = [...this.feeds.values()].some((url) => hasMarker(url.href))
+    // Once, for the feeds that an earlier release named after their keys.
+    if (isKeyed && !(await state.get(this.migratedKey))) {
+      await queue.enqueueExisting({ status: ['container', 'failed'] })
+      await state.update(this.migratedKey, () => true)
+    }
     return { complete: false }
   }
 
   async process(item: Item, { signal }: Call): Promise<Outcome> {
     if (this.feeds.has(item.id)) return this.processFeed(item, signal)
+    if (item.hadLinks) return this.processFormerFeed(item, signal)
+    if (isReplaced(item)) return skipSensitive("its id was made from the feed's key")
 
     const carried: Carried | undefined = item.data
     const entry = carried && (carried.entry ?? (await this.reread(item.id, carried, signal)))
@@ -85,7 +111,7 @@ export class FeedReader implements Repository {
       return item.indexed ? { status: 'unchanged' } : { status: 'skipped', reason }
     }
     if (this.options.content === 'page') return this.pages.process(item, entry, signal)
-    return { status: 'ok', document: entry, version: digest(entry) }
+    return { status: 'ok', document: documentOf(entry), version: digest(entry) }
   }
 
   async check({ signal }: Call): Promise<void> {
@@ -105,6 +131,25 @@ export class FeedReader implements Repository {
     this.recent = { feed: item.id, entries: Promise.resolve(entries) }
     const links = [...entries].map(([id, entry]) => this.linkTo(id, entry, item.id))
     return { status: 'container', links, version, code: reply.status }
+  }
+
+  /** Links to the entries whose ids were made from a feed's key, and that now have others. */
+  private async processFormerFeed(item: Item, signal: AbortSignal): Promise<Outcome> {
+    const former = new FeedReader(this.options, this.context, new UrlKeys([]))
+    try {
+      const url = former.feeds.get(item.id)
+      if (!url) return { status: 'container' }
+      const ids = new Set((await former.read(url, signal)).keys())
+      const current = new URL(this.keys.conceal(url.href))
+      for (const id of (await this.read(current, signal)).keys()) ids.delete(id)
+      return { status: 'container', links: [...ids].map((id) => ({ id, data: REPLACED, bin: '' })) }
+    } catch (error) {
+      // So that the next run asks again.
+      await this.context.state.update(this.migratedKey, () => false)
+      throw error
+    } finally {
+      await former.close()
+    }
   }
 
   private linkTo(id: string, entry: Entry, feed: string): ItemSpec {

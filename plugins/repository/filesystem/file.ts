@@ -64,7 +64,7 @@ export async function readBody(
   }
 }
 
-const changedError = () => new Error('the file changed while it was being read')
+export const changedError = () => new Error('the file changed while it was being read')
 
 function isSame(one: Stats, other: Stats): boolean {
   return one.ino === other.ino && one.size === other.size && one.ctimeMs === other.ctimeMs

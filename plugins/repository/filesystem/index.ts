@@ -17,7 +17,7 @@ const config = z.object({
 export default defineRepository({
   name: 'filesystem',
   description: 'The files in a folder and its subfolders',
-  revision: 1,
+  revision: 2,
   config,
   create: createFilesystem,
 })

@@ -13,12 +13,13 @@ import type {
   Repository,
 } from 'trawld/sdk'
 import { PermanentError } from 'trawld/sdk'
-import type { PathOptions } from 'trawld/sdk/content'
+import { type PathOptions, skipSensitive } from 'trawld/sdk/content'
 import { readBody, stampIn, UnreadableBlob, versionOf } from './file.ts'
 import { KnownFolders } from './known-folders.ts'
 import { MountGuard, UnmountedError } from './mount-guard.ts'
 import { fileUrl, nativePath } from './names.ts'
 import { aclOf, ancestorPermissions, type Permissions, stampOf } from './permissions.ts'
+import { PrivateFiles } from './private-files.ts'
 import { findSaved, refuseJustEmptied, waitForSave } from './saving.ts'
 import { realOrSame, rootId, Tree } from './tree.ts'
 
@@ -30,18 +31,18 @@ export interface FilesystemOptions extends PathOptions {
 
 const batchSize = 1000
 
-export function createFilesystem(
-  options: FilesystemOptions,
-  { dataDir, job }: PluginContext,
-): Repository {
+export function createFilesystem(options: FilesystemOptions, context: PluginContext): Repository {
+  const { dataDir, job } = context
   const known = new KnownFolders(dataDir, job)
   // Opened on first use, so that a missing root fails the run's seeding.
-  let opened: Tree | undefined
+  let opened: { tree: Tree; privateFiles: PrivateFiles } | undefined
   const reopen = () => {
-    opened = new Tree(options, dataDir)
+    const tree = new Tree(options, dataDir)
+    opened = { tree, privateFiles: new PrivateFiles(tree, options, context) }
     return opened
   }
-  const tree = () => opened ?? reopen()
+  const tree = () => (opened ?? reopen()).tree
+  const privateFiles = () => (opened ?? reopen()).privateFiles
   const guard = () => new MountGuard(tree(), known)
 
   const ancestorsOf = (id: string) => (options.acl ? ancestorPermissions(tree().pathOf(id)) : [])
@@ -84,7 +85,8 @@ export function createFilesystem(
   function fileLink(id: string, ancestors: Permissions[]): ItemSpec {
     try {
       const stats = tree().stat(id)
-      return { id, version: stats && version(stats, ancestors) }
+      if (!stats || privateFiles().byUse(id, stats)) return { id }
+      return { id, version: version(stats, ancestors) }
     } catch {
       // The error comes again when the file is processed, and fails that file alone.
       return { id }
@@ -92,9 +94,13 @@ export function createFilesystem(
   }
 
   async function fetchFile(item: Item, stats: Stats, isChanging?: boolean): Promise<Outcome> {
+    const use = privateFiles().byUse(item.id, stats)
+    if (use) return skipSensitive(use)
     const ancestors = ancestorsOf(item.id)
     const current = version(stats, ancestors)
     if (current === item.version) return { status: 'unchanged' }
+    const byName = privateFiles().byName(item.id)
+    if (byName) return skipSensitive(byName, current)
     if (item.indexed) {
       await guard().checkMountsAbove(item.id)
       refuseJustEmptied(stats)
@@ -103,9 +109,13 @@ export function createFilesystem(
     if (reason) return { status: 'skipped', reason, version: current }
 
     const reading = { isChanging, isRetry: item.attempt > 1 }
+    const body = await readBody(nativePath(tree().pathOf(item.id)), stats, reading)
+    const byContent = await privateFiles().byContent(item.id, body)
+    if (byContent) return skipSensitive(byContent, current)
+
     const document = {
       url: fileUrl(`${options.path}/${item.id}`),
-      body: await readBody(nativePath(tree().pathOf(item.id)), stats, reading),
+      body,
       modified: stats.mtime,
       ...(options.acl && { acl: aclOf(ancestors, stats) }),
     }
@@ -167,7 +177,9 @@ export function createFilesystem(
       const id = bare !== rootId && tree().stat(bare)?.isDirectory() ? `${bare}/` : bare
       const found = tree().find(id)
       if (!found.stats) return { id, reason: found.reason }
-      return { id, reason: found.stats.isFile() ? sizeRule(found.stats) : undefined }
+      if (!found.stats.isFile()) return { id }
+      const reason = privateFiles().byUse(id, found.stats) ?? privateFiles().byName(id)
+      return { id, reason: reason ?? sizeRule(found.stats) }
     },
 
     close: () => known.close(),

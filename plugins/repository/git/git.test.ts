@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { StopRun } from 'trawld/sdk'
 import { checkRepository, createInstance, createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { privateKey } from '../../../plugin-sdk/content/credentials/test/samples.ts'
 import extract from '../../transformation/extract/index.ts'
 import plugin from './index.ts'
 import { openOrigin } from './origin.ts'
@@ -49,6 +50,15 @@ describe.runIf(hasGit).each([
 
   test('keeps the contract of a repository', async () => {
     await checkRepository(plugin, locate(createRepository({ a: 'a', 'd/b': 'b' }).path))
+  })
+
+  test('leaves out credentials, unless `include` names them', async () => {
+    const files = { a: 'a', deploy: privateKey, 'prod.env': 'A=1', 'test.env': 'A=2' }
+    const { texts, commit, run } = await crawled(files, { include: ['**', 'test.env'] })
+    expect(Object.keys(texts())).toEqual(['a', 'test.env'])
+    commit({ a: privateKey })
+    expect((await run()).changes).toEqual(['delete a'])
+    expect(await run()).toMatchObject({ result: 'succeeded' })
   })
 
   test('works where git takes only the bare repositories that are named to it', async () => {
@@ -258,4 +268,11 @@ test.runIf(hasGit)('follows a remote repository that uses SHA-256', async () => 
     expect(await job.run()).toMatchObject({ result: 'succeeded' })
     expect(job.texts()).toEqual({ 'a.txt': text })
   }
+})
+
+test.each([
+  { url: 'https://127.0.0.1/a.git?private_token=fake' },
+  { path: '.', baseUrl: 'https://127.0.0.1/?token=fake' },
+])('refuses a token in %j', async (options) => {
+  await expect(createInstance(plugin, options)).rejects.toThrow(/credentials|cannot hold a token/)
 })

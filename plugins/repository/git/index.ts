@@ -1,5 +1,5 @@
 import { byteSize, defineRepository, localPath, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions } from 'trawld/sdk/content'
+import { pathOptions, secretParameters, withoutCredentials } from 'trawld/sdk/content'
 import { createGit } from './repository.ts'
 
 /** A password, or over HTTP a token in the place of the user. */
@@ -10,7 +10,10 @@ const oneLine = z.string().regex(/^[^\0\r\n]+$/, 'expected one line of text')
 const config = z
   .object({
     url: oneLine
-      .refine((url) => !credentialsInUrl.test(url), 'give credentials as `username` and `password`')
+      .refine(
+        (url) => !credentialsInUrl.test(url) && secretParameters(url).length === 0,
+        'give credentials as `username` and `password`',
+      )
       .refine((url) => url.includes(':'), 'give a local repository as `path`')
       .optional()
       .describe(
@@ -30,14 +33,16 @@ const config = z
     ),
     ...pathOptions,
     maxSize: byteSize().prefault('50MB').describe('Larger files are skipped.'),
-    baseUrl: z.url().optional().describe("Joined with a file's path to give its `url`."),
+    baseUrl: withoutCredentials(z.url())
+      .optional()
+      .describe("Joined with a file's path to give its `url`."),
   })
   .refine(({ url, path }) => !url !== !path, 'give either `url` or `path`')
 
 export default defineRepository({
   name: 'git',
   description: 'The files on a branch of a local or remote git repository',
-  revision: 1,
+  revision: 2,
   config,
   reportsDeletions: true,
   create: createGit,

@@ -1,5 +1,11 @@
 import type { ItemSpec, Outcome, PluginContext, QueueService, Repository } from 'trawld/sdk'
-import { createPathRules, type PathOptions } from 'trawld/sdk/content'
+import {
+  CredentialScreen,
+  createNameTest,
+  createPathRules,
+  type PathOptions,
+  skipSensitive,
+} from 'trawld/sdk/content'
 import { BlobReader, type GitBlob } from './blobs.ts'
 import { createCursors, objectId } from './cursor.ts'
 import { differences } from './difference.ts'
@@ -17,6 +23,7 @@ const notOnBranch = 'the branch has no regular file at this path'
 export async function createGit(options: GitOptions, context: PluginContext): Promise<Repository> {
   const origin = await openOrigin(options, context)
   const exclusionOf = createPathRules(options)
+  const screen = new CredentialScreen(context, createNameTest(options))
   const blobs = new BlobReader(origin.folder, options.maxSize)
   const cursors = createCursors(context)
 
@@ -50,12 +57,15 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
       const reason = `the file has ${size} bytes, over the \`maxSize\` of ${options.maxSize}`
       return { status: 'skipped', reason, version }
     }
-    if (size < 1024 && Buffer.concat(pieces).indexOf(lfsPointer) === 0) {
+    const body = Buffer.concat(pieces)
+    const credential = screen.byName(path) ?? screen.byContent(path, body)
+    if (credential) return skipSensitive(credential, version)
+    if (size < 1024 && body.indexOf(lfsPointer) === 0) {
       return { status: 'skipped', reason: 'the file is kept in Git LFS', version }
     }
     const encodedPath = path.split('/').map(encodeURIComponent).join('/')
     const url = options.baseUrl?.replace(/\/?$/, '/').concat(encodedPath)
-    return { status: 'ok', version, document: { body: Buffer.concat(pieces), ...(url && { url }) } }
+    return { status: 'ok', version, document: { body, ...(url && { url }) } }
   }
 
   return {
@@ -101,7 +111,7 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
 
     async explain(target, { signal }) {
       const id = target.replace(/^\.?\//, '')
-      const reason = exclusionOf(id)
+      const reason = exclusionOf(id) ?? screen.byName(id)
       if (reason) return { id, reason }
       const blob = await lookUp(id, await head(signal), signal)
       return { id, reason: blob ? undefined : notOnBranch }

@@ -1,5 +1,5 @@
 import { byteSize, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions, webAddress, webHeaders } from 'trawld/sdk/content'
+import { pathOptions, webAddress, webHeaders, withoutCredentials } from 'trawld/sdk/content'
 
 /** The bin of objects that are too large to hold by the dozen. */
 export const LARGE_OBJECTS = 'large objects'
@@ -13,7 +13,11 @@ export const options = z
       .regex(/^[a-z\d][\w.-]*$/i, 'expected the name of a bucket; give a folder as `prefix`')
       .describe("The bucket's name."),
     prefix: z.string().default('').describe('Takes only keys that start with it, such as `docs/`.'),
-    endpoint: tuning(webAddress.optional().describe("The store's address. By default, Amazon's.")),
+    endpoint: tuning(
+      withoutCredentials(webAddress)
+        .optional()
+        .describe("The store's address. By default, Amazon's."),
+    ),
     region: tuning(
       z
         .string()
@@ -34,8 +38,7 @@ export const options = z
     sessionToken: secret(credential.optional().describe('For temporary credentials.')),
     ...pathOptions,
     maxSize: byteSize().prefault('50MB').describe('Larger objects are skipped, not downloaded.'),
-    baseUrl: z
-      .url()
+    baseUrl: withoutCredentials(z.url())
       .optional()
       .describe("Joined with an object's key to give its `url`. By default, `s3://BUCKET/`."),
   })

@@ -1,5 +1,13 @@
 import type { ItemSpec, PluginContext, RawDocument, Repository } from 'trawld/sdk'
-import { createPathRules, header, lastModified, type Reply } from 'trawld/sdk/content'
+import {
+  CredentialScreen,
+  createNameTest,
+  createPathRules,
+  header,
+  lastModified,
+  type Reply,
+  skipSensitive,
+} from 'trawld/sdk/content'
 import { Bucket, encodeKey } from './bucket.ts'
 import { LARGE_OBJECTS, type Options } from './options.ts'
 import {
@@ -13,17 +21,20 @@ import {
 
 const LARGE_OBJECT_BYTES = 2_000_000
 
-export function createS3(options: Options, { network }: PluginContext): Repository {
+export function createS3(options: Options, context: PluginContext): Repository {
   const { prefix, maxSize } = options
-  const bucket = new Bucket(options, network)
+  const bucket = new Bucket(options, context.network)
   const rules = createPathRules(options)
+  const isNamed = createNameTest(options)
+  const belowPrefix = (key: string) => key.slice(prefix.lastIndexOf('/') + 1)
+  const screen = new CredentialScreen(context, (key) => isNamed(belowPrefix(key)))
   const home = `s3://${options.bucket}/`
   const baseUrl = options.baseUrl?.replace(/\/?$/, '/') ?? home
 
   function exclusionOf(key: string): string | undefined {
     if (!key.startsWith(prefix)) return `its key does not start with the \`prefix\` ${prefix}`
     if (key.endsWith('/')) return 'it stands for a folder'
-    return rules(key.slice(prefix.lastIndexOf('/') + 1))
+    return rules(belowPrefix(key))
   }
 
   function itemOf({ key, etag, size }: ListedObject): ItemSpec {
@@ -70,6 +81,8 @@ export function createS3(options: Options, { network }: PluginContext): Reposito
     async process({ id, data }, { signal }) {
       const exclusion = exclusionOf(id)
       if (exclusion) return { status: 'gone', reason: exclusion }
+      const byName = screen.byName(id)
+      if (byName) return skipSensitive(byName)
       if (data?.tooLarge) {
         const reason = `the object has ${data.tooLarge} bytes, over the \`maxSize\` of ${maxSize}`
         return { status: 'skipped', reason }
@@ -78,6 +91,8 @@ export function createS3(options: Options, { network }: PluginContext): Reposito
       if (reply.status === 200) {
         if (!isPlainlyWhole(reply)) await confirm(id, reply, signal)
         const version = bareEtag(header(reply, 'etag'))
+        const byContent = screen.byContent(id, reply.body)
+        if (byContent) return skipSensitive(byContent, version)
         return { status: 'ok', version, document: documentOf(id, reply) }
       }
       // Any other 404 may be a proxy's, or the whole bucket's.
@@ -87,7 +102,7 @@ export function createS3(options: Options, { network }: PluginContext): Reposito
 
     explain(target) {
       const id = target.startsWith(home) ? target.slice(home.length) : target
-      return { id, reason: exclusionOf(id) }
+      return { id, reason: exclusionOf(id) ?? screen.byName(id) }
     },
 
     close: () => bucket.close(),

@@ -1,5 +1,6 @@
 import type { Exclusion, PluginContext, Repository } from 'trawld/sdk'
 import { describeStatus, outcomeForRefusal } from 'trawld/sdk/content'
+import { unlessKeyed } from './keyed-ids.ts'
 import { unlessDated } from './lastmod.ts'
 import type { Options } from './options.ts'
 import { Pages } from './pages.ts'
@@ -32,7 +33,7 @@ async function check(site: Site, call: Attempt): Promise<void> {
 }
 
 async function explain(site: Site, target: string, call: Attempt): Promise<Exclusion | undefined> {
-  const url = site.scope.normalize(target)
+  const url = site.scope.normalize(site.keys.conceal(target))
   if (!url) return undefined
   const id = url.href
   // The rules that need no server still deserve an answer while the site is down.
@@ -43,8 +44,9 @@ async function explain(site: Site, target: string, call: Attempt): Promise<Exclu
   return { id, reason: await site.admit(url, call).catch((error: Error) => error.message) }
 }
 
-export async function createCrawler(options: Options, context: PluginContext): Promise<Repository> {
-  const site = await Site.open(options, context)
+export async function createCrawler(given: Options, context: PluginContext): Promise<Repository> {
+  const site = await Site.open(given, context)
+  const { options } = site
   const pages = new Pages(site, context.log)
 
   return {
@@ -63,7 +65,9 @@ export async function createCrawler(options: Options, context: PluginContext): P
       const call = { signal, attempt: item.attempt }
       if (isSitemap(item)) return readSitemap(site, item, call)
       try {
-        return await unlessDated(item, (dated) => pages.process(dated, call))
+        return await unlessKeyed(item, site.keys, (page) =>
+          unlessDated(page, (dated) => pages.process(dated, call)),
+        )
       } catch (error) {
         return outcomeForRefusal(error, item)
       }

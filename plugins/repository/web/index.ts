@@ -4,7 +4,7 @@ import { options } from './options.ts'
 export default defineRepository({
   name: 'web',
   description: 'Crawls web sites, following links and sitemaps',
-  revision: 1,
+  revision: 2,
   config: options,
   weakLinks: true,
   concurrency: 512,

@@ -1,10 +1,17 @@
 import { secret, tuning, z } from 'trawld/sdk'
-import { htmlOptions, webAddress, webClientOptions, webHeaders } from 'trawld/sdk/content'
+import {
+  htmlOptions,
+  secretQuery,
+  webAddress,
+  webClientOptions,
+  webHeaders,
+} from 'trawld/sdk/content'
 
+const keyedAddress = secretQuery(webAddress)
 const patterns = z.array(z.string().min(1)).default([])
 
 export const options = z.object({
-  urls: z.array(webAddress).min(1).describe('The pages to start from: the seeds'),
+  urls: z.array(keyedAddress).min(1).describe('The pages to start from: the seeds'),
   scope: z
     .enum(['directory', 'origin', 'any'])
     .default('directory')
@@ -20,7 +27,7 @@ export const options = z.object({
     .default([])
     .describe('Query parameters to drop from URLs, beside the usual tracking and session ones'),
   sitemaps: z
-    .array(webAddress)
+    .array(keyedAddress)
     .default([])
     .describe('Sitemaps to read, beside those in robots.txt'),
   discoverSitemaps: z.boolean().default(true).describe('Read the sitemaps that robots.txt names'),
@@ -49,7 +56,7 @@ export const options = z.object({
   cookies: secret(webHeaders.optional()).describe('Cookies to send'),
   form: z
     .object({
-      url: webAddress.describe('The page with the sign-in form'),
+      url: keyedAddress.describe('The page with the sign-in form'),
       username: z.string().optional().describe('Goes in the text field before the password'),
       password: secret(z.string()).describe('Goes in the password field'),
       fields: secret(z.record(z.string(), z.string()).optional()).describe('Other fields, by name'),

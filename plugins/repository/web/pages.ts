@@ -8,6 +8,7 @@ import {
   outcomeForStatus,
   redirectTarget,
   StatusError,
+  skipSensitive,
 } from 'trawld/sdk/content'
 import { baseOf, namedCanonical, standsIn } from './canonical.ts'
 import { LinkResolver } from './links.ts'
@@ -83,6 +84,9 @@ export class Pages {
     const base = baseOf(this.site, result)
     const hrefs = page?.refresh ? [...page.links, page.refresh.url] : (page?.links ?? [])
     const links = options.obeyRobots && content.nofollow ? [] : this.links.resolve(hrefs, base)
+
+    const credential = page ? undefined : this.site.screen.byReply(result.reply)
+    if (credential) return skipSensitive(credential, version)
 
     const onward = page?.refresh && scope.normalize(page.refresh.url, base.href)
     if (

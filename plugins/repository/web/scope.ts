@@ -89,6 +89,13 @@ export class Scope {
     return isIncluded ? undefined : 'it matches no include pattern'
   }
 
+  /** Whether a URL is a seed, or an `include` pattern ends with its file name. */
+  names(url: URL): boolean {
+    const ending = url.pathname.slice(url.pathname.lastIndexOf('/'))
+    const isNaming = (glob: string) => `/${glob}`.endsWith(ending) && compilePattern(glob)(url)
+    return this.seeds.has(url.href) || (ending !== '/' && this.options.include.some(isNaming))
+  }
+
   /** Follows a seed that redirects to HTTPS, to or from `www.`, or to its own folder. */
   follow(seed: Seed, target: URL): void {
     if (!isSameSite(seed.url, target)) return

@@ -1,12 +1,16 @@
 import type { PluginContext } from 'trawld/sdk'
 import {
+  CredentialScreen,
   isSameServer,
   isSameSite,
+  KeyedClient,
   type Reply,
   Revalidator,
   Robots,
   redirectTarget,
-  WebClient,
+  UrlKeys,
+  type WebClient,
+  type WebClientSettings,
   type WebRequest,
 } from 'trawld/sdk/content'
 import { Credentials } from './credentials.ts'
@@ -26,12 +30,14 @@ export class Site {
   readonly client: WebClient
   readonly robots: Robots
   readonly revalidator: Revalidator
+  readonly screen: CredentialScreen
   session: Session | undefined
   private readonly credentials: Credentials
   private readonly landings = new Map<Seed, Promise<Reply>>()
 
   private constructor(
     readonly options: Options,
+    readonly keys: UrlKeys,
     context: PluginContext,
   ) {
     const { sitemaps, form, credentialOrigins = [] } = options
@@ -39,19 +45,29 @@ export class Site {
     const servers = named.map((url) => new URL(url))
     this.scope = new Scope(options)
     this.credentials = new Credentials(options)
-    this.client = new WebClient({
+    this.screen = new CredentialScreen(context, (href) => this.scope.names(new URL(href)))
+    const settings: WebClientSettings = {
       ...options,
       network: context.network,
       trusts: (url) => this.scope.isOnSite(url) || servers.some((it) => isSameServer(it, url)),
       headersFor: (url) => this.credentials.headersFor(url, this.session?.cookiesFor(url)),
       onReply: (reply) => this.session?.keepCookies(reply),
-    })
+    }
+    this.client = new KeyedClient(settings, keys, context.state)
     this.robots = new Robots(this.client, context.throttle)
     this.revalidator = new Revalidator(this.client, context.state)
   }
 
-  static async open(options: Options, context: PluginContext): Promise<Site> {
-    const site = new Site(options, context)
+  /** In the site's `options`, markers stand for the secrets in its addresses. */
+  static async open(given: Options, context: PluginContext): Promise<Site> {
+    const keys = new UrlKeys([...given.urls, ...given.sitemaps])
+    const conceal = (href: string) => keys.conceal(href)
+    const options = {
+      ...given,
+      urls: given.urls.map(conceal),
+      sitemaps: given.sitemaps.map(conceal),
+    }
+    const site = new Site(options, keys, context)
     if (options.form) {
       const { Session } = await import('./session.ts')
       site.session = new Session(options.form, site.credentials, site.client, context.state)

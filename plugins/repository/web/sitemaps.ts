@@ -62,8 +62,10 @@ export async function discoverSitemaps(site: Site, origin: string, state: Plugin
 }
 
 async function linkTo(site: Site, entry: SitemapEntry, base: string, call: Attempt) {
-  if (entry.isSitemap) return sitemapItem(entry.loc, base)[0]
-  const url = entry.loc.trim() ? site.scope.normalize(entry.loc, base) : undefined
+  // The client cannot see into a gzipped sitemap.
+  const loc = site.keys.conceal(entry.loc, base)
+  if (entry.isSitemap) return sitemapItem(loc, base)[0]
+  const url = entry.loc.trim() ? site.scope.normalize(loc, base) : undefined
   if (!url) return undefined
   await site.locateSeedsNear(url, call)
   if (site.scope.refusal(url)) return undefined

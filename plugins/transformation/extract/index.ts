@@ -5,7 +5,7 @@ import { createExtract } from './transformation.ts'
 export default defineTransformation({
   name: 'extract',
   description: 'Turns the bytes of a page, PDF, office file or e-mail into title, text and fields',
-  revision: 1,
+  revision: 2,
   config: z.object({
     ...htmlOptions,
     maxSize: byteSize()

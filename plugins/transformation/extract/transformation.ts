@@ -7,7 +7,7 @@ import {
   SkipDocument,
   type Transformation,
 } from 'trawld/sdk'
-import { replaceInSlices } from 'trawld/sdk/content'
+import { credentialKind, maskPrivateKeys, replaceInSlices } from 'trawld/sdk/content'
 import { charsetOf, detectFormat, headSize } from './detect.ts'
 import {
   type Content,
@@ -58,7 +58,8 @@ export function createExtract(options: ExtractOptions): Transformation {
     takesBytes: true,
     async transform(original, call): Promise<Document> {
       const { body, ...document } = original
-      if (!body || document.text !== undefined) return document
+      if (document.text !== undefined) return { ...document, text: maskPrivateKeys(document.text) }
+      if (!body) return document
       const content = await readBody(body, original, call).catch((error) => {
         throw failureOf(error, original)
       })
@@ -101,10 +102,16 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
   const text = content.text.includes('\0') ? replaceInSlices(content.text, /\0/g, '') : content.text
   return {
     title: content.title?.replace(/[\s\0]+/g, ' ').trim(),
-    text: text.replace(/^\n+/, '').trimEnd(),
+    text: withoutQuotedKeys(text, file).replace(/^\n+/, '').trimEnd(),
     fields: content.fields,
     mimeType: content.mimeType ?? format.mimeType,
   }
+}
+
+/** A file that is itself a credential gets this far only when the job asks for it, so it stays whole. */
+function withoutQuotedKeys(text: string, { name, bytes }: NamedBytes): string {
+  const masked = maskPrivateKeys(text)
+  return masked !== text && credentialKind(name, bytes) ? text : masked
 }
 
 /** Something that ends as the file's name does. An id such as a row's key has no extension. */

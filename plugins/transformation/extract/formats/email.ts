@@ -1,6 +1,6 @@
 import PostalMime, { type Address, type Attachment } from 'postal-mime'
 import { SkipDocument } from 'trawld/sdk'
-import { readHtml } from 'trawld/sdk/content'
+import { credentialKind, readHtml } from 'trawld/sdk/content'
 import { Prose } from '../prose.ts'
 import { type Content, CorruptFile, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
 
@@ -41,14 +41,13 @@ function isCutShort(bytes: Buffer, type: string): boolean {
   return boundary !== undefined && bytes.lastIndexOf(`--${boundary}--`) < 0
 }
 
-/** A picture, or a locked or damaged file, does not keep its message out of the index. */
+/** A picture, a credential, or a locked or damaged file is left out, and its message stays. */
 async function readAttachment(attachment: Attachment, source: Source) {
+  const bytes = Buffer.from(attachment.content as ArrayBuffer)
+  const name = attachment.filename ?? ''
+  if (credentialKind(name, bytes)) return undefined
   try {
-    return await source.readAttachment({
-      bytes: Buffer.from(attachment.content as ArrayBuffer),
-      name: attachment.filename ?? '',
-      declaredType: attachment.mimeType,
-    })
+    return await source.readAttachment({ bytes, name, declaredType: attachment.mimeType })
   } catch (error) {
     if (error instanceof SkipDocument || error instanceof CorruptFile) return undefined
     throw error
