@@ -57,7 +57,12 @@ export class UrlKeys {
   conceal(href: string, base?: string): string {
     if (this.all.length === 0 || !URL.canParse(href, base)) return href
     const url = new URL(href, base)
-    return concealIn(url.href, this.ownedBy(url))
+    return this.concealText(url.href, url)
+  }
+
+  /** A text from a site, with markers in place of that site's secrets. */
+  concealText(text: string, from: URL): string {
+    return concealIn(text, this.ownedBy(from))
   }
 
   #add(home: URL, name: string, value: string): void {

@@ -14,6 +14,13 @@ export type Entry = {
 const MAX_GUID_LENGTH = 2048
 
 /** A short, stable name for a value. */
+/** What a feed carries down to an entry's item. */
+export type Carried = {
+  feed: string
+  digest: string
+  entry?: Entry
+}
+
 export function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 22)
 }

@@ -304,18 +304,28 @@ describe("a token in a feed's address", () => {
     expect(changes).toEqual([])
   })
 
-  test('leaves the ids that an earlier release made from it', async () => {
-    const { origin } = await serve(routesFor(first))
-    const options = { urls: [`${origin}/feed?token=${first}`] }
+  test.each(['entry', 'page'])('leaves each %s that revision 1 stored', async (content) => {
+    const { origin, routes } = await serve(routesFor(first))
+    const path = `/feed?token=${first}`
+    const options = { urls: [origin + path], content }
     const create = (config, context) => new FeedReader(config, context, new UrlKeys([]))
     const job = await createTestJob({ repository: [{ ...feed, revision: 1, create }, options] })
     onTestFinished(job.close)
     await job.run()
-    expect(job.records()[0].id).toContain(first)
-
-    await job.edit({ repository: [feed, options] })
+    const plain = (guid: string) => item(guid, guid, `/b?token=${first}`)
+    routes[path] = rss(plain('urn:c'), plain('urn:d'))
     await job.run()
-    expect(job.records().map(({ id }) => id)).toEqual(['urn:a', 'urn:b'])
+    expect(JSON.stringify(job.records())).toContain(first)
+
+    // Only d is still in the feed.
+    routes[path] = rss(plain('urn:d'))
+    await job.edit({ repository: [feed, options] })
     expect((await job.run()).summary.result).toBe('succeeded')
+    expect(job.records().map(({ id }) => id)).toEqual(['urn:a', 'urn:b', 'urn:c', 'urn:d'])
+    expect(JSON.stringify(job.records())).not.toContain(first)
+
+    routes[path] = rss(plain('urn:d').replace('<link>', '<title>edited</title><link>'))
+    expect((await job.run()).summary.result).toBe('succeeded')
+    expect(job.records()[3].title).toBe('edited')
   })
 })

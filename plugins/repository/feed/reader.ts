@@ -12,7 +12,6 @@ import {
   assertWhole,
   CredentialScreen,
   decodeMarkup,
-  hasMarker,
   isSameServer,
   isSameSite,
   KeyedClient,
@@ -26,29 +25,20 @@ import {
   type WebClient,
   type WebClientSettings,
 } from 'trawld/sdk/content'
-import { digest, documentOf, type Entry, entriesOf } from './entries.ts'
+import { type Carried, digest, documentOf, type Entry, entriesOf } from './entries.ts'
 import { type RawFeed, readFeed } from './formats.ts'
+import { feedId, isFeedId, nameOf, placeOf } from './ids.ts'
 import { LinkedPages } from './linked-page.ts'
+import { KeyMigration } from './migration.ts'
 import type { Options } from './options.ts'
 
 /** An item's data may take 64 kB. A longer entry is read from its feed again. */
 const MAX_CARRIED_BYTES = 60_000
 
-/** What a feed carries down to an entry's item. */
-interface Carried {
-  feed: string
-  digest: string
-  entry?: Entry
+function carry(entry: Entry, feed: string): Carried {
+  const fits = Buffer.byteLength(JSON.stringify(entry)) <= MAX_CARRIED_BYTES
+  return { feed, digest: digest(entry), entry: fits ? entry : undefined }
 }
-
-// A private feed's key is usually in its query, and ids appear in reports.
-const placeOf = (url: URL) => url.origin + url.pathname
-const nameOf = (url: URL) => `${placeOf(url)}${url.search && `#${digest(url.search)}`}`
-const feedId = (url: URL) => `feed:${nameOf(url)}`
-
-/** What a former feed carries down to an entry that has a new id. */
-const REPLACED = 'replaced'
-const isReplaced = (item: Item) => item.data === REPLACED
 
 export class FeedReader implements Repository {
   private readonly feeds: Map<string, URL>
@@ -56,14 +46,16 @@ export class FeedReader implements Repository {
   private readonly client: WebClient
   private readonly revalidator: Revalidator
   private readonly pages: LinkedPages
+  private readonly migration: KeyMigration
   /** The feed read last, kept for its long entries. */
   private recent?: { feed: string; entries: Promise<Map<string, Entry>> }
 
   constructor(
     private readonly options: Options,
     private readonly context: PluginContext,
-    private readonly keys = new UrlKeys(options.urls),
+    keys = new UrlKeys(options.urls),
   ) {
+    this.migration = new KeyMigration(options.urls, keys)
     const urls = options.urls.map((url) => new URL(keys.conceal(url)))
     const headers = lowerCaseNames(options.headers)
     this.feeds = new Map(urls.map((url) => [feedId(url), url]))
@@ -83,31 +75,26 @@ export class FeedReader implements Repository {
     this.pages = new LinkedPages(this.revalidator, robots, screen, options)
   }
 
-  private get migratedKey(): string {
-    return `former feeds of ${this.context.job}`
-  }
-
   async seed({ queue }: SeedCall) {
     await queue.enqueue([...this.feeds].map(([id, url]) => ({ id, bin: url.host })))
-    const { state } = this.context
-    const isKeyed = [...this.feeds.values()].some((url) => hasMarker(url.href))
-    // Once, for the feeds that an earlier release named after their keys.
-    if (isKeyed && !(await state.get(this.migratedKey))) {
-      await queue.enqueueExisting({ status: ['container', 'failed'] })
-      await state.update(this.migratedKey, () => true)
-    }
+    await this.migration.start(queue, this.context)
     return { complete: false }
   }
 
   async process(item: Item, { signal }: Call): Promise<Outcome> {
     if (this.feeds.has(item.id)) return this.processFeed(item, signal)
-    if (item.hadLinks) return this.processFormerFeed(item, signal)
-    if (isReplaced(item)) return skipSensitive("its id was made from the feed's key")
+    // A feed that is no longer in the options takes back the data that it gave its entries.
+    if (isFeedId(item.id)) return { status: 'container' }
 
-    const carried: Carried | undefined = item.data
+    const { id, carried } = this.migration.convert(item.id, item.data)
+    if (carried && id !== item.id) {
+      const outcome = skipSensitive(`its id was made from the feed's key, and is now ${id}`)
+      return { ...outcome, links: [this.linkTo(id, carried)] }
+    }
     const entry = carried && (carried.entry ?? (await this.reread(item.id, carried, signal)))
     if (!entry) {
       const reason = 'it left the feed before it could be read'
+      if (item.indexed && !item.version) throw new PermanentError(`${reason} again; its copy stays`)
       return item.indexed ? { status: 'unchanged' } : { status: 'skipped', reason }
     }
     if (this.options.content === 'page') return this.pages.process(item, entry, signal)
@@ -129,34 +116,15 @@ export class FeedReader implements Repository {
 
     const entries = this.parse(url, reply)
     this.recent = { feed: item.id, entries: Promise.resolve(entries) }
-    const links = [...entries].map(([id, entry]) => this.linkTo(id, entry, item.id))
+    const links = [...entries].map(([id, entry]) =>
+      this.linkTo(id, carry(entry, item.id), entry.url),
+    )
     return { status: 'container', links, version, code: reply.status }
   }
 
-  /** Links to the entries whose ids were made from a feed's key, and that now have others. */
-  private async processFormerFeed(item: Item, signal: AbortSignal): Promise<Outcome> {
-    const former = new FeedReader(this.options, this.context, new UrlKeys([]))
-    try {
-      const url = former.feeds.get(item.id)
-      if (!url) return { status: 'container' }
-      const ids = new Set((await former.read(url, signal)).keys())
-      const current = new URL(this.keys.conceal(url.href))
-      for (const id of (await this.read(current, signal)).keys()) ids.delete(id)
-      return { status: 'container', links: [...ids].map((id) => ({ id, data: REPLACED, bin: '' })) }
-    } catch (error) {
-      // So that the next run asks again.
-      await this.context.state.update(this.migratedKey, () => false)
-      throw error
-    } finally {
-      await former.close()
-    }
-  }
-
-  private linkTo(id: string, entry: Entry, feed: string): ItemSpec {
-    const fits = Buffer.byteLength(JSON.stringify(entry)) <= MAX_CARRIED_BYTES
-    const data = { feed, digest: digest(entry), entry: fits ? entry : undefined } satisfies Carried
+  private linkTo(id: string, data: Carried, url = data.entry?.url): ItemSpec {
     if (this.options.content === 'entry') return { id, data, version: data.digest, bin: '' }
-    return { id, data, bin: entry.url ? new URL(entry.url).host : '' }
+    return { id, data, bin: url ? new URL(url).host : '' }
   }
 
   private async reread(id: string, carried: Carried, signal: AbortSignal) {

@@ -21,7 +21,7 @@ async function moveTo(id: string, item: Item, process: Process): Promise<Outcome
   if (item.indexed) {
     await process(Object.create(item, { id: { value: id }, version: { value: undefined } }))
   }
-  const outcome = skipSensitive(`its address holds a secret, so its id is now ${id}`)
+  const outcome = skipSensitive('its id holds a secret, so it has a new one')
   return { ...outcome, links: [{ id, linkType: 'redirect' }] }
 }
 
