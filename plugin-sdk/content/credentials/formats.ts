@@ -4,6 +4,8 @@
 export const LARGEST_FORMAT = 65_536
 /** Past this, JSON or YAML that names a token more likely describes an API than holds a login. */
 const LARGEST_SETTINGS = 16_384
+/** The patterns see no more of a line, since some take quadratic time. */
+const LONGEST_LINE = 300
 
 const SECRET_NAME =
   /(password|passwd|[_.]pass|[_.]pwd|passphrase|secret|token|_auth|(api|access|secret|private|account|app|master|encryption|signing)[_.-]?key(_base)?)$/i
@@ -18,6 +20,11 @@ const SECTION = /^\s*\[.*\]\s*$/
 
 const isReal = (value = '') => value.length >= 4 && !STAND_IN.test(value)
 const looksRandom = (value: string) => /^[\w.~+/=-]{16,}$/.test(value) && /\d/.test(value)
+
+function linesOf(text: string): string[] {
+  const lines = text.split(/\r?\n/).map((line) => line.slice(0, LONGEST_LINE))
+  return lines.filter((line) => !COMMENT.test(line))
+}
 
 function isSecretSetting(line: string, syntax = SETTING): boolean {
   const [, name = '', written = ''] = syntax.exec(line) ?? []
@@ -37,7 +44,7 @@ function isSettings(lines: string[]): boolean {
 /** An API's description is documentation, whatever its examples hold. */
 function isYamlSettings(text: string): boolean {
   if (text.length > LARGEST_SETTINGS || /^(openapi|swagger):/m.test(text)) return false
-  return text.split('\n').some((line) => isSecretSetting(line, YAML_SETTING))
+  return linesOf(text).some((line) => isSecretSetting(line, YAML_SETTING))
 }
 
 function isNetrc(lines: string[]): boolean {
@@ -57,9 +64,9 @@ function isPasswordList(lines: string[]): boolean {
 
 function isKubernetesLogin(text: string): boolean {
   if (/^kind: Secret\s*$/m.test(text)) {
-    return /^(data|stringData):\s*\n\s+\S+: +[^\s<${]/m.test(text)
+    return /^(data|stringData): *\r?\n +\S+: +[^\s<${]/m.test(text)
   }
-  const logins = text.matchAll(/^\s+(?:(?:\w+-)?token|password|client-key-data): +"?(\S+)/gm)
+  const logins = text.matchAll(/^ +(?:(?:\w+-)?token|password|client-key-data): +"?(\S+)/gm)
   return /^kind: Config\s*$/m.test(text) && [...logins].some(([, value]) => isReal(value))
 }
 
@@ -105,7 +112,7 @@ export function kindByFormat(name: string, text: string): string | undefined {
     return isManifest ? 'a Kubernetes credential' : undefined
   }
   if (!OPENING.test(first)) return undefined
-  const lines = text.split(/\r?\n/).filter((line) => !COMMENT.test(line))
+  const lines = linesOf(text)
   if (isSettings(lines)) return SETTINGS_KIND
   return isNetrc(lines) || isPasswordList(lines) ? 'a password file' : undefined
 }

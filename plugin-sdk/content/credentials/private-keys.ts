@@ -8,7 +8,7 @@ const BASE64_LINES = /[A-Za-z\d+/=]{20,}(?:\s+[A-Za-z\d+/=]{20,})*/g
 const WRAPPED = 'LS0tLS1CRUdJTi'
 const WRAPPED_PEM = new RegExp(`${WRAPPED}[\\w+/]{60,}`, 'g')
 const PUTTY_HEADER = 'Private-Lines: '
-const PUTTY_KEY = /(?<=Private-Lines: \d+\s+)[\w+/=]{24,}(?:\s+[\w+/=]{20,})*/g
+const PUTTY_KEY = /(Private-Lines: \d+\s+)[\w+/=]{24,}(?:\s+[\w+/=]{20,})*/g
 const AGE_KEY = /AGE-SECRET-KEY-1[\dA-Z]{58}/g
 
 /** How much text must be seen together to know a key. */
@@ -38,7 +38,7 @@ export function maskPrivateKeys(text: string): string {
   let masked = text
   // Every document comes here, and looking for a word costs far less than a pattern does.
   if (text.includes('KEY')) masked = masked.replace(PEM_KEY, maskPem).replace(AGE_KEY, MASK)
-  if (text.includes(PUTTY_HEADER)) masked = masked.replace(PUTTY_KEY, MASK)
+  if (text.includes(PUTTY_HEADER)) masked = masked.replace(PUTTY_KEY, `$1${MASK}`)
   if (text.includes(WRAPPED)) masked = masked.replace(WRAPPED_PEM, maskWrapped)
   return masked
 }
