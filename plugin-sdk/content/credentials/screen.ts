@@ -36,11 +36,11 @@ export class CredentialScreen {
 
   /** `isNamed` says whether the job asks for a path by its name, which lets it through. */
   constructor(
-    { dataDir, configFiles }: PluginContext,
+    { dataDir, configFiles = [] }: Partial<PluginContext>,
     private readonly isNamed: (path: string) => boolean,
   ) {
     const isLong = ({ length }: string | Buffer) => length >= SHORTEST_SECRET
-    const token = readSmallFile(join(dataDir, 'token')).join('').trim()
+    const token = dataDir ? readSmallFile(join(dataDir, 'token')).join('').trim() : ''
     if (isLong(token)) this.#apiToken = token
     this.#configuration = configFiles.flatMap(readSmallFile).filter(isLong)
   }

@@ -203,7 +203,7 @@ describe('what is taken', () => {
     expect(await run()).toMatchObject({ unchanged: 9, changes: [] })
   })
 
-  const litter = { '.git/config': 'g', '.env': 'e', 'd/~$draft.docx': 'd', 'd/a.md': 'a' }
+  const litter = { '.git/config': 'g', '.notes': 'e', 'd/~$draft.docx': 'd', 'd/a.md': 'a' }
 
   test('no hidden or temporary file, by default', async () => {
     expect((await crawled(litter)).texts()).toEqual({ 'd/a.md': 'a' })
@@ -212,7 +212,7 @@ describe('what is taken', () => {
   test('what `hidden`, `include` and `exclude` choose', async () => {
     const options = { hidden: true, include: ['.*', '*.txt'], exclude: ['.git'] }
     const { texts } = await crawled({ ...litter, 'd/B.TXT': 'b' }, options)
-    expect(texts()).toEqual({ '.env': 'e', 'd/B.TXT': 'b' })
+    expect(texts()).toEqual({ '.notes': 'e', 'd/B.TXT': 'b' })
   })
 
   test('not the data directory, even when it is named through a link', async () => {
