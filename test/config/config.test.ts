@@ -119,7 +119,8 @@ test("a mistake in a plugin's options is placed in the connection or the job tha
   expect(key).toEqual({
     code: 2,
     stdout: '',
-    stderr: 'error: key.yaml:4: connections.site.url: unknown key; did you mean "urls"?\n',
+    stderr:
+      'error: key.yaml:4: connections.site.url: unknown key; did you mean "urls"? (bad_config)\n',
   })
   expect(value).toMatchObject({
     code: 2,

@@ -57,6 +57,19 @@ test('an unmounted share fails and keeps its copies, in every run until it is ba
   expect(Object.keys(texts())).toEqual(['b', 'share/c', 'share/d/e'])
 })
 
+test('a mount point that goes with its share keeps its copies, until that is accepted', async () => {
+  const { at, write, job, run, unmount } = await crawled()
+  unmount()
+  fs.rmdirSync(at('share'))
+  expect(await run()).toMatchObject({ ...kept, failed: 1 })
+  expect((await job.explain('share/')).reason).toContain(at('.trawld-accept'))
+  expect(await run({ mode: 'full' })).toMatchObject(kept)
+  write('.trawld-accept', '')
+  expect(await run()).toMatchObject({ result: 'succeeded', changes: lost })
+  fs.rmSync(at('.trawld-accept'))
+  expect(await run()).toMatchObject({ result: 'succeeded', skipped: 0, changes: [] })
+})
+
 test('what is written to a bare mount point replaces nothing', async () => {
   const { write, run, unmount } = await crawled()
   unmount()
@@ -99,17 +112,17 @@ const makeAgain = (path: string) => {
   fs.mkdirSync(path)
 }
 
-test.each([
-  ['accepts it', (path: string) => fs.writeFileSync(join(path, '.trawld-accept'), '')],
-  ['removes the mount point', remove],
-])('a share goes for good when the operator %s', async (_, act) => {
-  const { at, run, unmount } = await crawled()
-  unmount()
-  await run()
-  act(at('share'))
-  expect(await run()).toMatchObject({ result: 'succeeded', changes: lost })
-  expect(await run({ mode: 'full' })).toMatchObject({ result: 'succeeded' })
-})
+test.each([['accepts it', (path: string) => fs.writeFileSync(join(path, '.trawld-accept'), '')]])(
+  'a share goes for good when the operator %s',
+  async (_, act) => {
+    const { at, run, unmount } = await crawled()
+    unmount()
+    await run()
+    act(at('share'))
+    expect(await run()).toMatchObject({ result: 'succeeded', changes: lost })
+    expect(await run({ mode: 'full' })).toMatchObject({ result: 'succeeded' })
+  },
+)
 
 const empty = (path: string) => {
   for (const name of ['c', 'd']) remove(join(path, name))

@@ -19,10 +19,11 @@ export class UnmountedError extends Error {
     readonly folderId: string,
     path: string,
     cause: string,
+    markerFolder = path,
   ) {
     super(
       `${cause}, so the documents from ${path} are kept. Mount it again or, if it is gone for ` +
-        `good, create the file ${join(path, marker)}`,
+        `good, create the file ${join(markerFolder, marker)}`,
     )
   }
 }
@@ -65,10 +66,25 @@ export class MountGuard {
     }
   }
 
+  /** The ids of the mount points in a folder that have gone, as they do with a share in `/media`. */
+  async removedMounts(folderId: string): Promise<string[]> {
+    const folder = this.#pathOf(folderId)
+    return [...(await this.known.mounts()).values()]
+      .filter(({ path, mount }) => mount === path && dirname(path) === folder && !statOf(path))
+      .map(({ path }) => `${this.tree.idOf(path)}/`)
+  }
+
   /** Throws unless the absence of an id proves that it was deleted. */
   async checkAbsence(id: string): Promise<void> {
     const nearest = foldersAbove(id).findLast((above) => this.tree.stat(above)?.isDirectory())
-    if (nearest) await this.checkFolder(nearest)
+    if (!nearest) return
+    await this.checkFolder(nearest)
+    const mountId = (await this.removedMounts(nearest)).find((mount) => id.startsWith(mount))
+    const known = mountId && (await this.known.get(this.#pathOf(mountId)))
+    if (!known) return
+    const folder = dirname(known.path)
+    if (isAccepted(folder, known.seen)) return this.known.note({ ...known, mount: null })
+    throw new UnmountedError(mountId, known.path, 'its mount point has gone', folder)
   }
 
   /** Throws if a folder that had entries seems to be an uncovered mount point. */
@@ -119,6 +135,9 @@ export class MountGuard {
 function hasLostMount({ path, seen }: KnownFolder, mount: string): boolean {
   if (isMountPoint(mount)) return false
   const isMadeAgain = (statOf(mount)?.birthtimeMs ?? 0) >= seen
-  const isAccepted = (statOf(join(path, marker))?.mtimeMs ?? 0) >= seen
-  return !isMadeAgain && !isAccepted
+  return !isMadeAgain && !isAccepted(path, seen)
+}
+
+function isAccepted(folder: string, since: number): boolean {
+  return (statOf(join(folder, marker))?.mtimeMs ?? 0) >= since
 }

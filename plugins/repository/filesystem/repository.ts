@@ -79,6 +79,7 @@ export function createFilesystem(options: FilesystemOptions, context: PluginCont
       await linkEntries()
       await guard().checkFolder(id)
     }
+    if (hadLinks) links.push(...(await guard().removedMounts(id)))
     return { status: 'container', links, version }
   }
 
