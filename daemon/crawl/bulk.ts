@@ -7,6 +7,7 @@ import type { Ledger } from './ledger.ts'
 import { specOf } from './reacher.ts'
 import { setAccepted } from './rules/acceptance.ts'
 import { approve } from './rules/deletion.ts'
+import { failedBlind } from './rules/links.ts'
 import { approveText } from './rules/outage.ts'
 import { stand, unqueue } from './rules/reach.ts'
 import { settleGone } from './rules/settle.ts'
@@ -33,6 +34,8 @@ export async function reviseQueue(
 function clearOutcome(record: ItemRecord, { state }: Batch): ItemRecord {
   const cleared = amend(record, { outcome: undefined, standing: undefined })
   if (record.outcome?.status !== 'failed') return cleared
+  // The run can no longer tell that this failure may hide the way to other items.
+  if (state.run && failedBlind(record, state.run.number)) state.run.purged = true
   if (!record.standing) return amend(cleared, { interrupted: true })
   // Trying it again would undo the purge, and only a whole listing shows if the source has it too.
   delete state.cursor

@@ -39,7 +39,10 @@ export function judgeText(
 
 /** Judges the text of a report that came with no write, but may cost the item its copy or its links. */
 export function judgeUnwritten(batch: Batch, record: ItemRecord, report: Report, plan: Plan) {
-  const { text, wrote, failure, outputs = {} } = report
+  const { text, found, wrote, failure, outputs = {} } = report
+  // Or an error page that it once showed would go on keeping its former links alive.
+  const showsNoText = text === undefined && found && found.status !== 'unchanged' && !failure
+  if (showsNoText) return { record: noteText(record, undefined), report }
   if (text === undefined || wrote || report.withheld) return { record, report }
   const isHarmless = !failure && (!holdsParts(record) || Object.values(outputs).some(hasParts))
   if (isHarmless) return { record: noteText(record, text), report }

@@ -81,6 +81,8 @@ async function deleteJob(life: Life): Promise<void> {
   life.witness.allow('losing any')
   stage.faults = 0
   await life.define(null)
+  // The store was lost, and no run has begun since.
+  if (!machine.daemon.jobs.has(life.name)) return
   assert.equal(life.job.situation, 'retired')
   await life.act('delete the job', () => life.job.delete(false))
   await stage.clock.until(() => !machine.daemon.jobs.has(life.name))

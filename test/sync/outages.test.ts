@@ -147,3 +147,38 @@ test('an error page that fails in a transformation keeps its copy and its links 
   for (const id of hubs) source.pages[id] = { text: 'back soon' }
   expect((await job.run()).changes).toEqual([])
 })
+
+/** A hub that is the first to show an error page, over five pages that then show it too. */
+async function hubInOutage() {
+  const below = range(5)
+  const pages = { '/': { links: ['hub'] }, hub: { links: below } }
+  for (const id of below) pages[id] = {}
+  const kit = await served(pages, { deletionGuard: false, concurrency: 1 })
+  await kit.run()
+  kit.source.seeds = ['hub', ...below]
+  for (const id of kit.source.seeds) pages[id] = { text: 'back soon' }
+  expect((await kit.run()).heldChanges).toBe(5)
+  return kit
+}
+
+test('a page that showed an error page, and then is gone, keeps no links alive', async () => {
+  const { run, source, output } = await hubInOutage()
+  source.seeds = ['/']
+  delete source.pages.hub
+  await run()
+  expect(output.ids()).toEqual(['/'])
+})
+
+test('clearing a failure in mid-run does not let the run delete what it may hide', async () => {
+  const pages = { '/': { links: ['old', 'slow'] }, old: {}, slow: {} }
+  const { run, call, rest, clock, source, output } = await served(pages, { retry: { attempts: 1 } })
+  await run()
+  source.pages['/'].links = ['new hub', 'slow']
+  source.pages['new hub'] = { fail: true, links: ['old'] }
+  source.pages.slow.wait = () => clock.sleep(5000)
+  await call('start')
+  await clock.pass(2000)
+  expect(await call('purge', { status: 'failed' })).toEqual({ purged: 1 })
+  expect((await rest()).lastRun).toMatchObject({ deleted: 0, incomplete: expect.any(String) })
+  expect(output.ids()).toContain('old')
+})

@@ -53,7 +53,7 @@ export function offerText(
 }
 
 /** Notes a text that changes nothing in the outputs. */
-export function noteText(record: ItemRecord, text: string): ItemRecord {
+export function noteText(record: ItemRecord, text: string | undefined): ItemRecord {
   return text === record.text ? record : amend(record, { text, formerText: undefined })
 }
 

@@ -112,17 +112,14 @@ const makeAgain = (path: string) => {
   fs.mkdirSync(path)
 }
 
-test.each([['accepts it', (path: string) => fs.writeFileSync(join(path, '.trawld-accept'), '')]])(
-  'a share goes for good when the operator %s',
-  async (_, act) => {
-    const { at, run, unmount } = await crawled()
-    unmount()
-    await run()
-    act(at('share'))
-    expect(await run()).toMatchObject({ result: 'succeeded', changes: lost })
-    expect(await run({ mode: 'full' })).toMatchObject({ result: 'succeeded' })
-  },
-)
+test('a share goes for good when the operator accepts it', async () => {
+  const { write, run, unmount } = await crawled()
+  unmount()
+  await run()
+  write('share/.trawld-accept', '')
+  expect(await run()).toMatchObject({ result: 'succeeded', changes: lost })
+  expect(await run({ mode: 'full' })).toMatchObject({ result: 'succeeded' })
+})
 
 const empty = (path: string) => {
   for (const name of ['c', 'd']) remove(join(path, name))
