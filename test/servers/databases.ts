@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createConnection } from 'mysql2/promise'
 import postgres from 'postgres'
+import type { Identity } from './certificates.ts'
 import { programs } from './programs.ts'
 import { freePort, Server } from './server.ts'
 
@@ -31,7 +32,21 @@ function postgresAt(port: number) {
   return { query, newDatabase, ...login }
 }
 
-export async function startPostgres() {
+interface PostgresSetup {
+  tls?: Identity
+  rules?: string[]
+  clientCa?: string
+}
+
+function writeIdentity({ dir }: Server, { key, cert }: Identity) {
+  const files = { key: join(dir, 'server.key'), cert: join(dir, 'server.pem') }
+  writeFileSync(files.key, key, { mode: 0o600 })
+  writeFileSync(files.cert, cert)
+  return files
+}
+
+/** `rules` go before the usual lines of pg_hba.conf, and `clientCa` is PEM text. */
+export async function startPostgres({ tls, rules = [], clientCa }: PostgresSetup = {}) {
   const bin = programs.postgres()
   const server = new Server()
   const port = await freePort()
@@ -39,7 +54,21 @@ export async function startPostgres() {
   const login = ['-U', 'postgres', '--pwfile=password', '--auth=scram-sha-256']
   server.prepare([join(bin, 'initdb'), 'data', ...login, '-N', '-EUTF8', '--locale=C.UTF-8'])
   const client = postgresAt(port)
-  const settings = ['unix_socket_directories=', 'TimeZone=Asia/Tokyo', 'DateStyle=German']
+  const settings = [
+    `unix_socket_directories=${server.dir}`,
+    'TimeZone=Asia/Tokyo',
+    'DateStyle=German',
+  ]
+  if (tls) {
+    const { key, cert } = writeIdentity(server, tls)
+    settings.push('ssl=on', `ssl_key_file=${key}`, `ssl_cert_file=${cert}`)
+  }
+  if (clientCa) {
+    writeFileSync(join(server.dir, 'clients.pem'), clientCa)
+    settings.push(`ssl_ca_file=${server.dir}/clients.pem`)
+  }
+  const hba = join(server.dir, 'data/pg_hba.conf')
+  writeFileSync(hba, [...rules, readFileSync(hba, 'utf8')].join('\n'))
   const flags = ['-D', 'data', '-h', '127.0.0.1', '-p', `${port}`]
   await server.start({
     command: [join(bin, 'postgres'), ...flags, ...settings.map((text) => `--${text}`)],
@@ -50,7 +79,34 @@ export async function startPostgres() {
   function runClient(program: string, args: string[], input?: Buffer): Buffer {
     return execFileSync(join(bin, program), [...args, '-d', client.urlWithPassword], { input })
   }
-  return { server, runClient, ...client }
+  return { server, port, runClient, ...client }
+}
+
+/** PgBouncer in front of every database of the PostgreSQL at `target`, a port. */
+export async function startPgbouncer(target: number, settings: Record<string, string | number>) {
+  const { root, env } = programs.pgbouncer()
+  const server = new Server()
+  const port = await freePort()
+  const all = {
+    listen_addr: '127.0.0.1',
+    listen_port: port,
+    unix_socket_dir: '',
+    auth_type: 'scram-sha-256',
+    auth_file: 'users',
+    ...settings,
+  }
+  const lines = ['[databases]', `* = host=127.0.0.1 port=${target}`, '[pgbouncer]']
+  for (const [name, value] of Object.entries(all)) lines.push(`${name} = ${value}`)
+  writeFileSync(join(server.dir, 'pgbouncer.ini'), lines.join('\n'))
+  writeFileSync(join(server.dir, 'users'), `"postgres" "${PASSWORD}"\n`)
+  const client = postgresAt(port)
+  await server.start({
+    command: [join(root, 'usr/sbin/pgbouncer'), 'pgbouncer.ini'],
+    env,
+    ready: () => client.query('SELECT 1'),
+  })
+  const through = (url: string) => url.replace(`:${target}/`, `:${port}/`)
+  return { server, through, options: client.options }
 }
 
 /** Debian 12 has no pgvector, so this is PGlite: PostgreSQL and pgvector built as WebAssembly. */
@@ -75,7 +131,7 @@ export async function startPgvector() {
   return { server, ...client }
 }
 
-export async function startMariadb() {
+export async function startMariadb({ tls }: { tls?: Identity } = {}) {
   const mariadbd = programs.mariadb()
   const server = new Server()
   const port = await freePort()
@@ -92,10 +148,12 @@ export async function startMariadb() {
     const [rows] = await connection.query(text, values).finally(() => connection.end())
     return rows
   }
+  const files = tls && writeIdentity(server, tls)
   await server.start({
     command: [
       mariadbd,
       ...common,
+      ...(files ? [`--ssl-key=${files.key}`, `--ssl-cert=${files.cert}`] : []),
       '--bind-address=127.0.0.1',
       `--port=${port}`,
       `--socket=${server.dir}/socket`,

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process'
-import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { machine, tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 /** Outside the project, where the servers' unprivileged user can read it. */
@@ -25,16 +25,20 @@ function run(program: string, args: string[]): string {
 
 let listsAreFresh = false
 
+function aptInstall(names: string[], more: string[] = []): void {
+  if (!listsAreFresh && isRoot) run('apt-get', ['update'])
+  listsAreFresh = true
+  const flags = ['-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300']
+  run('apt-get', ['install', ...flags, ...more, ...names])
+}
+
 export function installDebian(...names: string[]): void {
   const status = (name: string) => spawnSync('dpkg-query', ['-Wf', '${Status}', name]).stdout
   const absent = names.filter((name) => `${status(name)}` !== 'install ok installed')
   if (absent.length === 0) return
   if (!isRoot) throw new Error(`install these first: apt-get install ${absent.join(' ')}`)
   console.error(`Installing ${absent.join(' and ')}`)
-  if (!listsAreFresh) run('apt-get', ['update'])
-  listsAreFresh = true
-  const flags = ['-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300']
-  run('apt-get', ['install', ...flags, ...absent])
+  aptInstall(absent)
 }
 
 /** Fills a folder once. One that an interrupted install left is made again. */
@@ -50,6 +54,25 @@ function installed(name: string, fill: (dir: string) => void): string {
   execFileSync('chmod', ['-R', 'a+rX', dir])
   writeFileSync(done, '')
   return dir
+}
+
+/**
+ * Unpacks Debian packages, with the libraries that this machine lacks, into a folder. Installing
+ * them would start their services, on every interface.
+ */
+export function unpackDebian(...names: string[]) {
+  const root = installed(names.join('+'), (dir) => {
+    const archives = join(dir, 'archives')
+    mkdirSync(join(archives, 'partial'), { recursive: true })
+    const settings = [`-oDir::Cache::archives=${archives}`, '-oDebug::NoLocking=true']
+    aptInstall(names, ['--download-only', '--reinstall', ...settings])
+    for (const file of readdirSync(archives).filter((name) => name.endsWith('.deb'))) {
+      run('dpkg-deb', ['--extract', join(archives, file), dir])
+    }
+    rmSync(archives, { recursive: true })
+  })
+  const libraries = ['lib', 'usr/lib'].map((dir) => join(root, dir, `${machine()}-linux-gnu`))
+  return { root, env: { LD_LIBRARY_PATH: libraries.join(':') } }
 }
 
 /** Installs a Java server from conda-forge, and returns its home. */

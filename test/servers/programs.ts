@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
-import { installConda, installDebian, installNpm } from './install.ts'
+import { installConda, installDebian, installNpm, unpackDebian } from './install.ts'
 
 const POSTGRES_VERSIONS = '/usr/lib/postgresql'
 const JAVA = '/usr/bin/java'
@@ -22,6 +22,11 @@ export const programs = {
     installDebian('mariadb-server-core', 'mariadb-client-core')
     return '/usr/sbin/mariadbd'
   },
+  pgbouncer: () => unpackDebian('pgbouncer'),
+  squid: () => unpackDebian('squid'),
+  tinyproxy: () => unpackDebian('tinyproxy-bin'),
+  sshd: () => unpackDebian('openssh-server', 'libnss-wrapper'),
+  clients: () => installDebian('git', 'openssh-client', 'openssl'),
   java() {
     if (!existsSync(JAVA)) installDebian('default-jre-headless')
     return join(realpathSync(JAVA), '../..')

@@ -2,7 +2,7 @@ import { type ChildProcess, execFileSync, spawn } from 'node:child_process'
 import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
-import { createServer } from 'node:net'
+import { connect, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -10,7 +10,7 @@ import { isRoot } from './install.ts'
 
 const START_MS = 180_000
 const KEPT_LOG = 4000
-const NOBODY = 65534
+export const NOBODY = 65534
 
 async function isFree(port: number): Promise<boolean> {
   const probe = createServer().listen(port, '127.0.0.1')
@@ -24,6 +24,12 @@ export async function freePort(offsets = [0]): Promise<number> {
   const port = randomInt(15_000, 31_000)
   const free = await Promise.all(offsets.map((offset) => isFree(port + offset)))
   return free.every(Boolean) ? port : freePort(offsets)
+}
+
+/** Throws unless something listens on the port. */
+export async function accepts(port: number): Promise<void> {
+  const socket = connect(port, '127.0.0.1')
+  await once(socket, 'connect').finally(() => socket.destroy())
 }
 
 export interface Launch {
