@@ -1,4 +1,6 @@
+import type { ConnectionOptions } from 'node:tls'
 import type { Agent, Dispatcher } from 'undici'
+import { trustedAuthorities } from './authorities.ts'
 import type { NetworkSettings } from './network.ts'
 
 /** A dispatcher that can only `dispatch`, and loads in a fraction of the time that all undici takes. */
@@ -6,9 +8,15 @@ export async function createAgent(
   network: NetworkSettings,
   options: Agent.Options,
 ): Promise<Dispatcher> {
-  const tls = network.ca ? { ca: [...(await import('node:tls')).rootCertificates, network.ca] } : {}
-  const connect = { ...options.connect, ...tls }
-  // The agent for proxies reads the environment and parses the URL again for each request.
+  const ca = trustedAuthorities(network)
+  const connect = { ...options.connect }
+  if (ca) {
+    // Given as `ca`, hundreds of certificates would be parsed again for each connection.
+    const { createSecureContext } = await import('node:tls')
+    const secureContext = createSecureContext({ ...(connect as ConnectionOptions), ca })
+    Object.assign(connect, { secureContext })
+  }
+  // The router reads the environment and parses the URL again for each request.
   const hasProxy =
     network.proxy || Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name))
   if (!hasProxy) {
@@ -16,16 +24,10 @@ export async function createAgent(
     const Direct: typeof Agent = (await import('undici/lib/dispatcher/agent.js')).default
     return new Direct({ ...options, connect })
   }
-  const { EnvHttpProxyAgent } = (await import('undici')).default
-  return new EnvHttpProxyAgent({
-    // Most proxies refuse CONNECT for plain HTTP.
-    proxyTunnel: false,
-    ...options,
-    httpProxy: network.proxy,
-    httpsProxy: network.proxy,
-    noProxy: network.noProxy,
-    connect,
-    requestTls: tls,
-    proxyTls: tls,
-  })
+  const { ProxyRouter } = await import('./proxy-router.ts')
+  return new ProxyRouter(
+    network,
+    { ...options, connect },
+    { requestTls: connect, proxyTls: { ca } },
+  )
 }

@@ -1,5 +1,12 @@
-import { rootCertificates } from 'node:tls'
-import { defineNotification, duration, PermanentError, secret, tuning, z } from 'trawld/sdk'
+import {
+  defineNotification,
+  duration,
+  PermanentError,
+  secret,
+  trustedAuthorities,
+  tuning,
+  z,
+} from 'trawld/sdk'
 import { toMessage } from './message.ts'
 
 const IMPLICIT_TLS_PORT = 465
@@ -57,7 +64,7 @@ export default defineNotification({
       secure: tls === 'implicit',
       requireTLS: tls === 'starttls',
       ignoreTLS: tls === 'none',
-      tls: network.ca ? { ca: [...rootCertificates, network.ca] } : undefined,
+      tls: { ca: trustedAuthorities(network) },
       auth: user ? { user, pass: password } : undefined,
       connectionTimeout: timeout,
       greetingTimeout: timeout,

@@ -98,11 +98,31 @@ export async function run(folder: string, args: string[], options?: RunOptions):
   return Buffer.concat(output).toString().trim()
 }
 
+/** Refusals by ssh, which no retry would mend. The first that matches is the cause. */
+const sshAdvice: [RegExp, string][] = [
+  [
+    /Host key for .* has changed|IDENTIFICATION HAS CHANGED/,
+    "the server's host key has changed; if that is expected, remove the old one with ssh-keygen -R and add the new one",
+  ],
+  [
+    /Host key verification failed/,
+    "the server is not in known_hosts of the daemon's user; add it with ssh-keyscan, and check its fingerprint",
+  ],
+  [
+    /Permission denied \(.*?\)/,
+    "the daemon's user has no key that the server accepts; a key with a passphrase must be in ssh-agent",
+  ],
+]
+
 function failure(args: string[], folder: string, complaint: string): Error {
   const lines = complaint.split(/[\r\n]+/).filter((line) => line && !/\d% \(|, done\.$/.test(line))
   const words = lines.join(' ').replace(/\p{Cc}/gu, '') || `it gave no reason, in ${folder}`
+  for (const [pattern, advice] of sshAdvice) {
+    const refusal = pattern.exec(words)?.[0]
+    if (refusal) return new StopRun(`git ${args[0]} failed: ${refusal}: ${advice}`)
+  }
   const message = `git ${args[0]} failed: ${words}`
   // Trying a refused password again could lock the account.
-  const isRefusal = /Authentication failed|could not read Username|Permission denied \(/.test(words)
+  const isRefusal = /Authentication failed|could not read Username/.test(words)
   return isRefusal ? new StopRun(message) : new Error(message)
 }

@@ -1,17 +1,15 @@
 import { createHash } from 'node:crypto'
-import { mkdir, readdir, realpath, rm, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, realpath, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { rootCertificates } from 'node:tls'
 import type { PluginContext } from 'trawld/sdk'
+import { accessTo, type Login } from './access.ts'
 import { type RunOptions, run } from './command.ts'
 
 /** The options that say which branch to read, and from where. */
-export interface OriginOptions {
+export interface OriginOptions extends Login {
   url?: string
   path?: string
   branch?: string
-  username: string
-  password?: string
 }
 
 /** A repository on this machine that has the branch's files. */
@@ -55,7 +53,7 @@ function mirror(url: string, ref: string, options: OriginOptions, context: Plugi
   const tip = 'refs/trawld/tip'
 
   async function connect(args: string[], call: RunOptions): Promise<string> {
-    const access = await accessTo(url, folder, options, context)
+    const access = await accessTo(url, folder, options, context.network)
     return run(folder, args, { ...call, ...access })
   }
 
@@ -95,30 +93,4 @@ function mirror(url: string, ref: string, options: OriginOptions, context: Plugi
       if (!found) throw new Error(`the repository ${url} has no commit at ${ref}`)
     },
   }
-}
-
-/** The credentials, proxy and certificate authorities, as git takes them. */
-async function accessTo(
-  url: string,
-  folder: string,
-  { username, password }: OriginOptions,
-  { network }: PluginContext,
-): Promise<RunOptions> {
-  const settings: [string, string][] = [['gc.autoDetach', 'false']]
-  const env: Record<string, string> = {}
-  if (password && /^https?:/i.test(url)) {
-    // Unlike an extra header, a helper for one origin gives nothing to a redirect's target. The
-    // empty one before it keeps the user's own helpers from storing the password.
-    const answer = `printf 'username=%s\\npassword=%s\\n' "$TRAWLD_GIT_USER" "$TRAWLD_GIT_PASSWORD"`
-    settings.push(['credential.helper', ''])
-    settings.push([`credential.${new URL(url).origin}.helper`, `!f() { ${answer}; }; f`])
-    Object.assign(env, { TRAWLD_GIT_USER: username, TRAWLD_GIT_PASSWORD: password })
-  }
-  if (network.proxy) settings.push(['http.proxy', network.proxy])
-  if (network.noProxy) Object.assign(env, { no_proxy: network.noProxy, NO_PROXY: network.noProxy })
-  if (network.ca) {
-    env.GIT_SSL_CAINFO = join(folder, 'authorities.pem')
-    await writeFile(env.GIT_SSL_CAINFO, [...rootCertificates, network.ca].join('\n'))
-  }
-  return { settings, env }
 }
