@@ -1,19 +1,28 @@
 import type { Sql } from 'postgres'
 import { StopRun } from './errors.ts'
+import type { NetworkSettings } from './network.ts'
+import { withPostgresTls } from './postgres-tls.ts'
 
 /** SQLSTATEs that need someone to act: a refused login, no such database, a bad statement or right. */
 const NEEDS_SOMEONE = /^(28|3D|3F|42)/
 
 /** Opens a pool, which connects at its first query. Without a `password`, the URL's is used. */
-export async function openPostgres(url: string, password?: string): Promise<Sql> {
+export async function openPostgres(
+  url: string,
+  password?: string,
+  network: NetworkSettings = {},
+): Promise<Sql> {
   const { default: postgres } = await import('postgres')
-  return postgres(url, {
+  const options = {
     password,
     max: 3,
+    // A pooler in transaction mode may run each statement in another session.
+    prepare: false,
     onnotice: () => {},
     // So that times are spelt the same whatever the server's settings.
     connection: { application_name: 'trawld', TimeZone: 'UTC', DateStyle: 'ISO' },
-  })
+  }
+  return postgres(url, await withPostgresTls(url, options, network))
 }
 
 /** Quotes a name as standard SQL does. */

@@ -22,7 +22,10 @@ export async function openCluster({ url, dataId, perform, ...options }: ClusterO
   const { config, log } = options
   const launcher = new ProcessLauncher(processSettings(config), log)
   const renewed = (until: number) => launcher.renew(until + RUNNER_MARGIN_MS)
-  const membership = await Membership.join({ url, lease: config.lease, renewed }, log)
+  const membership = await Membership.join(
+    { url, network: config.network, lease: config.lease, renewed },
+    log,
+  )
   const keyspace = postgresKeyspace(
     () => membership.seat,
     () => membership.close(),

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
-import postgres, { type Sql } from 'postgres'
+import type { Fragment, Sql } from 'postgres'
 import { sqlStateOf } from 'trawld/sdk'
 import { messageOf, TrawldError } from '../../errors.ts'
 import { unlessAborted } from '../../waiting.ts'
 import { migrate } from './migrations.ts'
+import { type Database, POOLED_CONNECTIONS, Pools } from './pools.ts'
 
-export interface SeatOptions {
-  url: string
+export interface SeatOptions extends Database {
   /** How long after its last renewal the others may take a daemon to be dead. */
   lease: number
   /** Told of the time, on this machine's clock, until which the seat is sure to be held. */
@@ -24,23 +24,6 @@ const LEAVE_MS = 2000
 /** SQLSTATEs of a connection that is broken, or of a server that is stopping or has become a standby. */
 const CUT_OFF = /^(|08...|57P..|25006)$/
 
-function connect({ url }: SeatOptions, sessionName: string, max: number): Sql {
-  return postgres(url, {
-    max,
-    max_lifetime: null,
-    connect_timeout: 10,
-    onnotice: () => {},
-    connection: {
-      application_name: sessionName,
-      // A plan is kept, and one that was made while a table was small must not scan it for ever.
-      enable_seqscan: 'off',
-      enable_bitmapscan: 'off',
-      jit: 'off',
-      default_transaction_isolation: 'read committed',
-    },
-  })
-}
-
 /**
  * One daemon's place in the database: a row that it renews by PostgreSQL's clock, and on which all
  * its claims hang. It is lost for good at the first doubt, and the daemon then takes a new one.
@@ -48,29 +31,24 @@ function connect({ url }: SeatOptions, sessionName: string, max: number): Sql {
 export class Seat {
   /** Also its channel. Any role may listen on any channel, so this is shown to no one. */
   readonly id = `trawld_${randomBytes(16).toString('hex')}`
-  /** For the store's entries. */
-  readonly data: Sql
-  /** For renewals and claims, which must not wait behind anything large. */
-  readonly control: Sql
-  /** For messages, which one connection keeps in order. */
-  readonly mail: Sql
   readonly #sessionName = `trawld ${randomBytes(6).toString('hex')}`
   readonly #life = new AbortController()
+  readonly #pools = new Pools(this.#sessionName, this)
   #trustedUntil = Number.POSITIVE_INFINITY
   #lapse?: NodeJS.Timeout
   #renewal?: NodeJS.Timeout
 
   private constructor(private readonly options: SeatOptions) {
-    this.data = connect(options, this.#sessionName, 4)
-    this.control = connect(options, this.#sessionName, 1)
-    this.mail = connect(options, this.#sessionName, 1)
     setMaxListeners(0, this.#life.signal)
   }
 
   /** Takes a seat. `former` is one that this daemon has lost, and has since stopped all work for. */
   static async take(options: SeatOptions, former?: Seat, signal?: AbortSignal): Promise<Seat> {
     const seat = new Seat(options)
-    const giveUp = () => seat.lose('it did not answer in time')
+    const giveUp = () => {
+      const advice = `; its pooler needs room for ${POOLED_CONNECTIONS} connections from each daemon`
+      seat.lose(`it did not answer in time${seat.#pools.isBehindPooler ? advice : ''}`)
+    }
     const timer = setTimeout(giveUp, JOIN_MS)
     signal?.addEventListener('abort', giveUp)
     try {
@@ -78,13 +56,25 @@ export class Seat {
       return seat
     } catch (cause) {
       seat.lose(cause)
-      await seat.#disconnect()
+      await seat.#pools.close()
       if (cause instanceof TrawldError) throw cause
       throw new TrawldError('store_unavailable', 'cannot open the store in PostgreSQL', { cause })
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', giveUp)
     }
+  }
+
+  get data(): Sql {
+    return this.#pools.data
+  }
+
+  get control(): Sql {
+    return this.#pools.control
+  }
+
+  get mail(): Sql {
+    return this.#pools.mail
   }
 
   /** Aborts when the seat is lost or left. */
@@ -124,22 +114,17 @@ export class Seat {
     if (held) {
       await unlessAborted(this.#expel(this.id), AbortSignal.timeout(LEAVE_MS)).catch(() => {})
     }
-    await this.#disconnect()
+    await this.#pools.close()
   }
 
   async #join(former?: Seat): Promise<void> {
+    await this.#pools.open(this.options)
     await migrate(this.control)
     if (former) await this.#expel(former.id)
     await this.#extend(
       (sql, expires) => sql`
         INSERT INTO trawld.daemons (id, session_name, expires)
         VALUES (${this.id}, ${this.#sessionName}, ${expires})`,
-    )
-  }
-
-  async #disconnect(): Promise<void> {
-    await Promise.allSettled(
-      [this.data, this.control, this.mail].map((sql) => sql.end({ timeout: 0 })),
     )
   }
 
@@ -167,7 +152,7 @@ export class Seat {
   }
 
   async #extend(
-    write: (sql: Sql, expires: postgres.Fragment) => PromiseLike<{ count: number }>,
+    write: (sql: Sql, expires: Fragment) => PromiseLike<{ count: number }>,
   ): Promise<void> {
     const { lease, renewed } = this.options
     const asked = Date.now()

@@ -44,7 +44,7 @@ export default defineOutput({
   revision: 1,
   config,
   async create(options, context) {
-    const sql = await openPostgres(options.url, options.password)
+    const sql = await openPostgres(options.url, options.password, context.network)
     const table = new Table(sql, options)
     const sentinel = new Sentinel(context, [options.url, options.schema, options.table])
     return {

@@ -1,6 +1,7 @@
-import { createPool, type FieldPacket, type PoolConnection, type TypeCast } from 'mysql2'
-import { exactNumber, parseExactJson, StopRun } from 'trawld/sdk'
+import type { FieldPacket, TypeCast } from 'mysql2'
+import { exactNumber, type NetworkSettings, parseExactJson, StopRun } from 'trawld/sdk'
 import { type Column, type Database, DIGEST_LENGTH, PAGE_ROWS, type Row } from './database.ts'
+import { openPool } from './mysql-pool.ts'
 import { isHex, isInteger, isoTimestamp, toHex } from './values.ts'
 
 const BINARY_CHARSET = 63
@@ -38,17 +39,12 @@ function rethrow(error: unknown): never {
   throw NEEDS_SOMEONE.test(sqlState) ? new StopRun(`MySQL: ${message}`) : error
 }
 
-export function connectMysql(uri: string, password?: string): Database {
-  const pool = createPool({
-    uri,
-    password,
-    connectionLimit: 3,
-    charset: 'utf8mb4',
-    dateStrings: true,
-    rowsAsArray: true,
-  })
-  // The pool drops a connection that fails here, and the query behind this one reports why.
-  pool.on('connection', (connection) => connection.query("SET time_zone = '+00:00'", () => {}))
+export function connectMysql(
+  uri: string,
+  password: string | undefined,
+  network: NetworkSettings,
+): Database {
+  const pool = openPool(uri, password, network)
 
   async function* stream(
     query: { sql: string; typeCast?: TypeCast },
@@ -56,9 +52,7 @@ export function connectMysql(uri: string, password?: string): Database {
     onFields: (fields: FieldPacket[]) => void = () => {},
   ): AsyncGenerator<Row[]> {
     signal.throwIfAborted()
-    const connection = await new Promise<PoolConnection>((resolve, reject) =>
-      pool.getConnection((error, opened) => (error ? reject(error) : resolve(opened))),
-    )
+    const connection = await pool.take()
     const rows = connection.query(query).on('fields', onFields).stream({ highWaterMark: PAGE_ROWS })
     // A lost connection is reported on the connection, and the rows would wait for ever.
     const fail = (error: Error) => rows.destroy(error)
@@ -98,7 +92,7 @@ export function connectMysql(uri: string, password?: string): Database {
     },
     all: (sql, signal) => collect(stream({ sql, typeCast }, signal)),
     pages: (sql, signal) => stream({ sql }, signal),
-    close: () => new Promise((resolve) => pool.end(resolve)),
+    close: pool.close,
 
     text: ({ sql, kind }) => (kind === 'binary' ? `LOWER(HEX(${sql}))` : `CAST(${sql} AS CHAR)`),
     literals(text, { kind }) {

@@ -1,6 +1,7 @@
 import {
   exactNumber,
   judgePostgresError,
+  type NetworkSettings,
   openPostgres,
   parseExactJson,
   quoteName,
@@ -25,8 +26,12 @@ function rethrow(error: unknown): never {
   throw judgePostgresError(error)
 }
 
-export async function connectPostgres(url: string, password?: string): Promise<Database> {
-  const pool = await openPostgres(url, password)
+export async function connectPostgres(
+  url: string,
+  password: string | undefined,
+  network: NetworkSettings,
+): Promise<Database> {
+  const pool = await openPostgres(url, password, network)
   // Unlike the simple protocol, the extended one refuses a second statement.
   const extended = { prepare: false, simple: false }
   const send = (query: string, signal: AbortSignal) =>

@@ -1,4 +1,4 @@
-import type { PluginContext, Repository } from 'trawld/sdk'
+import type { NetworkSettings, PluginContext, Repository } from 'trawld/sdk'
 import type { Database } from './database.ts'
 import { createMapper } from './document.ts'
 import { type Hint, listRows } from './listing.ts'
@@ -8,17 +8,23 @@ import { Source } from './source.ts'
 
 const NO_ROW = 'the query gives no row with this key'
 
-async function connect({ url = '', path, password }: Options): Promise<Database> {
+async function connect(
+  { url = '', path, password }: Options,
+  network: NetworkSettings,
+): Promise<Database> {
   if (path) return (await import('./sqlite.ts')).openSqlite(path)
   if (url.startsWith('postgres')) {
-    return (await import('./postgres.ts')).connectPostgres(url, password)
+    return (await import('./postgres.ts')).connectPostgres(url, password, network)
   }
-  return (await import('./mysql.ts')).connectMysql(url, password)
+  return (await import('./mysql.ts')).connectMysql(url, password, network)
 }
 
-export async function createSql(options: Options, { log }: PluginContext): Promise<Repository> {
+export async function createSql(
+  options: Options,
+  { log, network }: PluginContext,
+): Promise<Repository> {
   const { maxSize, columns } = options
-  const database = await connect(options)
+  const database = await connect(options, network)
 
   async function describe(signal: AbortSignal) {
     const source = await Source.describe(database, options, signal)
