@@ -1,6 +1,7 @@
 import type { Agent, Dispatcher } from 'undici'
 import { createAgent } from './agent.ts'
 import { RetryLater } from './errors.ts'
+import { parseHttpDate } from './http-date.ts'
 
 /** The configuration's `network` section. What is absent comes from the usual environment variables. */
 export interface NetworkSettings {
@@ -39,9 +40,7 @@ export function retryForStatus(
       code,
     })
   }
-  // Every HTTP date is in GMT, though one of its three forms does not say so.
-  const date = retryAfter?.includes(':') ? retryAfter.replace(/( GMT)?$/, ' GMT') : ''
-  const at = Date.parse(date)
+  const at = parseHttpDate(retryAfter)
   if (Number.isNaN(at)) return new RetryLater(message, { pauseBin: code === 429, code })
   return new RetryLater(message, { at, pauseBin: true, code })
 }

@@ -2,6 +2,7 @@ import { promisify } from 'node:util'
 import zlib from 'node:zlib'
 import type { Dispatcher } from 'undici'
 import { PermanentError } from '../../errors.ts'
+import { parseHttpDate } from '../../http-date.ts'
 import type { DownloadBudget, Pausable } from './budget.ts'
 
 /** A response without its body. */
@@ -52,7 +53,7 @@ export function header(head: Pick<ReplyHead, 'headers'>, name: string): string |
 
 /** A response's `Last-Modified`, if it has a valid one. */
 export function lastModified(head: ReplyHead): Date | undefined {
-  const date = new Date(header(head, 'last-modified') ?? Number.NaN)
+  const date = new Date(parseHttpDate(header(head, 'last-modified')))
   return Number.isNaN(date.getTime()) ? undefined : date
 }
 

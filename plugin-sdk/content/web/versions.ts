@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { parseHttpDate } from '../../http-date.ts'
 import { header, type Reply, type ReplyHead } from './exchange.ts'
 import { headerRules } from './header-rules.ts'
 
@@ -38,8 +39,8 @@ export function versionOf(reply: Reply): string {
 
   // A date counts whole seconds, so one from this very second could hide a second edit.
   const value = header(reply, 'last-modified') ?? ''
-  const now = Date.parse(header(reply, 'date') ?? '') || Date.now()
-  if (now - Date.parse(value) >= 1000) {
+  const now = parseHttpDate(header(reply, 'date')) || Date.now()
+  if (now - parseHttpDate(value) >= 1000) {
     return spell({ kind: 'date', value, rules: headerRules(reply), length: lengthOf(reply) })
   }
 
