@@ -1,60 +1,26 @@
-// Module hooks, on Node's loader thread. They serve drop-ins from snapshots at their real paths,
-// so that `import.meta.url`, stack traces and a plugin's own node_modules all work as on disk.
-import { readFile } from 'node:fs/promises'
+// Runs the drop-ins' hooks on Node's loader thread, before Node 26.
 import type { InitializeHook, LoadHook, ResolveHook } from 'node:module'
-import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads'
+import type { MessagePort } from 'node:worker_threads'
+import { type DropIn, DropInFiles } from './drop-in-files.ts'
+import { waitingMessages } from './waiting-messages.ts'
 
 export interface HookData {
-  /** Snapshots come in by it, and the text of each file read from disk goes out. */
+  /** Drop-ins come in by it, and the text of each file read from disk goes out. */
   port: MessagePort
   hostUrl: string
 }
 
-let data: HookData
-const sources = new Map<string, string>()
-/** The drop-ins' own files: each entry, and whatever one of them imports by path. */
-const own = new Set<string>()
+let port: MessagePort
+let files: DropInFiles
 
-export const initialize: InitializeHook<HookData> = (given) => {
-  data = given
+export const initialize: InitializeHook<HookData> = (data) => {
+  port = data.port
+  files = new DropInFiles(data.hostUrl, (sources) => port.postMessage(sources))
 }
 
-function receiveSnapshots(): void {
-  for (let next = receiveMessageOnPort(data.port); next; next = receiveMessageOnPort(data.port)) {
-    own.add(next.message.entry)
-    for (const [url, text] of Object.entries<string>(next.message.snapshot)) sources.set(url, text)
-  }
+export const resolve: ResolveHook = (specifier, context, next) => {
+  for (const dropIn of waitingMessages<DropIn>(port)) files.add(dropIn)
+  return files.resolve(specifier, context, next)
 }
 
-function formatOf(url: string) {
-  if (url.endsWith('.json')) return 'json'
-  return /\.(m?[jt]s|[jt]sx)$/.test(url) ? 'module' : undefined
-}
-
-export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
-  receiveSnapshots()
-  if (/^trawld\/sdk($|\/)/.test(specifier)) {
-    return nextResolve(specifier, { ...context, parentURL: data.hostUrl })
-  }
-  const { parentURL = '' } = context
-  const isOwn = own.has(specifier) || (own.has(parentURL) && /^(\.|\/|file:)/.test(specifier))
-  if (!isOwn) return nextResolve(specifier, context)
-
-  const wanted = new URL(specifier, parentURL || undefined).href
-  const found = sources.has(wanted) ? { url: wanted } : await nextResolve(specifier, context)
-  const format = formatOf(found.url)
-  if (!format) return found
-  own.add(found.url)
-  return { url: found.url, format, shortCircuit: true }
-}
-
-export const load: LoadHook = async (url, context, nextLoad) => {
-  const format = formatOf(url)
-  if (!own.has(url) || !format) return nextLoad(url, context)
-  let source = sources.get(url)
-  if (source === undefined) {
-    source = await readFile(new URL(url), 'utf8')
-    data.port.postMessage({ [url]: source })
-  }
-  return { format, source, shortCircuit: true }
-}
+export const load: LoadHook = (url, context, next) => files.load(url, context, next)

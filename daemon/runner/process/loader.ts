@@ -1,44 +1,75 @@
-import { register } from 'node:module'
+import nodeModule from 'node:module'
 import { pathToFileURL } from 'node:url'
-import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads'
+import { MessageChannel } from 'node:worker_threads'
 import { builtPath } from '../../installation.ts'
 import type { PluginCode } from '../protocol.ts'
+import { type DropIn, DropInFiles } from './drop-in-files.ts'
 import type { HookData } from './loader-hooks.ts'
+import { waitingMessages } from './waiting-messages.ts'
 
-let hooks: Promise<MessagePort> | undefined
-let port: MessagePort | undefined
-const sources: Record<string, string> = {}
+type Sources = Record<string, string>
 
-/** Only drop-ins pay for this. Ours must be registered before tsx's, so that tsx calls them. */
-async function registerHooks(): Promise<MessagePort> {
+interface Hooks {
+  add(dropIn: DropIn): void
+  /** The text of each file that has been read from disk. */
+  sources(): Sources
+}
+
+/** Node 20's types lack this. */
+interface NewerModule {
+  registerHooks(hooks: Pick<DropInFiles, 'resolve' | 'load'>): void
+}
+
+/**
+ * Node 26 warns about `register`. Older versions keep to it even if they have `registerHooks`,
+ * because tsx may use `register` there, and our hooks would then answer before it could compile.
+ */
+const FIRST_NODE_WITH_WARNING = 26
+
+let hooks: Hooks | undefined
+let registering: Promise<Hooks> | undefined
+
+function hookOnThisThread(): Hooks {
+  const sources: Sources = {}
+  const files = new DropInFiles(import.meta.url, (read) => Object.assign(sources, read))
+  const { registerHooks } = nodeModule as unknown as NewerModule
+  registerHooks({ resolve: files.resolve.bind(files), load: files.load.bind(files) })
+  return { add: (dropIn) => files.add(dropIn), sources: () => sources }
+}
+
+function hookOnLoaderThread(): Hooks {
+  const sources: Sources = {}
   const { port1, port2 } = new MessageChannel()
   const data: HookData = { port: port2, hostUrl: import.meta.url }
-  register(pathToFileURL(builtPath('daemon/runner/process/loader-hooks.js')), {
+  nodeModule.register(pathToFileURL(builtPath('daemon/runner/process/loader-hooks.js')), {
     data,
     transferList: [port2],
   })
+  return {
+    add: (dropIn) => port1.postMessage(dropIn),
+    sources: () => Object.assign(sources, ...waitingMessages<Sources>(port1)),
+  }
+}
+
+/** Only drop-ins pay for this. Ours must be registered before tsx's, so that tsx calls them. */
+async function installHooks(): Promise<Hooks> {
+  const isNewer = Number.parseInt(process.versions.node, 10) >= FIRST_NODE_WITH_WARNING
+  const ours = isNewer ? hookOnThisThread() : hookOnLoaderThread()
   const tsx = await import('tsx/esm/api')
   tsx.register({ tsconfig: false })
-  return port1
+  return ours
 }
 
 /** Imports a bundled plugin as it is, and a drop-in from its snapshot, or from disk if that is empty. */
 export async function loadPlugin({ url, sources: snapshot }: PluginCode): Promise<unknown> {
   if (snapshot) {
-    hooks ??= registerHooks()
-    port = await hooks
-    port.postMessage({ entry: url, snapshot })
+    registering ??= installHooks()
+    hooks = await registering
+    hooks.add({ entry: url, snapshot })
   }
   return (await import(url)).default
 }
 
-export function loadedSources(): Record<string, string> {
-  for (
-    let next = port && receiveMessageOnPort(port);
-    next;
-    next = port && receiveMessageOnPort(port)
-  ) {
-    Object.assign(sources, next.message)
-  }
-  return sources
+export function loadedSources(): Sources {
+  return hooks?.sources() ?? {}
 }
