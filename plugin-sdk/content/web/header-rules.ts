@@ -4,6 +4,9 @@ import type { ReplyHead } from './exchange.ts'
 const MAX_CANONICAL_LENGTH = 2048
 /** Directives whose value follows a colon, as a crawler's name does. */
 const valued = /^(?:unavailable_after|max-[\w-]+)$/
+/** A link and its parameters, in which a quoted value may hold any punctuation (RFC 8288, 3). */
+const LINK = /<([^<>]*)>((?:"(?:\\.|[^"\\])*"|[^"<,])*)/g
+const PARAMETER = /;\s*([\w*-]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;]*)/g
 
 /** The lower-case directives in `X-Robots-Tag` that apply to this crawler. */
 export function headerDirectives({ headers }: ReplyHead): string[] {
@@ -20,7 +23,12 @@ export function headerDirectives({ headers }: ReplyHead): string[] {
 
 /** The canonical address in a response's `Link` headers, as written. */
 export function headerCanonical({ headers }: ReplyHead): string | undefined {
-  return /<([^<>]*)>[^,<]*rel="?canonical/i.exec(headers.link?.toString() ?? '')?.[1]
+  for (const [, target, parameters = ''] of (headers.link?.toString() ?? '').matchAll(LINK)) {
+    const rel = [...parameters.matchAll(PARAMETER)].find(([, name]) => /^rel$/i.test(name ?? ''))
+    const relations = rel?.[2]?.toLowerCase().split(/["\s]/)
+    if (relations?.includes('canonical')) return target
+  }
+  return undefined
 }
 
 /** What a response's headers say about indexing it. These can change while its file does not. */

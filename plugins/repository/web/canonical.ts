@@ -12,8 +12,11 @@ export function baseOf(site: Site, { reply, content }: Visit): URL {
 /** The other URL in scope that a response names as its canonical one, if any. */
 export function namedCanonical(site: Site, visit: Visit): URL | undefined {
   const { reply, content } = visit
-  const href = content?.page?.canonical ?? headerCanonical(reply)
-  const url = href ? site.scope.normalize(href, baseOf(site, visit).href) : undefined
+  const inPage = content?.page?.canonical
+  const href = inPage ?? headerCanonical(reply)
+  // A page's `<base>` does not apply to its headers (RFC 8288, 3.1).
+  const base = inPage ? baseOf(site, visit) : reply.url
+  const url = href ? site.scope.normalize(href, base.href) : undefined
   return url && url.href !== reply.url.href && !site.scope.refusal(url) ? url : undefined
 }
 

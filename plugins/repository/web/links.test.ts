@@ -146,6 +146,17 @@ describe('a redirect', () => {
 
 describe('a canonical link', () => {
   test.each([
+    [['</s.css>; rel=preload', '<b>; rel=canonical'], ['/b']],
+    ['</s.css>; rel=preload, <b>; title="x, <y>"; REL = "alternate Canonical"', ['/b']],
+    ['</b>; title="; rel=canonical"; rel=next', ['/a', '/b']],
+    ['</b>; rel=canonical-not', ['/a', '/b']],
+  ])('in the headers %j leaves %j', async (link, expected) => {
+    const a = send('<base href="/elsewhere/">a', { link })
+    const { indexed } = await crawl({ '/': page('home', 'a', 'b'), '/a': a, '/b': page('b') })
+    expect(indexed()).toEqual(['/', ...expected])
+  })
+
+  test.each([
     ['to a real page leaves that page', { '/b': page('b') }, ['/b']],
     ['to a redirect back leaves the first', { '/b': redirect('/a') }, ['/a']],
     ['to a page that names the first leaves one', { '/b': canonical('/a', 'b') }, ['/a']],
