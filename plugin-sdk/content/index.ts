@@ -6,9 +6,9 @@ export type { HtmlPage } from './page.ts'
 export * from './path-rules.ts'
 export { collapseSpaces, replaceInSlices, unifyLineEnds } from './spaces.ts'
 export * from './web/client.ts'
+export { decompress } from './web/codings.ts'
 export * from './web/document.ts'
 export {
-  decompress,
   header,
   lastModified,
   type Reply,

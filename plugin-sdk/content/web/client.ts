@@ -5,13 +5,13 @@ import { PermanentError } from '../../errors.ts'
 import { type NetworkSettings, retryForStatus } from '../../network.ts'
 import { assertPublic, lookupPublic } from './addresses.ts'
 import { DownloadBudget } from './budget.ts'
-import { decompress, exchange, header, type Reply, type WebRequest } from './exchange.ts'
+import { decodedBody } from './codings.ts'
+import { exchange, header, type Reply, type WebRequest } from './exchange.ts'
 import type { webClientOptions } from './options.ts'
 import { isSameSite } from './origins.ts'
 
 /** The longest chain of redirects that is followed. */
 const MAX_REDIRECTS = 10
-const MAX_CODINGS = 5
 
 /** How a `WebClient` behaves. */
 export interface WebClientSettings extends z.output<z.ZodObject<typeof webClientOptions>> {
@@ -118,11 +118,7 @@ export class WebClient {
     const dispatcher = await this.dispatcherFor(url)
     const terms = { headers, maxSize, timeout, budget: this.budget }
     const reply = await exchange(dispatcher, url, request, terms)
-    // Codings are listed in the order in which they were applied.
-    const codings = reply.headers['content-encoding']?.toString().split(',').reverse() ?? []
-    for (const coding of codings.slice(0, MAX_CODINGS)) {
-      reply.body = await decompress(reply.body, coding, maxSize)
-    }
+    reply.body = await decodedBody(reply, maxSize)
     return reply
   }
 

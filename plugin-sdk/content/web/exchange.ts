@@ -1,5 +1,3 @@
-import { promisify } from 'node:util'
-import zlib from 'node:zlib'
 import type { Dispatcher } from 'undici'
 import { PermanentError } from '../../errors.ts'
 import { parseHttpDate } from '../../http-date.ts'
@@ -158,25 +156,4 @@ export function exchange(
       },
     )
   })
-}
-
-const decompressors = new Map([
-  ['gzip', promisify(zlib.unzip)],
-  ['x-gzip', promisify(zlib.unzip)],
-  ['deflate', promisify(zlib.unzip)],
-  ['br', promisify(zlib.brotliDecompress)],
-])
-
-/** Undoes a content coding, such as `gzip`, without ever holding more than `maxSize` bytes. */
-export async function decompress(body: Buffer, coding: string, maxSize: number): Promise<Buffer> {
-  // Servers put all sorts here, such as a charset, and browsers take the body as it is.
-  const decompressor = decompressors.get(coding.trim().toLowerCase())
-  if (!decompressor || body.length === 0) return body
-  try {
-    return await decompressor(body, { maxOutputLength: maxSize, chunkSize: 65_536 })
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException
-    if (code === 'ERR_BUFFER_TOO_LARGE') throw new TooLargeError(maxSize)
-    throw new Error(`its ${coding} data is damaged (${message})`)
-  }
 }

@@ -2,7 +2,8 @@ import { buildApp } from 'fauxqs'
 import { onTestFinished } from 'vitest'
 import { listen } from '../../../../test/helpers/server.ts'
 
-type Interference = { status?: number; headers?: object; body?: string } | 'drop' | undefined
+type Interference =
+  { status?: number; headers?: object; body?: string | Buffer } | 'drop' | undefined
 
 /** fauxqs with one bucket, behind a front that records requests and can answer in its place. */
 export async function startStore(objects: Record<string, string> = {}) {
