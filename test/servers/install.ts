@@ -10,12 +10,12 @@ const TRIES = 3
 export const isRoot = process.getuid?.() === 0
 
 /** Runs an installer, more than once since downloads fail now and then. */
-function run(program: string, args: string[]): string {
+function run(program: string, args: string[], cwd?: string): string {
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' }
   for (let tries = 1; ; tries++) {
     try {
       const stdio = ['ignore', 'pipe', 'inherit'] as any
-      return execFileSync(program, args, { env, stdio, encoding: 'utf8', maxBuffer: 1e8 })
+      return execFileSync(program, args, { cwd, env, stdio, encoding: 'utf8', maxBuffer: 1e8 })
     } catch (error: any) {
       if (error.code === 'ENOENT') throw new Error(`installing the servers needs ${program}`)
       if (tries === TRIES) throw error
@@ -94,10 +94,32 @@ export function installConda(name: string, version: string): string {
   return join(dir, 'libexec', name)
 }
 
+/** Installs a package from conda-forge with all that it needs, and returns its prefix. */
+export function installCondaPrefix(spec: string): string {
+  return installed(spec.replace(/[^\w.]+/g, '-'), (prefix) => {
+    run('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', spec])
+  })
+}
+
 /** Installs npm packages that are too large for the project's own, and returns their folder. */
 export function installNpm(name: string, packages: string[]): string {
   return installed(name, (dir) => {
     const flags = ['--legacy-peer-deps', '--ignore-scripts', '--no-audit', '--no-fund']
     run('npm', ['install', '--prefix', dir, ...flags, ...packages])
+  })
+}
+
+/** Unpacks a zip from Maven Central, given as `group:name:version`, and returns its folder. */
+export function installMavenZip(artifact: string): string {
+  const name = artifact.split(':').slice(1).join('-')
+  return installed(name, (dir) => {
+    if (spawnSync('mvn', ['--version']).error) installDebian('maven')
+    const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack'
+    const flags = [`-Dartifact=${artifact}:zip`, `-DoutputDirectory=${dir}`]
+    // Maven leaves files of its own in the folder where it runs.
+    const scratch = join(dir, 'maven')
+    mkdirSync(scratch, { recursive: true })
+    run('mvn', ['-q', '-B', goal, ...flags], scratch)
+    rmSync(scratch, { recursive: true })
   })
 }

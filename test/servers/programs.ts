@@ -1,15 +1,39 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
-import { installConda, installDebian, installNpm, unpackDebian } from './install.ts'
+import {
+  installConda,
+  installCondaPrefix,
+  installDebian,
+  installMavenZip,
+  installNpm,
+  unpackDebian,
+} from './install.ts'
 
 const POSTGRES_VERSIONS = '/usr/lib/postgresql'
 const JAVA = '/usr/bin/java'
+const JAVAS = '/usr/lib/jvm'
 const PGLITE = ['pglite@0.6.3', 'pglite-pgvector@0.1.3', 'pglite-socket@0.3.4']
+
+/** conda-forge has Ollama and SeaweedFS for this processor, so their tests run only there. */
+export const isX64 = process.arch === 'x64'
+
+function findJava21(): string | undefined {
+  return (existsSync(JAVAS) ? readdirSync(JAVAS) : [])
+    .filter((name) => Number(/-(\d\d)-/.exec(name)?.[1]) >= 21)
+    .map((name) => join(JAVAS, name))
+    .find((home) => existsSync(join(home, 'bin/java')))
+}
 
 function findPostgres(): string | undefined {
   return (existsSync(POSTGRES_VERSIONS) ? readdirSync(POSTGRES_VERSIONS) : [])
     .map((version) => join(POSTGRES_VERSIONS, version, 'bin'))
     .findLast((dir) => existsSync(join(dir, 'initdb')))
+}
+
+/** Elastic's own build for testing plugins: the whole server, without its optional modules. */
+function installElasticsearch(version: string): string {
+  const artifact = `org.elasticsearch.distribution.integ-test-zip:elasticsearch:${version}`
+  return join(installMavenZip(artifact), `elasticsearch-${version}`)
 }
 
 /** Each installs a server if it is absent, and returns where it is. */
@@ -37,5 +61,12 @@ export const programs = {
       PGLITE.map((name) => `@electric-sql/${name}`),
     ),
   opensearch: () => installConda('opensearch', '2.19.1'),
+  opensearchKnn: () => installMavenZip('org.opensearch.plugin:opensearch-knn:2.19.1.0'),
+  /** Elasticsearch 9 needs Java 21 or newer, and Debian 12 does not package it. */
+  java21: () => findJava21() ?? join(installCondaPrefix('openjdk=21'), 'lib/jvm'),
+  elasticsearch8: () => installElasticsearch('8.19.4'),
+  elasticsearch9: () => installElasticsearch('9.1.4'),
+  ollama: () => isX64 && join(installCondaPrefix('ollama=0.24.0=cpu*'), 'bin/ollama'),
+  seaweedfs: () => isX64 && join(installCondaPrefix('seaweedfs=4.18'), 'bin/weed'),
   solr: () => installConda('apache-solr', '9.10.1'),
 }

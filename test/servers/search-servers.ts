@@ -19,14 +19,38 @@ function clientOf(url: string) {
   }
 }
 
-export async function startOpenSearch({ javaFlags = QUICK_JAVA } = {}) {
-  const home = programs.opensearch()
+export function startOpenSearch({ javaFlags = QUICK_JAVA } = {}) {
+  return startSearchNode('opensearch', programs.opensearch(), { javaFlags })
+}
+
+export function startOpenSearchWithKnn() {
   const server = new Server()
+  // Plugins are found only in the installation, which other tests use without any.
+  const home = join(server.dir, 'home')
+  cpSync(programs.opensearch(), home, { recursive: true })
+  cpSync(programs.opensearchKnn(), join(home, 'plugins/opensearch-knn'), { recursive: true })
+  return startSearchNode('opensearch', home, { server })
+}
+
+export function startElasticsearch(major: 8 | 9) {
+  if (major === 8) return startSearchNode('elasticsearch', programs.elasticsearch8(), {})
+  return startSearchNode('elasticsearch', programs.elasticsearch9(), { java: programs.java21() })
+}
+
+/** OpenSearch and Elasticsearch are set up alike, but for their names. */
+async function startSearchNode(
+  name: 'opensearch' | 'elasticsearch',
+  home: string,
+  { javaFlags = QUICK_JAVA, java = programs.java(), server = new Server() },
+) {
+  const prefix = name === 'opensearch' ? 'OPENSEARCH' : 'ES'
   const port = await freePort()
   const config = join(server.dir, 'config')
   cpSync(join(home, 'config'), config, { recursive: true })
+  const temporary = join(server.dir, 'tmp')
+  mkdirSync(temporary)
   // The usual options write logs into the installation.
-  writeFileSync(join(config, 'jvm.options'), `-Xms512m\n-Xmx512m\n-Djava.io.tmpdir=${server.dir}\n`)
+  writeFileSync(join(config, 'jvm.options'), `-Xms512m\n-Xmx512m\n-Djava.io.tmpdir=${temporary}\n`)
   const settings = {
     'discovery.type': 'single-node',
     'network.host': '127.0.0.1',
@@ -36,17 +60,18 @@ export async function startOpenSearch({ javaFlags = QUICK_JAVA } = {}) {
     'path.repo': join(server.dir, 'snapshots'),
     'path.logs': join(server.dir, 'logs'),
     'cluster.routing.allocation.disk.threshold_enabled': false,
+    ...(name === 'elasticsearch' && { 'xpack.security.enabled': false }),
   }
-  writeFileSync(join(config, 'opensearch.yml'), JSON.stringify(settings))
+  writeFileSync(join(config, `${name}.yml`), JSON.stringify(settings))
   const url = `http://127.0.0.1:${port}`
   const call = clientOf(url)
   await server.start({
-    command: [join(home, 'bin/opensearch')],
+    command: [join(home, 'bin', name)],
     env: {
-      JAVA_HOME: programs.java(),
-      OPENSEARCH_PATH_CONF: config,
-      OPENSEARCH_TMPDIR: server.dir,
-      OPENSEARCH_JAVA_OPTS: javaFlags,
+      [`${prefix}_JAVA_HOME`]: java,
+      [`${prefix}_PATH_CONF`]: config,
+      [`${prefix}_TMPDIR`]: temporary,
+      [`${prefix}_JAVA_OPTS`]: javaFlags,
     },
     ready: () => call('GET', '/_cluster/health?wait_for_status=yellow&timeout=2s'),
   })
