@@ -60,6 +60,24 @@ test('ranks by words, in the language given', async () => {
   expect(idsOf(await database.query(query, ['cheval']))).toEqual(['title', 'text'])
 })
 
+test('searches all of a long text, and stores one whose words overflow a tsvector', async () => {
+  const letter = (at) => String.fromCodePoint(0x20000 + (at % 40_000))
+  const word = (at) => `${letter(at)}${letter(at >> 8)}-${letter(at >> 4)}${letter(at)}`
+  const dense = Array.from({ length: 42_000 }, (_, at) => word(at)).join(' ')
+  const documents = [
+    { id: 'long', text: `${'the same words '.repeat(40_000)} zebra` },
+    { id: 'dense', text: `zebra ${dense}` },
+    { id: 'short', text: 'zebra' },
+  ]
+  const job = await jobInto(target, 'overflow', documents)
+  await expectSuccess(job)
+  const found = await database.query(fromReadme('websearch', 'overflow'), ['zebra'])
+  expect(idsOf(found).sort()).toEqual(['dense', 'long', 'short'])
+  expect(await target.read('overflow')).toContainEqual(expect.objectContaining(documents[1]))
+  const warnings = job.logs.filter((line) => JSON.stringify(line).includes('only its first'))
+  expect(warnings).toMatchObject([{ id: 'dense' }])
+})
+
 test('fails only the row that a constraint refuses, and refills after a truncation', async () => {
   const job = await jobInto(target, 'strict', numbered(9))
   await expectSuccess(job)
@@ -200,6 +218,23 @@ test('uses pgvector where the database has it', async () => {
   documents.push({ id: 'near', vector: [0.1, 0.9] }, { id: 'too long', vector: [1, 2, 3] })
   expect((await job.run()).summary).toMatchObject({ added: 1, failed: 1 })
   expect(await nearest()).toEqual(['near', 'north', 'east'])
+})
+
+test("the README's index for 3,072 dimensions is made, and its query uses it", async () => {
+  const { server, options, query } = await startPgvector()
+  onTestFinished(() => server.close())
+  const along = (axis) => Array.from({ length: 3072 }, (_, at) => Number(at === axis))
+  const documents = [{ id: 'first', vector: along(0) }]
+  const job = await jobInto(target, '', documents, { outputs: [[postgres, options]] })
+  await expectSuccess(job)
+  await query(fromReadme('halfvec_cosine_ops', 'documents'))
+  documents.push({ id: 'last', vector: along(3071) })
+  await expectSuccess(job)
+
+  const nearest = fromReadme('$1::halfvec', 'documents').replace('$1', `'[${along(3071)}]'`)
+  expect(idsOf(await query(nearest))).toEqual(['last', 'first'])
+  const plan = await query(`SET enable_seqscan = off; EXPLAIN ${nearest}`)
+  expect(JSON.stringify(plan)).toContain('Index Scan')
 })
 
 test('the example keeps chunks and embeddings in step with a file share', async () => {

@@ -45,7 +45,7 @@ export default defineOutput({
   config,
   async create(options, context) {
     const sql = await openPostgres(options.url, options.password, context.network)
-    const table = new Table(sql, options)
+    const table = new Table(sql, options, context.log)
     const sentinel = new Sentinel(context, [options.url, options.schema, options.table])
     return {
       write: (changes, { signal }) => sentinel.around(changes, () => table.write(changes, signal)),

@@ -1,8 +1,5 @@
 import type { Upsert } from 'trawld/sdk'
 
-/** A tsvector holds at most 1 MB. */
-const SEARCHED_CHARACTERS = 250_000
-
 /** Stands for a character that PostgreSQL cannot store. */
 export const REPLACEMENT = '\uFFFD'
 
@@ -36,12 +33,12 @@ export function createTable(table: string, vectorType = columns.vector): string[
   ]
 }
 
-/** Takes a JSON array of rows, one of keys to delete, and the language. */
+/** Takes a JSON array of rows, one of keys to delete, the language, and how many characters to index. */
 export function applyChanges(table: string): string {
   const names = [...Object.keys(columns), 'search']
   const updates = names.slice(1).map((name) => `${name} = excluded.${name}`)
   const words = (column: string) =>
-    `to_tsvector($3::text::regconfig, left(coalesce(${column}, ''), ${SEARCHED_CHARACTERS}))`
+    `to_tsvector($3::text::regconfig, left(coalesce(${column}, ''), $4::integer))`
   return `
     WITH deleted AS (
       DELETE FROM ${table} WHERE key = ANY (ARRAY(SELECT json_array_elements_text($2::text::json)))

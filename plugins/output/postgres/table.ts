@@ -5,14 +5,19 @@ import {
   judgePostgresError,
   type ListCall,
   type ListedRecord,
+  type Log,
   PermanentError,
   quoteName,
   sqlStateOf,
+  type Upsert,
 } from 'trawld/sdk'
 import { listRows } from './listing.ts'
 import { applyChanges, createTable, rowOf } from './statements.ts'
 
 const STATEMENT_CHARACTERS = 8_000_000
+/** Bounds the server's time and memory for one tsvector. */
+const SEARCHED_CHARACTERS = 4_000_000
+const LIMIT_EXCEEDED = '54000'
 const UNDEFINED_TABLE = '42P01'
 /** SQLSTATEs that blame a row: a bad value, a broken constraint, a limit, a trigger's refusal. */
 const BAD_ROW = /^(22|23|54|P0)/
@@ -21,6 +26,24 @@ export interface TableOptions {
   schema?: string
   table: string
   language: string
+}
+
+interface Row {
+  id: string
+  json: string
+  /** The length of its title or its text, whichever is longer. */
+  characters: number
+}
+
+function measuredRow(upsert: Upsert): Row {
+  const { id, title = '', text = '' } = upsert
+  return { id, json: rowOf(upsert), characters: Math.max(title.length, text.length) }
+}
+
+/** Told by the routine's name, since the message is in the server's language. */
+function overflowsTsvector(error: unknown): boolean {
+  const { routine = '' } = error as { routine?: string }
+  return sqlStateOf(error) === LIMIT_EXCEEDED && routine.includes('tsvector')
 }
 
 export class Table {
@@ -32,6 +55,7 @@ export class Table {
   constructor(
     private readonly sql: Sql,
     { schema, table, language }: TableOptions,
+    private readonly log: Log,
   ) {
     this.#schema = schema && quoteName(schema)
     this.#name = schema ? `${this.#schema}.${quoteName(table)}` : quoteName(table)
@@ -40,10 +64,14 @@ export class Table {
   }
 
   async write(changes: Change[], signal: AbortSignal): Promise<void> {
-    const rows = changes.filter((change) => change.op === 'upsert').map(rowOf)
+    const rows = changes.filter((change) => change.op === 'upsert').map(measuredRow)
     const deleted = changes.filter(({ op }) => op === 'delete').map(({ key }) => key)
     try {
-      const [first = [], ...others] = batchesOf(rows, STATEMENT_CHARACTERS, ({ length }) => length)
+      const [first = [], ...others] = batchesOf(
+        rows,
+        STATEMENT_CHARACTERS,
+        (row) => row.json.length,
+      )
       await this.#apply(first, deleted, signal)
       for (const batch of others) await this.#apply(batch, [], signal)
     } catch (error) {
@@ -93,9 +121,30 @@ export class Table {
     if (await this.#identity(this.sql, signal)) await this.#apply([], [], signal)
   }
 
-  #apply(rows: string[], deleted: string[], signal: AbortSignal) {
-    const values = [`[${rows.join(',')}]`, JSON.stringify(deleted), this.#language]
-    return this.sql.unsafe(this.#statement, values).signal(signal)
+  /**
+   * A tsvector holds 1 MB of distinct words, and only the server can tell how much text that is. If
+   * one of several rows overflows, the host splits the batch until that row comes alone.
+   */
+  async #apply(
+    rows: Row[],
+    deleted: string[],
+    signal: AbortSignal,
+    searched = SEARCHED_CHARACTERS,
+  ): Promise<void> {
+    const json = `[${rows.map((row) => row.json).join(',')}]`
+    const values = [json, JSON.stringify(deleted), this.#language, searched]
+    try {
+      await this.sql.unsafe(this.#statement, values).signal(signal)
+    } catch (error) {
+      const [row, ...others] = rows
+      if (!row || others.length > 0 || !overflowsTsvector(error)) throw error
+      const half = Math.floor(Math.min(searched, row.characters) / 2)
+      if (half === 0) throw error
+      return this.#apply(rows, deleted, signal, half)
+    }
+    for (const { id } of rows.filter(({ characters }) => characters > searched)) {
+      this.log.warn({ id }, `\`search\` holds only its first ${searched} characters; use \`chunk\``)
+    }
   }
 
   /** The file node changes when a table is truncated, as well as when it is made again. */
