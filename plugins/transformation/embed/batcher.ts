@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { PermanentError, RetryLater } from 'trawld/sdk'
+import { PermanentError, RetryLater, StopRun } from 'trawld/sdk'
+import { PROBE } from './endpoint.ts'
 import type { Options } from './options.ts'
 
 /** OpenAI takes 300,000 tokens in a request, and no token is shorter than a byte. */
@@ -81,7 +82,7 @@ export class Batcher {
   }
 
   /** Settles every text of the batch, and never rejects. */
-  async #send(taken: Wanted[]): Promise<void> {
+  async #send(taken: Wanted[], { isHalf = false } = {}): Promise<void> {
     const batch = taken.filter(({ signals, reject }) => {
       const abandoned = signals.every((signal) => signal.aborted)
       if (abandoned) reject(signals[0]?.reason)
@@ -91,14 +92,26 @@ export class Batcher {
     try {
       const vectors = await this.#requestPolitely(batch.map(({ text }) => text))
       for (const [index, vector] of vectors.entries()) batch[index]?.resolve(vector)
-    } catch (error) {
+    } catch (caught) {
+      const isInDoubt = caught instanceof PermanentError && !isHalf
+      const error = isInDoubt ? ((await this.#probeFailure()) ?? caught) : caught
       if (error instanceof PermanentError && batch.length > 1) {
         // One bad text must not fail the other documents that share its request.
-        await this.#send(batch.slice(0, batch.length >> 1))
-        await this.#send(batch.slice(batch.length >> 1))
+        await this.#send(batch.slice(0, batch.length >> 1), { isHalf: true })
+        await this.#send(batch.slice(batch.length >> 1), { isHalf: true })
       } else {
         for (const wanted of batch) wanted.reject(error)
       }
+    }
+  }
+
+  /** Some servers answer a bad key or model as they do a bad text. A harmless text tells which. */
+  async #probeFailure(): Promise<unknown> {
+    try {
+      await this.#requestPolitely([PROBE])
+      return undefined
+    } catch (error) {
+      return error instanceof PermanentError ? new StopRun(error.message) : error
     }
   }
 

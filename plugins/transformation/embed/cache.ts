@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { type Prepare, SqliteFile } from 'trawld/sdk'
+import { apiNameOf } from './apis.ts'
 import type { Options } from './options.ts'
 
 // Doubles, so that a cached vector is exactly the one first delivered, and is not written again.
@@ -12,10 +13,13 @@ export class VectorCache {
   readonly #model: string
   readonly #limit: number
 
-  constructor(dataDir: string, { model, dimensions, cacheSize }: Options) {
+  constructor(dataDir: string, options: Options) {
+    const { model, dimensions, cacheSize } = options
     this.#limit = cacheSize
     this.#file = new SqliteFile(join(dataDir, 'embed', 'cache.db'), { format: 1, schema })
-    this.#model = JSON.stringify([model, dimensions])
+    const api = apiNameOf(options)
+    // Through OpenAI's API, the same server may have embedded only the start of a text.
+    this.#model = JSON.stringify(api === 'openai' ? [model, dimensions] : [model, dimensions, api])
   }
 
   async find(text: string, signal: AbortSignal): Promise<number[] | undefined> {

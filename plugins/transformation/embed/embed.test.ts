@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { call, instanceOf, scratchFolder } from '../../output/jsonl/test/fixtures.ts'
 import { startReceiver } from '../../output/webhook/test/receiver.ts'
 import chunk from '../chunk/index.ts'
+import { apiNameOf, apis } from './apis.ts'
 import embed from './index.ts'
 
 const vectorOf = (text) => [text.length, text.charCodeAt(0) / 1000]
@@ -151,6 +152,40 @@ test('one text that is too long fails alone, with the reason', async () => {
   expect(results.filter(({ value }) => value)).toHaveLength(6)
   expect(results[2].reason.name).toBe('PermanentError')
   expect(results[2].reason.message).toMatch(/400: maximum context length$/)
+})
+
+test('a 400 for every request, as Gemini gives for a bad key, fails the run at once', async () => {
+  const error = { code: 400, message: 'API key not valid.', status: 'INVALID_ARGUMENT' }
+  const { options, requests } = await startEndpoint(() => ({ status: 400, body: [{ error }] }))
+  const job = await createTestJob({
+    repository: repositoryOf(numbered(300).map((text) => ({ text }))),
+    transformations: [[embed, options]],
+  })
+  onTestFinished(job.close)
+  const { summary } = await job.run()
+  expect(summary).toMatchObject({ result: 'failed', failed: 0 })
+  expect(summary.error).toMatch(/400: API key not valid\./)
+  expect(requests.length).toBeLessThan(30)
+})
+
+test('sends only the parameters that each API takes', async () => {
+  const { connect, requests } = await startEndpoint()
+  for (const api of [undefined, 'voyage']) await (await connect({ api, dimensions: 2 }))('a')
+  expect(requests.map(({ json }) => json)).toEqual([
+    { model: 'm', input: ['a'], dimensions: 2 },
+    { model: 'm', input: ['a'], output_dimension: 2, truncation: false },
+  ])
+})
+
+test.each([
+  ['https://api.openai.com/v1', 'openai', '/v1/embeddings'],
+  ['https://api.voyageai.com/v1/embeddings', 'voyage', '/v1/embeddings'],
+  ['http://gpu:11434', 'ollama', '/api/embed'],
+  ['http://gpu:11434/v1/embeddings', 'ollama', '/api/embed'],
+  ['http://gpu:11434/proxy/api/embed', 'ollama', '/proxy/api/embed'],
+])('%s is taken for %s', (url, name, path) => {
+  expect(apiNameOf({ url })).toBe(name)
+  expect(apis[name].path(new URL(url).pathname)).toBe(path)
 })
 
 test.each([

@@ -1,21 +1,18 @@
-import { PermanentError, parseJson, retryForStatus, StopRun, z } from 'trawld/sdk'
+import { PermanentError, parseJson, retryForStatus, StopRun } from 'trawld/sdk'
 import { lowerCaseNames } from 'trawld/sdk/content'
 import type { Dispatcher } from 'undici'
+import { apiNameOf, apis } from './apis.ts'
 import type { Options } from './options.ts'
 
-/** Statuses that blame an input, such as one that is too long for the model. */
+/** Statuses that may blame an input, such as one that is too long for the model. */
 const BAD_INPUT = new Set([400, 413, 422])
 const PASSING = new Set([408, 409])
 /** llama.cpp, for one, blames such an input with a 500. */
 const TOO_LONG = /too large to process|context length/i
 const MAX_REASON_LENGTH = 300
 
-const isVector = (value: unknown) =>
-  Array.isArray(value) && value.length > 0 && value.every(Number.isFinite)
-
-const reply = z.object({
-  data: z.array(z.object({ index: z.int().optional(), embedding: z.custom<number[]>(isVector) })),
-})
+/** A text that any model takes. */
+export const PROBE = 'trawld check'
 
 /** Makes one request, and resolves to a vector for each text, in order. */
 export async function requestVectors(
@@ -26,13 +23,13 @@ export async function requestVectors(
 ): Promise<number[][]> {
   const { model, dimensions, apiKey, headers } = options
   const url = new URL(options.url)
-  url.pathname = url.pathname.replace(/(\/embeddings)?\/?$/, '/embeddings')
+  const api = apis[apiNameOf(options)]
 
   // Not the context's `fetch`, which drops the body of a 429 or 5xx, and with it the cause.
   const response = await dispatcher
     .request({
       origin: url.origin,
-      path: url.pathname + url.search,
+      path: api.path(url.pathname) + url.search,
       method: 'POST',
       headers: {
         'content-type': 'application/json',
@@ -40,7 +37,7 @@ export async function requestVectors(
         ...(apiKey && { authorization: `Bearer ${apiKey}` }),
         ...lowerCaseNames(headers),
       },
-      body: JSON.stringify({ model, input: texts, dimensions, encoding_format: 'float' }),
+      body: JSON.stringify({ model, input: texts, ...api.parameters(dimensions) }),
       signal,
     })
     .catch((cause) => {
@@ -54,7 +51,7 @@ export async function requestVectors(
     throw failureOf(status, body, message, response.headers['retry-after']?.toString())
   }
 
-  const vectors = vectorsIn(body)
+  const vectors = api.vectorsIn(parseJson(body))
   if (vectors?.length !== texts.length) {
     throw new Error(`${url.host} did not answer with one embedding for each text`)
   }
@@ -75,19 +72,12 @@ function failureOf(status: number, body: string, message: string, retryAfter?: s
   return PASSING.has(status) ? new Error(message) : new StopRun(message)
 }
 
-/** The API numbers its answers, and does not promise their order. */
-function vectorsIn(body: string): number[][] | undefined {
-  const sorted = reply
-    .safeParse(parseJson(body))
-    .data?.data.map(({ index, embedding }, position) => ({ index: index ?? position, embedding }))
-    .sort((a, b) => a.index - b.index)
-  if (!sorted?.every(({ index }, position) => index === position)) return undefined
-  return sorted.map(({ embedding }) => embedding)
-}
-
 /** The server's own words, without any credential that it quotes. */
 function reasonIn(body: string, { apiKey, headers = {} }: Options): string {
-  const message = parseJson(body)?.error?.message
+  const json = parseJson(body)
+  // Gemini puts its error in a list, Ollama's is a string, and Voyage calls it `detail`.
+  const { error, detail } = (Array.isArray(json) ? json[0] : json) ?? {}
+  const message = error?.message ?? error ?? detail
   let reason = typeof message === 'string' ? message : body
   for (const credential of [apiKey, ...Object.values(headers)]) {
     if (credential) reason = reason.replaceAll(credential, '***')

@@ -1,7 +1,7 @@
 import { createDispatcher, defineTransformation } from 'trawld/sdk'
 import { Batcher } from './batcher.ts'
 import { VectorCache } from './cache.ts'
-import { requestVectors } from './endpoint.ts'
+import { PROBE, requestVectors } from './endpoint.ts'
 import { options } from './options.ts'
 
 export default defineTransformation({
@@ -26,7 +26,7 @@ export default defineTransformation({
         const vector = (await cache.find(text, signal)) ?? (await batcher.embed(text, signal))
         return { ...document, vector }
       },
-      check: ({ signal }) => requestVectors(dispatcher, config, ['trawld check'], signal),
+      check: ({ signal }) => requestVectors(dispatcher, config, [PROBE], signal),
       async close() {
         batcher.close()
         cache.close()

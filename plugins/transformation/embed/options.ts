@@ -8,6 +8,10 @@ export const options = z.object({
   url: tuning(webAddress).describe(
     "The API's base. `/embeddings` is added unless it is there, and a query is kept.",
   ),
+  api: z
+    .enum(['openai', 'ollama', 'voyage'])
+    .optional()
+    .describe('`openai`, `ollama` or `voyage`. By default, told from `url`.'),
   model: z.string().min(1).describe("The model's name."),
   dimensions: z
     .int()
