@@ -6,11 +6,11 @@ import { freePort, Server } from './server.ts'
 /** The quick compiler alone starts sooner. A benchmark passes its own flags. */
 const QUICK_JAVA = '-XX:TieredStopAtLevel=1'
 
-function clientOf(url: string) {
+function clientOf(url: string, headers = {}) {
   return async (method: string, path: string, body?: unknown): Promise<any> => {
     const response = await fetch(url + path, {
       method,
-      headers: { 'content-type': 'application/json', connection: 'close' },
+      headers: { 'content-type': 'application/json', connection: 'close', ...headers },
       body: typeof body === 'string' ? body : JSON.stringify(body),
       signal: AbortSignal.timeout(60_000),
     })
@@ -67,6 +67,7 @@ async function startSearchNode(
   const call = clientOf(url)
   await server.start({
     command: [join(home, 'bin', name)],
+    forks: name === 'elasticsearch',
     env: {
       [`${prefix}_JAVA_HOME`]: java,
       [`${prefix}_PATH_CONF`]: config,
@@ -78,7 +79,18 @@ async function startSearchNode(
   return { server, url, call }
 }
 
-export async function startSolr({ javaFlags = QUICK_JAVA, cloud = false } = {}) {
+interface SolrSecurity {
+  /** The content of security.json. */
+  settings: object
+  /** An administrator's `user:password`. */
+  login: string
+}
+
+export async function startSolr({
+  javaFlags = QUICK_JAVA,
+  cloud = false,
+  security = undefined as SolrSecurity | undefined,
+} = {}) {
   const home = programs.solr()
   const server = new Server()
   // The embedded ZooKeeper takes the port 1,000 above.
@@ -87,7 +99,8 @@ export async function startSolr({ javaFlags = QUICK_JAVA, cloud = false } = {}) 
   cpSync(join(home, 'server/solr'), data, { recursive: true })
   mkdirSync(join(server.dir, 'logs'))
   const url = `http://127.0.0.1:${port}/solr`
-  const call = clientOf(url)
+  if (security) writeFileSync(join(data, 'security.json'), JSON.stringify(security.settings))
+  const call = clientOf(url, security && { authorization: `Basic ${btoa(security.login)}` })
   await server.start({
     command: [join(home, 'bin/solr'), 'start', '-f', '-p', `${port}`, ...(cloud ? ['-c'] : [])],
     env: {

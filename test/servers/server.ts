@@ -39,6 +39,8 @@ export interface Launch {
   ready(): Promise<unknown>
   /** The signal that ends it at once, with any children. */
   signal?: NodeJS.Signals
+  /** The program is a launcher, so its whole process group is ended. */
+  forks?: boolean
   /** Keeps it from changing user, for a program that may be in root's home. */
   privileged?: boolean
 }
@@ -59,9 +61,14 @@ export class Server {
   async start(launch = this.#launch): Promise<void> {
     this.#launch = launch
     const env = { PATH: process.env.PATH, HOME: this.dir, LC_ALL: 'C.UTF-8', ...launch.env }
-    const child = spawn('setpriv', this.#asServer(launch.command), { cwd: this.dir, env })
+    const child = spawn('setpriv', this.#asServer(launch.command), {
+      cwd: this.dir,
+      env,
+      detached: launch.forks,
+    })
     this.#child = child
-    this.#ended = once(child, 'exit')
+    // The pipes close only once the launcher's children have ended too.
+    this.#ended = once(child, launch.forks ? 'close' : 'exit')
     let log = ''
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (text) => {
@@ -82,7 +89,10 @@ export class Server {
 
   /** Ends it as a crash would, with no time to save anything. */
   async kill(): Promise<void> {
-    this.#child?.kill(this.#launch.signal ?? 'SIGKILL')
+    const child = this.#child
+    if (child?.pid && (child.exitCode ?? child.signalCode) === null) {
+      process.kill(this.#launch.forks ? -child.pid : child.pid, this.#launch.signal ?? 'SIGKILL')
+    }
     await this.#ended
   }
 

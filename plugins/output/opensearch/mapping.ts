@@ -32,14 +32,20 @@ export const mappings = {
   },
 }
 
-/** For OpenSearch with its k-NN plugin, then for Elasticsearch. */
-export function vectorMappings(size: number): object[] {
+/** Ways to map vectors, best first. A server refuses those that it or the index cannot have. */
+export function vectorMappings(size: number): { vector: object; warning?: string }[] {
   const method = { name: 'hnsw', engine: 'lucene', space_type: 'cosinesimil' }
   return [
-    { type: 'knn_vector', dimension: size, method },
-    { type: 'dense_vector', dims: size, index: true, similarity: 'cosine' },
+    { vector: { type: 'knn_vector', dimension: size, method } },
+    { vector: { type: 'dense_vector', dims: size, index: true, similarity: 'cosine' } },
+    {
+      vector: { type: 'knn_vector', dimension: size },
+      warning:
+        'the index was made without `index.knn`, so only a scoring script can search its vectors',
+    },
+    {
+      vector: { type: 'float', index: false, doc_values: false },
+      warning: 'the server has no k-NN plugin, so vectors are stored but cannot be searched',
+    },
   ]
 }
-
-/** Keeps vectors in `_source` alone. */
-export const storedVector = { type: 'float', index: false, doc_values: false }

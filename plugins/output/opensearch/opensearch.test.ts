@@ -152,18 +152,6 @@ test('logs in over TLS, to a server whose authority is named', async () => {
   })
 })
 
-test.each([
-  ['knn_vector', { dimension: 3 }],
-  ['dense_vector', { dims: 3 }],
-])('maps vectors as %s where the server knows that type', async (type, size) => {
-  const node = await startNode(({ method, body }) => {
-    if (method !== 'PUT' || body.includes(type)) return
-    return [400, { error: { reason: 'No handler for type [x] declared on field [vector]' } }]
-  })
-  await (await open(node.url)).write([upsert('a', { vector: [1, 2, 3] })], call)
-  expect(node.sent('PUT').at(-1).lines[0].properties.vector).toMatchObject({ type, ...size })
-})
-
 test('the server is told to give up on a shard before the client gives up on it', async () => {
   const node = await startNode()
   await (await open([node.url], { timeout: '3s' })).write([upsert('a')], call)

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import {
   acceptedJson,
   type Change,
@@ -7,7 +8,7 @@ import {
   type Log,
   StopRun,
 } from 'trawld/sdk'
-import { aclMapping, mappings, storedVector, vectorMappings } from './mapping.ts'
+import { aclMapping, mappings, vectorMappings } from './mapping.ts'
 
 interface IndexState {
   uuid: string
@@ -18,13 +19,19 @@ interface IndexState {
 }
 
 interface Description {
+  aliases?: object
   settings?: { index?: { uuid?: string; history?: { uuid?: string } } }
-  mappings?: { properties?: IndexState['properties'] }
+  mappings?: { _meta?: { trawld_uuid?: string }; properties?: IndexState['properties'] }
 }
 
+const UNSUPPORTED_MAPPING = /No handler for type|mapper type .* does not exist|index\.knn/
+
 const WANTED = [
+  // Every index has this, so none is left out of the reply.
+  '*.aliases',
   '*.settings.index.uuid',
   '*.settings.index.history.uuid',
+  '*.mappings._meta.trawld_uuid',
   '*.mappings.properties.job',
   '*.mappings.properties.acl',
   '*.mappings.properties.vector',
@@ -100,35 +107,41 @@ export class SearchIndex {
 
   #stateIn(reply: ClusterReply): IndexState | undefined {
     if (reply.json?.error?.type === 'index_not_found_exception') return undefined
-    const [index, ...others] = Object.values<Description>(acceptedJson(reply))
+    const [[name, index] = [], ...others] = Object.entries<Description>(acceptedJson(reply))
     if (others.length > 0) {
       throw new StopRun(`${this.name} stands for several indexes, and deletions would miss some`)
     }
-    const uuid = index?.settings?.index?.uuid
-    if (!uuid) throw new StopRun(`${reply.node} does not answer as OpenSearch does`)
+    if (!index?.settings && !index?.aliases) {
+      throw new StopRun(`${reply.node} does not answer as OpenSearch does`)
+    }
+    // Elasticsearch Serverless hides the index's own. One made by hand there has only its address.
+    const uuid =
+      index.settings?.index?.uuid ?? index.mappings?._meta?.trawld_uuid ?? `${reply.node}/${name}`
     const history = index.settings?.index?.history?.uuid
     return { uuid, history, properties: index.mappings?.properties ?? {} }
   }
 
   async #create(signal: AbortSignal): Promise<void> {
+    const _meta = { trawld_uuid: randomUUID() }
     const put = (settings: object) => {
-      const body = JSON.stringify({ settings, mappings })
+      const body = JSON.stringify({ settings, mappings: { ...mappings, _meta } })
       return this.cluster.request({ method: 'PUT', path: this.path, body, signal })
     }
     // It cannot be turned on later, when the first vector arrives.
     let reply = await put({ 'index.knn': true })
-    if (reply.text.includes('unknown setting [index.knn]')) reply = await put({})
+    if (reply.status === 400 && reply.text.includes('[index.knn]')) reply = await put({})
     if (reply.json?.error?.type !== 'resource_already_exists_exception') acceptedJson(reply)
   }
 
   async #mapVector(size: number, signal: AbortSignal): Promise<void> {
-    for (const vector of vectorMappings(size)) {
+    for (const { vector, warning } of vectorMappings(size)) {
       const reply = await this.#map({ vector }, signal)
-      const isUnknownType = /No handler for type|mapper type .* does not exist/.test(reply.text)
-      if (!isUnknownType) return acceptedJson(reply)
+      if (UNSUPPORTED_MAPPING.test(reply.text)) continue
+      acceptedJson(reply)
+      if (warning) this.log.warn(warning)
+      return
     }
-    this.log.warn('the server has no k-NN plugin, so vectors are stored but cannot be searched')
-    acceptedJson(await this.#map({ vector: storedVector }, signal))
+    throw new StopRun(`the index ${this.name} takes no mapping for vectors`)
   }
 
   #map(properties: object, signal: AbortSignal): Promise<ClusterReply> {
