@@ -1,3 +1,6 @@
+import { hash } from 'node:crypto'
+import { renameSync } from 'node:fs'
+import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { listOf } from '../../plugins/output/jsonl/test/fixtures.ts'
 import solr from '../../plugins/output/solr/index.ts'
@@ -114,6 +117,16 @@ describe('a single server', () => {
     expect(await target.read('strict')).toHaveLength(8)
   })
 
+  test('says on every run why it cannot create a core, and creates it once it can', async () => {
+    const configsets = join(node.server.dir, 'home/configsets')
+    const job = await jobInto(target, 'unmade', numbered(1))
+    renameSync(configsets, `${configsets}.away`)
+    const errors = [(await job.run()).summary.error, (await job.run()).summary.error]
+    renameSync(`${configsets}.away`, configsets)
+    for (const error of errors) expect(error).toMatch(/configsets.*bin\/solr create -c unmade/)
+    await expectSuccess(job)
+  })
+
   test('the example keeps a core in step with a table', async () => {
     const { server, query, urlWithPassword } = await startMariadb()
     onTestFinished(() => server.close())
@@ -132,6 +145,56 @@ describe('a single server', () => {
     expect(await search('products', 'text_t:bright')).toMatchObject([
       { id_s: 'L-1', title_t: 'Lamp', field_category_ss: ['home'], field_price_ds: [8] },
     ])
+  })
+})
+
+describe('a server with users', () => {
+  const password = 'open sesame'
+  const salted = hash('sha256', hash('sha256', `salt${password}`, 'buffer'), 'base64')
+  const stored = `${salted} ${btoa('salt')}`
+  const settings = {
+    authentication: {
+      class: 'solr.BasicAuthPlugin',
+      credentials: { admin: stored, writer: stored },
+    },
+    authorization: {
+      class: 'solr.RuleBasedAuthorizationPlugin',
+      'user-role': { admin: 'admin', writer: 'writer' },
+      permissions: [
+        ...['read', 'update'].map((name) => ({ name, role: ['admin', 'writer'] })),
+        { name: 'all', role: 'admin' },
+      ],
+    },
+  }
+  serve({ security: { settings, login: `admin:${password}` } })
+
+  const as = (username: string, more = {}): Target => ({
+    ...target,
+    options: (core) => ({ ...target.options(core), username, password, ...more }),
+  })
+  const errorOf = async (job) => (await job.run()).summary.error
+
+  test('names a wrong password', async () => {
+    const job = await jobInto(as('writer', { password: 'wrong' }), 'locked', numbered(1))
+    expect(await errorOf(job)).toMatch(/401: check `username` and `password`/)
+  })
+
+  test('a user who may only read and update is told to have the core made', async () => {
+    const writer = as('writer')
+    const advice = /403.*bin\/solr create -c theirs/
+    await expect((await outputTo(writer, 'theirs')).check(call)).rejects.toThrow(advice)
+    const job = await jobInto(writer, 'theirs', numbered(1))
+    expect(await errorOf(job)).toMatch(advice)
+
+    await node.call('GET', '/admin/cores?action=CREATE&configSet=_default&name=theirs')
+    await (await outputTo(writer, 'theirs')).check(call)
+    await expectSuccess(job)
+  })
+
+  test('such a user is told which rights vectors take', async () => {
+    await (await outputTo(as('admin'), 'vectors')).generation(call)
+    const job = await jobInto(as('writer'), 'vectors', [{ id: 'a', vector: [1, 0] }])
+    expect(await errorOf(job)).toMatch(/403.*vector_2.*schema-read.*schema-edit/)
   })
 })
 

@@ -24,21 +24,23 @@ export class Collection {
   async check(signal: AbortSignal): Promise<void> {
     const askAll = (path: string) => this.cluster.requestAll({ method: 'GET', path, signal })
     const replies = await askAll(this.#markerPath)
-    const found = replies.filter(({ status }) => status !== 404).map(markerIn)
+    const found = replies
+      .filter(({ status }) => status !== 404)
+      .map((reply) => this.#markerIn(reply))
     // A 404 may mean that the collection is yet to be made, or that this is not Solr.
-    if (found.length === 0) for (const reply of await askAll(SYSTEM_INFO)) acceptedJson(reply)
+    if (found.length === 0) for (const reply of await askAll(SYSTEM_INFO)) this.#accepted(reply)
     await this.#requireOneCluster(signal)
   }
 
   async generation(signal: AbortSignal): Promise<string> {
     await this.#requireOneCluster(signal)
     const reply = await this.#get(this.#markerPath, signal)
-    const found = reply.status === 404 ? await this.#create(signal) : markerIn(reply)
+    const found = reply.status === 404 ? await this.#create(signal) : this.#markerIn(reply)
     if (found?.generation_s && (await this.writes.isWhole(found))) return found.generation_s
 
     const added = await this.#post(this.#updatePath, newMarker(found), signal)
     if (added.status !== 409) acceptedJson(added)
-    const generation = markerIn(await this.#get(this.#markerPath, signal))?.generation_s
+    const generation = this.#markerIn(await this.#get(this.#markerPath, signal))?.generation_s
     if (!generation) throw new Error(`${this.name} did not keep the document ${MARKER}`)
     return generation
   }
@@ -46,7 +48,7 @@ export class Collection {
   /** Sends each batch of commands as one request, and counts them as one write. */
   async write(batches: string[][], signal: AbortSignal): Promise<void> {
     const reply = await this.#get(this.#markerPath, signal)
-    const marker = reply.status === 404 ? undefined : markerIn(reply)
+    const marker = reply.status === 404 ? undefined : this.#markerIn(reply)
     const last = batches.at(-1)
     for (const commands of batches) {
       const isCounted = marker && commands === last
@@ -83,6 +85,10 @@ export class Collection {
       })
       const reply = await this.#post(`/${this.name}/schema`, body, signal)
       if (reply.status === 200 || (await exists())) continue
+      if (reply.status === 403) {
+        const rights = 'the rights schema-read and schema-edit'
+        throw new StopRun(`${reply.node} answered 403: the field ${name} takes ${rights}`)
+      }
       // Another runner may be adding it, and the core reloading.
       if (reply.text.includes('already exists')) throw new Error(`${name} is still being added`)
       acceptedJson(reply)
@@ -107,7 +113,7 @@ export class Collection {
   }
 
   async #create(signal: AbortSignal): Promise<undefined> {
-    const { mode } = acceptedJson(await this.#get(SYSTEM_INFO, signal))
+    const { mode } = this.#accepted(await this.#get(SYSTEM_INFO, signal))
     const creation =
       mode === 'solrcloud'
         ? '/admin/collections?action=CREATE&numShards=1'
@@ -116,7 +122,26 @@ export class Collection {
     if (reply.status === 200) return
     const reason = `cannot create ${this.name}: ${reply.json?.error?.msg ?? reply.status}`
     if (/already/i.test(reason)) throw new Error(reason)
-    throw new StopRun(`${reason}. Create it with: bin/solr create -c ${this.name}`)
+    if (mode !== 'solrcloud' && reason.includes('Could not load configuration')) {
+      // Solr remembers the failure, and would answer 500 for this name from now on, not 404.
+      await this.#get(`/admin/cores?action=UNLOAD&core=${this.name}&wt=json`, signal)
+    }
+    throw new StopRun(`${reason}. ${this.#howToCreate}`)
+  }
+
+  /** To a user with few rights, Solr may answer 403 for a collection that is absent. */
+  #accepted(reply: ClusterReply): ClusterReply['json'] {
+    if (reply.status !== 403) return acceptedJson(reply)
+    const reason = `the user may not read ${this.name}, or it is absent and they may not create it`
+    throw new StopRun(`${reply.node} answered 403: ${reason}. ${this.#howToCreate}`)
+  }
+
+  #markerIn(reply: ClusterReply): Marker | undefined {
+    return this.#accepted(reply).doc ?? undefined
+  }
+
+  get #howToCreate(): string {
+    return `Create it with: bin/solr create -c ${this.name}`
   }
 
   #get(path: string, signal: AbortSignal): Promise<ClusterReply> {
@@ -126,8 +151,4 @@ export class Collection {
   #post(path: string, body: string, signal: AbortSignal): Promise<ClusterReply> {
     return this.cluster.request({ method: 'POST', path, body, signal })
   }
-}
-
-function markerIn(reply: ClusterReply): Marker | undefined {
-  return acceptedJson(reply).doc ?? undefined
 }
