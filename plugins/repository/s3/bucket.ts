@@ -1,6 +1,7 @@
 import { AwsV4Signer } from 'aws4fetch'
 import { type NetworkSettings, PermanentError } from 'trawld/sdk'
 import { type Reply, WebClient } from 'trawld/sdk/content'
+import type { Credentials } from './credential-chain.ts'
 import type { Options } from './options.ts'
 import { type ListedObject, type Page, readPage, refusalOf } from './replies.ts'
 
@@ -30,6 +31,7 @@ export class Bucket {
   readonly #address: string
   readonly #client: WebClient
   readonly #signingKeys = new Map<string, ArrayBuffer>()
+  #chain?: () => Promise<Credentials>
 
   constructor(
     private readonly options: Options,
@@ -82,8 +84,18 @@ export class Bucket {
     return this.#client.request(url, { headers, maxSize, signal, wants: () => true })
   }
 
+  async #credentials(): Promise<Credentials> {
+    const { options } = this
+    if (options.accessKeyId || !options.credentialChain) return options
+    // Amazon's library is large, so only the jobs that use it load it.
+    const { credentialChain } = await import('./credential-chain.ts')
+    this.#chain ??= credentialChain(options.region)
+    return this.#chain()
+  }
+
   async #sign(url: URL): Promise<Record<string, string>> {
-    const { accessKeyId, secretAccessKey, sessionToken, region } = this.options
+    const { region } = this.options
+    const { accessKeyId, secretAccessKey, sessionToken } = await this.#credentials()
     if (!accessKeyId || !secretAccessKey) return {}
     const credentials = { accessKeyId, secretAccessKey, sessionToken, cache: this.#signingKeys }
     const signer = new AwsV4Signer({ url: url.href, service: 's3', region, ...credentials })

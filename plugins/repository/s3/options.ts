@@ -33,9 +33,17 @@ export const options = z
           'Puts the bucket in the path, instead of the host name. By default, on with `endpoint`.',
         ),
     ),
-    accessKeyId: secret(credential.optional().describe('Without it, requests are anonymous.')),
+    accessKeyId: secret(
+      credential.optional().describe('Without it or `credentialChain`, requests are anonymous.'),
+    ),
     secretAccessKey: secret(credential.optional().describe('Goes with `accessKeyId`.')),
     sessionToken: secret(credential.optional().describe('For temporary credentials.')),
+    credentialChain: tuning(
+      z
+        .boolean()
+        .default(false)
+        .describe("Without `accessKeyId`, uses the machine's AWS profile or role."),
+    ),
     ...pathOptions,
     maxSize: byteSize().prefault('50MB').describe('Larger objects are skipped, not downloaded.'),
     baseUrl: withoutCredentials(z.url())

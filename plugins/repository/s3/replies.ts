@@ -18,7 +18,7 @@ type Nodes = ReturnType<typeof parseDocument>['children']
 
 /** Refusals that every other request would meet too. */
 const FATAL =
-  /^(NoSuchBucket|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken|RequestTimeTooSkewed)$/
+  /^(NoSuchBucket|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken|TokenRefreshRequired|RequestTimeTooSkewed)$/
 
 const elements = (name: string, nodes: Nodes) => DomUtils.getElementsByTagName(name, nodes, false)
 
