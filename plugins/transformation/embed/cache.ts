@@ -1,11 +1,22 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { type Prepare, SqliteFile } from 'trawld/sdk'
-import { apiNameOf } from './apis.ts'
+import { apiNameOf, apis } from './apis.ts'
 import type { Options } from './options.ts'
 
 // Doubles, so that a cached vector is exactly the one first delivered, and is not written again.
 const schema = 'CREATE TABLE vectors (digest BLOB PRIMARY KEY, doubles BLOB NOT NULL)'
+
+const OPENAI = 'https://api.openai.com'
+
+/** Many servers ignore `model`, so only at OpenAI does the name alone say which model answers. */
+function modelIdentity(options: Options): unknown[] {
+  const { model, dimensions, url } = options
+  const { origin, pathname } = new URL(url)
+  if (origin === OPENAI) return [model, dimensions]
+  const api = apiNameOf(options)
+  return [model, dimensions, api, origin + apis[api].path(pathname)]
+}
 
 /** The latest vectors that were paid for, by model and text, shared by all runners and jobs. */
 export class VectorCache {
@@ -14,12 +25,9 @@ export class VectorCache {
   readonly #limit: number
 
   constructor(dataDir: string, options: Options) {
-    const { model, dimensions, cacheSize } = options
-    this.#limit = cacheSize
+    this.#limit = options.cacheSize
     this.#file = new SqliteFile(join(dataDir, 'embed', 'cache.db'), { format: 1, schema })
-    const api = apiNameOf(options)
-    // Through OpenAI's API, the same server may have embedded only the start of a text.
-    this.#model = JSON.stringify(api === 'openai' ? [model, dimensions] : [model, dimensions, api])
+    this.#model = JSON.stringify(modelIdentity(options))
   }
 
   async find(text: string, signal: AbortSignal): Promise<number[] | undefined> {

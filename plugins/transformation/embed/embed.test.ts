@@ -86,7 +86,7 @@ test('requests are bounded in bytes and in number at once', async () => {
   expect(most).toBeLessThanOrEqual(2)
 })
 
-test('the cache outlasts the instance, is kept by model, and blank text is not sent', async () => {
+test('the cache outlasts the instance, is kept by model and server, and blank text is not sent', async () => {
   const { connect, inputs } = await startEndpoint()
   const first = await (await connect())('text')
   expect(await (await connect({ apiKey: 'new' }))('text')).toEqual(first)
@@ -96,6 +96,10 @@ test('the cache outlasts the instance, is kept by model, and blank text is not s
   await (await connect({ model: 'other' }))('text')
   await (await connect({ dimensions: 2 }))('text')
   expect(inputs()).toHaveLength(3)
+
+  const other = await startEndpoint()
+  await (await connect({ url: other.options.url }))('text')
+  expect(other.inputs()).toEqual([['text']])
 })
 
 test('a full cache drops its oldest vectors', async () => {
