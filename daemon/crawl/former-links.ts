@@ -57,7 +57,7 @@ async function setsToKeep(ledger: Ledger, parent: ItemRecord, run: number): Prom
   return kept
 }
 
-/** Former links are kept and followed while a newly linked item fails, or the parent is an error page. */
+/** Former links are kept and followed while a newly linked item fails, or the parent fails or lies. */
 export async function followKeptLinks(ledger: Ledger, run: number): Promise<number> {
   if (!ledger.state.counts.relinked) return 0
   const outages = await outageTexts(ledger)
@@ -67,8 +67,9 @@ export async function followKeptLinks(ledger: Ledger, run: number): Promise<numb
     const decided: [string, Former][] = []
     for (const parent of records) {
       if (parent.run !== run || (parent.kept === run && parent.retraced === run)) continue
-      const isErrorPage = outages.has(parent.text)
-      const former = isErrorPage ? (parent.former ?? []) : await setsToKeep(ledger, parent, run)
+      // One that fails now may have last answered with an error page.
+      const keepsAll = outages.has(parent.text) || awaitsLinks(parent, run)
+      const former = keepsAll ? (parent.former ?? []) : await setsToKeep(ledger, parent, run)
       if (former.length > 0) decided.push([parent.id, former])
     }
     followed += decided.length

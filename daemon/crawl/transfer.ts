@@ -95,13 +95,8 @@ export async function loadJob(
   }
   await ledger.commit(({ state }) => {
     const { runs, turns, counts, outputs, restores } = state
-    Object.assign(state, hasRun ? { cursor: saved.cursor } : saved, {
-      runs,
-      turns,
-      counts,
-      outputs,
-      restores,
-    })
+    // A job that has run here gets no cursor: only a whole listing shows what became of its newer items.
+    if (!hasRun) Object.assign(state, saved, { runs, turns, counts, outputs, restores })
     state.restoring = undefined
   })
 }

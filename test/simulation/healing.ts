@@ -98,11 +98,7 @@ export async function heal(life: Life): Promise<void> {
   const none = new Set()
   Object.assign(stage, { faults: 0, down: none, poisoned: none, hollow: none, outage: undefined })
   await life.define({ outputs: OUTPUTS })
-  if (definition.continuous) {
-    // What a run took as not yet due is left to the revisits, which a paused job does not make.
-    if (life.job.ledger.state.paused) await life.act('abort', () => life.job.abort())
-    await stage.clock.pass(MAX_RECRAWL)
-  }
+  if (definition.continuous) await stage.clock.pass(MAX_RECRAWL)
 
   await runAndApprove(life, life.needsFullRun ? 'full' : undefined)
   if (life.job.ledger.state.counts.unlinked) {

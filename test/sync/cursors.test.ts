@@ -267,3 +267,28 @@ test('an attachment goes with a ticket that vanished between two tries of a firs
   expect(await run()).toMatchObject({ result: 'succeeded', deleted: 1 })
   expect(texts()).toEqual({ a: 'a' })
 })
+
+test('a continuous job that lists everything afresh fetches what is not due', async () => {
+  const source = tickets()
+  const settings = { repository: 'tickets', continuous: { recrawl: '1d' } }
+  const { run, call, texts } = await served([], settings, { plugins: [source.plugin] })
+  await run()
+  source.change('a', { text: 'new' })
+  await call('reset-cursor')
+  await run()
+  expect(texts().a).toBe('new')
+})
+
+test('an attachment that came and went since a backup goes, after that is restored', async () => {
+  const source = tickets()
+  const settings = { repository: 'tickets' }
+  const { run, machine, output } = await served([], settings, { plugins: [source.plugin] })
+  await run()
+  const backup = await machine.backup()
+  source.change('a', { files: ['1'] })
+  await run()
+  await machine.restore(backup)
+  source.change('a', {})
+  await run()
+  expect(output.ids()).toEqual(['a', 'b', 'c'])
+})

@@ -151,7 +151,7 @@ test('an error page that fails in a transformation keeps its copy and its links 
 /** A hub that is the first to show an error page, over five pages that then show it too. */
 async function hubInOutage() {
   const below = range(5)
-  const pages = { '/': { links: ['hub'] }, hub: { links: below } }
+  const pages = { '/': { links: ['hub'] }, hub: { links: [...below, 'leaf'] }, leaf: {} }
   for (const id of below) pages[id] = {}
   const kit = await served(pages, { deletionGuard: false, concurrency: 1 })
   await kit.run()
@@ -181,4 +181,12 @@ test('clearing a failure in mid-run does not let the run delete what it may hide
   expect(await call('purge', { status: 'failed' })).toEqual({ purged: 1 })
   expect((await rest()).lastRun).toMatchObject({ deleted: 0, incomplete: expect.any(String) })
   expect(output.ids()).toContain('old')
+})
+
+test('a page that showed an error page, and then fails, keeps its former links', async () => {
+  const { run, source, output } = await hubInOutage()
+  for (const id of range(5)) source.pages[id] = {}
+  source.pages.hub = { fail: true }
+  await run()
+  expect(output.ids()).toContain('leaf')
 })

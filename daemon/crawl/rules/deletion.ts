@@ -37,7 +37,7 @@ function proved(before: Doom | undefined, whole: boolean): Doom {
 
 /** The item has no document any more, in any output. */
 export function doomWhole(record: ItemRecord): Doom | undefined {
-  if (record.doom?.exposed) return record.doom
+  if (record.doom?.exposed) return { ...record.doom, whole: true }
   return holdsParts(record) ? proved(record.doom, true) : undefined
 }
 

@@ -32,8 +32,9 @@ export function isResting(
   { revisit, outcome }: ItemRecord,
   { plan, run, now }: Circumstances,
 ): boolean {
-  // Where only changes are listed, being reached is news of one.
-  if (!plan.continuous || run.givenCursor || !revisit || dueTime(revisit, now) <= now) return false
+  // A cursor moves past each change, so an item that has one must be looked at now.
+  const listsChanges = run.givenCursor || plan.reportsDeletions
+  if (!plan.continuous || listsChanges || !revisit || dueTime(revisit, now) <= now) return false
   return outcome !== undefined && outcome.status !== 'failed' && outcome.status !== 'gone'
 }
 
