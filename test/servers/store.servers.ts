@@ -35,6 +35,7 @@ storeConformance(async () => {
 
 test('the promise holds for random lives on PostgreSQL', async () => {
   const { seat, keyspace } = await join(await postgres.newDatabase())
+  await claim(seat, { [leadOf('neighbour')]: true, [leadOf('renamed')]: true })
   for (let seed = 1; seed <= 40; seed++) {
     await seat.data`DELETE FROM trawld.entries`
     await simulate(seed, { disk: keyspace })

@@ -271,8 +271,8 @@ test('an attachment goes with a ticket that vanished between two tries of a firs
 test('a continuous job that lists everything afresh fetches what is not due', async () => {
   const source = tickets()
   const settings = { repository: 'tickets', continuous: { recrawl: '1d' } }
-  const { run, call, texts } = await served([], settings, { plugins: [source.plugin] })
-  await run()
+  const { run, call, rest, texts } = await served([], settings, { plugins: [source.plugin] })
+  await rest()
   source.change('a', { text: 'new' })
   await call('reset-cursor')
   await run()
