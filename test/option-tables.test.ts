@@ -5,7 +5,7 @@ import { parse } from 'yaml'
 import { configSchema } from '../daemon/config/config-schema.ts'
 import { jobSchema } from '../daemon/config/job-schema.ts'
 import { jsonSchemaOf, readValue } from '../daemon/config/read-value.ts'
-import { hostOptions } from '../daemon/jobs/steps.ts'
+import { hostOptions } from '../daemon/definitions/resolve-step.ts'
 import { bundledPlugins, withTables } from '../scripts/option-tables.ts'
 
 const bundled = await bundledPlugins()

@@ -1,6 +1,6 @@
 import { z } from 'trawld/sdk'
 import { nameSchema } from '../config/values.ts'
-import { listAudit } from '../jobs/audit.ts'
+import { listAudit } from '../reports/audit.ts'
 import { allowsJob, requireJob } from './access.ts'
 import { named, operation, paging } from './operation.ts'
 import { scopes } from './scopes.ts'

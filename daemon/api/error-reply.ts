@@ -1,6 +1,6 @@
 import { ConfigError } from '../config/problems.ts'
+import type { Daemon } from '../daemon.ts'
 import { type ErrorType, messageOf, TrawldError } from '../errors.ts'
-import type { Daemon } from '../jobs/daemon.ts'
 import { FailureError } from '../runner/failure.ts'
 
 const MOST_PROBLEMS = 100

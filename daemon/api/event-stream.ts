@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http'
 import type { TrawldEvent } from 'trawld/sdk'
-import type { Daemon } from '../jobs/daemon.ts'
+import type { Daemon } from '../daemon.ts'
 
 /** A client that reads more slowly than events come is cut off, not buffered for. */
 const MOST_BUFFERED = 1_000_000

@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
-import type { Daemon } from '../jobs/daemon.ts'
+import type { Daemon } from '../daemon.ts'
 import type { Job } from '../jobs/job.ts'
-import { countsOf, shownState } from '../jobs/job-view.ts'
 import { jobStates } from '../jobs/states.ts'
+import { countsOf, shownState } from '../reports/job-view.ts'
 import { type Access, allowsJob } from './access.ts'
 
 /** Not `job`, which Prometheus gives to every target itself. */

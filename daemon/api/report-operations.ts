@@ -1,12 +1,12 @@
 import { z } from 'trawld/sdk'
 import { itemSchema } from '../config/item-schema.ts'
-import { type ItemView, itemStates } from '../crawl/explain.ts'
-import { explain } from '../jobs/explain.ts'
-import { type Groups, groupFailures, groupings, groupQueue } from '../jobs/groups.ts'
 import { listRuns } from '../jobs/history.ts'
 import type { Job } from '../jobs/job.ts'
-import { countsOf } from '../jobs/job-view.ts'
-import { listDocuments, listQueue, listSeeds, type Page } from '../jobs/reports.ts'
+import { explain } from '../reports/explain.ts'
+import { type Groups, groupFailures, groupings, groupQueue } from '../reports/groups.ts'
+import { type ItemView, itemStates } from '../reports/item-view.ts'
+import { countsOf } from '../reports/job-view.ts'
+import { listDocuments, listQueue, listSeeds, type Page } from '../reports/listings.ts'
 import { named, operation, paging } from './operation.ts'
 
 const MOST_ENQUEUED = 10_000

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto'
 import { suggestion } from '../config/problems.ts'
+import type { Daemon } from '../daemon.ts'
 import { TrawldError } from '../errors.ts'
-import type { Daemon } from '../jobs/daemon.ts'
 import { type Reader, rowsOf } from '../store/store.ts'
 import { type Access, OWNER } from './access.ts'
 

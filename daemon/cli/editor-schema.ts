@@ -2,7 +2,7 @@ import { type PluginKind, z } from 'trawld/sdk'
 import { configSchema } from '../config/config-schema.ts'
 import { type JsonSchema, mapValues } from '../config/json-schema.ts'
 import { jsonSchemaOf } from '../config/read-value.ts'
-import { hostOptions } from '../jobs/steps.ts'
+import { hostOptions } from '../definitions/resolve-step.ts'
 import type { Registered } from '../registry/catalog.ts'
 
 const kinds = ['repository', 'transformation', 'output', 'notification'] as const

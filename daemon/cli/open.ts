@@ -1,6 +1,6 @@
 import { performRequest } from '../api/operations.ts'
 import type { Router } from '../cluster/router.ts'
-import { type OpenDaemon, type OpenOptions, openDaemon, processSettings } from '../jobs/open.ts'
+import { type OpenDaemon, type OpenOptions, openDaemon, processSettings } from '../open.ts'
 import { keptSecret } from './data-dir.ts'
 import { headStart } from './head-start.ts'
 

@@ -1,5 +1,5 @@
-import type { Daemon } from '../jobs/daemon.ts'
-import type { Definitions } from '../jobs/definitions.ts'
+import type { Daemon } from '../daemon.ts'
+import type { Definitions } from '../definitions/definitions.ts'
 import { makeOffer, type Offer } from './profile.ts'
 
 /** This daemon's offer for each job that it knows. An edit redoes only those that it touches. */

@@ -1,12 +1,12 @@
 import { hostname } from 'node:os'
-import { type OpenOptions, openDaemon, processSettings } from '../jobs/open.ts'
+import { type OpenOptions, openDaemon, processSettings } from '../open.ts'
 import { ProcessLauncher } from '../runner/process-launcher.ts'
-import { KeyedStore } from '../store/keyed/keyed-store.ts'
+import { KeyedStore } from '../store/kv/kv-store.ts'
 import { postgresKeyspace } from '../store/postgres/postgres-keyspace.ts'
-import { refuseTwin } from './census.ts'
 import { Cluster } from './cluster.ts'
 import { Membership } from './membership.ts'
 import { type Performer, Router } from './router.ts'
+import { refuseTwin } from './status.ts'
 
 /** Runners outlast the seat by this much, so that the daemon knows why they end. */
 const RUNNER_MARGIN_MS = 200

@@ -2,13 +2,13 @@ import { join } from 'node:path'
 import { localPathsIn } from '../config/identity.ts'
 import { mapValues } from '../config/json-schema.ts'
 import type { Config } from '../config/load.ts'
+import type { Home } from '../context.ts'
+import { definitionHash, type Recipe, stepsOf } from '../definitions/resolve-job.ts'
+import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
 import { packageVersion } from '../installation.ts'
 import { resolveJob } from '../jobs/cookbook.ts'
-import type { Home } from '../jobs/home.ts'
-import { definitionHash, type Recipe, stepsOf } from '../jobs/recipe.ts'
-import type { ResolvedStep } from '../jobs/steps.ts'
 
 /** Where a daemon is, and where a job that uses local files belongs. */
 export interface Location {

@@ -1,7 +1,7 @@
 import type { TrawldEvent } from 'trawld/sdk'
 import type { Problem } from '../config/problems.ts'
 import type { ErrorType } from '../errors.ts'
-import type { Message, Peer } from '../runner/peer.ts'
+import type { Message, Peer } from '../runner/rpc.ts'
 
 // Everything that crosses between daemons. None of it is content, and no job's options are in it.
 

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { endsWithin } from '../async.ts'
 import { systemClock } from '../clock.ts'
+import type { Daemon } from '../daemon.ts'
 import { TrawldError } from '../errors.ts'
-import type { Daemon } from '../jobs/daemon.ts'
 import type { ProcessLauncher } from '../runner/process-launcher.ts'
-import { leadOf } from '../store/postgres/roster.ts'
-import { endsWithin } from '../waiting.ts'
-import { type DaemonView, listDaemons, PATIENCE_MS } from './census.ts'
 import type { Cluster } from './cluster.ts'
 import { type Asker, resultOf } from './forwarding.ts'
+import { leadOf } from './postgres/claims.ts'
 import { offerOf } from './profile.ts'
 import type { Answer, Request } from './protocol.ts'
+import { type DaemonView, listDaemons, PATIENCE_MS } from './status.ts'
 
 const RETRY_MS = 25
 const MOVED: Answer = { moved: true }

@@ -1,4 +1,4 @@
-import type { JobView } from '../jobs/job-view.ts'
+import type { JobView } from '../reports/job-view.ts'
 
 export interface Sample {
   time: number

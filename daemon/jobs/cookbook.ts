@@ -1,11 +1,7 @@
 import { existingPath } from '../config/load.ts'
 import { ConfigError } from '../config/problems.ts'
-import { digest } from '../digest.ts'
-import { TrawldError } from '../errors.ts'
-import { attachmentDigest } from '../registry/attachment-digest.ts'
-import type { Catalog } from '../registry/catalog.ts'
-import type { Definitions } from './definitions.ts'
-import type { Home } from './home.ts'
+import type { Home } from '../context.ts'
+import type { Definitions } from '../definitions/definitions.ts'
 import {
   attachmentPaths,
   type Recipe,
@@ -13,8 +9,12 @@ import {
   resolveNotifications,
   resolveRecipe,
   stepsOf,
-} from './recipe.ts'
-import { MissingPlugin, type ResolvedStep } from './steps.ts'
+} from '../definitions/resolve-job.ts'
+import { MissingPlugin, type ResolvedStep } from '../definitions/resolve-step.ts'
+import { digest } from '../digest.ts'
+import { TrawldError } from '../errors.ts'
+import { attachmentDigest } from '../registry/attachment-digest.ts'
+import type { Catalog } from '../registry/catalog.ts'
 
 /** Resolves every step of a job, and checks the paths that it names. */
 export function resolveJob(job: string, definitions: Definitions, catalog: Catalog) {

@@ -1,6 +1,6 @@
 import type { RunSummary } from 'trawld/sdk'
 import { TrawldError } from '../errors.ts'
-import { sortable } from '../store/labels.ts'
+import { sortable } from '../store/indexes.ts'
 import { type Reader, type Row, rowsOf, type Store } from '../store/store.ts'
 
 const prefixOf = (job: string) => `${job}/`

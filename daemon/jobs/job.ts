@@ -1,4 +1,13 @@
 import type { ItemInput, OutcomeFilter, RunSummary } from 'trawld/sdk'
+import { Alarm, Condition, Mutex } from '../async.ts'
+import type { Home } from '../context.ts'
+import { definitionHash, outputIds, type Recipe } from '../definitions/resolve-job.ts'
+import { messageOf, TrawldError } from '../errors.ts'
+import { type Ending, type Execution, STOP_MS } from '../run/run.ts'
+import type { RunRequest } from '../run/summary.ts'
+import { countOf, HELD_INDEXES } from '../store/indexes.ts'
+import type { Ledger } from '../store/job-writer.ts'
+import type { JobState, RunState } from '../store/records.ts'
 import {
   acceptFailures,
   addStandingSeeds,
@@ -6,25 +15,16 @@ import {
   dropStandingSeeds,
   type FailureFilter,
   purge,
-} from '../crawl/bulk.ts'
-import type { Ledger } from '../crawl/ledger.ts'
-import { messageOf, TrawldError } from '../errors.ts'
-import { countOf, HELD_INDEXES } from '../store/labels.ts'
-import type { JobState, RunState } from '../store/records.ts'
-import { Alarm, Condition, Mutex } from '../waiting.ts'
+} from '../sync/bulk.ts'
 import { clearOutput } from './clear-output.ts'
 import { Cookbook } from './cookbook.ts'
-import { type Ending, type Execution, STOP_MS } from './execution.ts'
 import { findRun } from './history.ts'
-import type { Home } from './home.ts'
 import type { Applicant } from './lanes.ts'
-import { definitionHash, outputIds, type Recipe } from './recipe.ts'
 import { isReplaced, replaceOldJob } from './renaming.ts'
-import type { RunRequest } from './run-record.ts'
-import { Runs } from './runs.ts'
+import { Timetable } from './scheduler.ts'
 import { type Command, requireAllowed, type Situation } from './states.ts'
 import { Stint } from './stint.ts'
-import { Timetable } from './timetable.ts'
+import { Runs } from './transitions.ts'
 import { type RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
 const LONGEST_DELETE_RETRY = 300_000

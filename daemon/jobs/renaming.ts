@@ -1,9 +1,9 @@
 import type { JobSettings } from '../config/job-schema.ts'
-import type { Ledger } from '../crawl/ledger.ts'
-import { isTooMany, whyIncomplete } from '../crawl/rules/deletion.ts'
-import { countOf, HELD_INDEXES } from '../store/labels.ts'
+import type { Home } from '../context.ts'
+import { countOf, HELD_INDEXES } from '../store/indexes.ts'
+import type { Ledger } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
-import type { Home } from './home.ts'
+import { isTooMany, whyIncomplete } from '../sync/rules/deletion.ts'
 
 async function whyOldJobStays(ledger: Ledger, old: string, settings: JobSettings, home: Home) {
   const { state } = ledger

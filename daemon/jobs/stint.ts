@@ -1,12 +1,12 @@
-import type { Ledger } from '../crawl/ledger.ts'
+import type { Home } from '../context.ts'
+import { definitionHash, type Recipe } from '../definitions/resolve-job.ts'
 import { messageOf } from '../errors.ts'
+import { type Ending, Execution, executionOptions } from '../run/run.ts'
+import type { Ledger } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
 import { clearRetiredOutputs } from './clear-output.ts'
 import { type Cookbook, withAttachments } from './cookbook.ts'
-import { type Ending, Execution, executionOptions } from './execution.ts'
-import type { Home } from './home.ts'
-import { definitionHash, type Recipe } from './recipe.ts'
-import type { Runs } from './runs.ts'
+import type { Runs } from './transitions.ts'
 import type { UsedOutputs } from './used-outputs.ts'
 
 /** A run's hold on a slot: from when it is given one until the end of that stretch is stored. */

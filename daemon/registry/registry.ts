@@ -1,8 +1,8 @@
 import { basename } from 'node:path'
+import { Mutex } from '../async.ts'
 import { messageOf } from '../errors.ts'
 import type { Logger } from '../log.ts'
 import type { Launcher } from '../runner/protocol.ts'
-import { Mutex } from '../waiting.ts'
 import { bundledPlugins } from './bundled.ts'
 import {
   findPlugin,

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, sep } from 'node:path'
 import type { FSWatcher } from 'chokidar'
+import { Mutex } from '../async.ts'
 import { messageOf } from '../errors.ts'
 import type { Logger } from '../log.ts'
-import { Mutex } from '../waiting.ts'
 
 /** Lets an editor finish a save that takes several steps. */
 const QUIET_MS = 50

@@ -2,7 +2,7 @@
 import { chmod, readdir, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { builtPath } from '../installation.ts'
-import { definitionsIn, describe } from '../runner/host/definitions.ts'
+import { definitionsIn, describe } from '../runner/host/load-plugin.ts'
 import { bundledUrl, manifestPath } from './bundled.ts'
 
 const manifest = []

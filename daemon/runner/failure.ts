@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url'
-import type { Failure } from '../crawl/report.ts'
 import { messageOf } from '../errors.ts'
 import { builtPath } from '../installation.ts'
+import type { Failure } from '../sync/results.ts'
 
 /** A failure that has been described, on its way up a call stack or across to another process. */
 export class FailureError extends Error {

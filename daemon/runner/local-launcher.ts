@@ -1,10 +1,10 @@
+import { deferred } from '../async.ts'
 import type { Clock } from '../clock.ts'
-import { deferred } from '../waiting.ts'
 import { FailureError } from './failure.ts'
-import type { Environment } from './host/environment.ts'
 import { host } from './host/host.ts'
-import { type Message, Peer } from './peer.ts'
+import type { Environment } from './host/host-context.ts'
 import type { Launcher, Runner, ToDaemon, ToRunner } from './protocol.ts'
+import { type Message, Peer } from './rpc.ts'
 
 /** `dead` aborts when the runner is killed, after which a real one could do nothing more. */
 type Load = (url: string, dead: AbortSignal) => unknown

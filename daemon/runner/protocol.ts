@@ -9,9 +9,9 @@ import type {
   RepositoryTraits,
   SeedResult,
 } from 'trawld/sdk'
-import type { RetryPolicy } from '../crawl/plan.ts'
-import type { Intent, Listed, Removal, Report, Strand } from '../crawl/report.ts'
-import type { Peer } from './peer.ts'
+import type { RetryPolicy } from '../sync/plan.ts'
+import type { Intent, Listed, Removal, Report, Strand } from '../sync/results.ts'
+import type { Peer } from './rpc.ts'
 
 // Everything that crosses between the daemon and a runner. It is all JSON, and none of it is content.
 

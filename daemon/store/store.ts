@@ -1,4 +1,4 @@
-import type { Index, Line } from './labels.ts'
+import type { Index, Line } from './indexes.ts'
 import type { ItemRecord, JobState, Link, TextCounts } from './records.ts'
 
 /** Collections of JSON values, outside the jobs' items. */

@@ -1,4 +1,4 @@
-import { holdsParts, isWithheld } from './labels.ts'
+import { holdsParts, isWithheld } from './indexes.ts'
 import type { ItemRecord, TextCounts } from './records.ts'
 
 // For each text that documents have turned into, the store counts them by what they were before.

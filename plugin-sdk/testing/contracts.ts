@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { sampleRun } from '../../daemon/jobs/sample-run.ts'
+import { sampleRun } from '../../daemon/run/sample-summary.ts'
 import type { Instances } from '../define.ts'
 import { defineRepository, type PluginDefinition, type PluginKind } from '../define.ts'
 import type { Change, ChangeTarget, Document, Upsert } from '../document.ts'

@@ -1,5 +1,5 @@
 import type { Listed, LiveCatalog, PluginEvent, Registered } from '../../daemon/registry/catalog.ts'
-import { describe } from '../../daemon/runner/host/definitions.ts'
+import { describe } from '../../daemon/runner/host/load-plugin.ts'
 import type { PluginDefinition } from '../define.ts'
 
 /** Plugins given as objects, in place of the registry's files. */

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { Mutex } from '../../daemon/waiting.ts'
+import { Mutex } from '../../daemon/async.ts'
 
 /** Time that moves only when nothing else can happen, so that hours pass at once and in one order. */
 export class FakeClock {

@@ -1,7 +1,7 @@
 import { SkipDocument } from 'trawld/sdk'
 import { expect, test } from 'vitest'
 import { systemClock } from '../../daemon/clock.ts'
-import { Peer } from '../../daemon/runner/peer.ts'
+import { Peer } from '../../daemon/runner/rpc.ts'
 import { ok, repositoryWith, testJob } from '../helpers/fakes.ts'
 import { served } from '../helpers/served.ts'
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { deferred } from '../../daemon/waiting.ts'
+import { deferred } from '../../daemon/async.ts'
 import { eventually } from '../helpers/project.ts'
 import { daemon, daemons, machine, notesOf, outside, PLUGIN, sharedStore } from './cluster.ts'
 

@@ -1,6 +1,6 @@
 import { createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { Seat } from '../../daemon/store/postgres/seat.ts'
+import { Seat } from '../../daemon/cluster/postgres/lease.ts'
 import output from '../../plugins/output/postgres/index.ts'
 import repository from '../../plugins/repository/sql/index.ts'
 import { range } from '../helpers/fakes.ts'

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { labelsOf } from '../../daemon/store/labels.ts'
+import { labelsOf } from '../../daemon/store/indexes.ts'
 import { textGrowth } from '../../daemon/store/text-counts.ts'
 import { type Life, MAX_RECRAWL, OUTPUTS, UNLINKED_FOR } from './life.ts'
 

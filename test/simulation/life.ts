@@ -1,4 +1,4 @@
-import type { Keyspace } from '../../daemon/store/keyed/keyspace.ts'
+import type { Keyspace } from '../../daemon/store/kv/keyspace.ts'
 import { FakeClock } from '../helpers/fake-clock.ts'
 import { Machine } from '../helpers/machine.ts'
 import {

@@ -1,6 +1,6 @@
-import { outageTexts } from '../../daemon/crawl/outages.ts'
 import { digestText } from '../../daemon/digest.ts'
-import type { Keyspace } from '../../daemon/store/keyed/keyspace.ts'
+import type { Keyspace } from '../../daemon/store/kv/keyspace.ts'
+import { outageTexts } from '../../daemon/sync/outages.ts'
 import { heal } from './healing.ts'
 import { Life } from './life.ts'
 import { interfere, mishapAtRest, takeCopies, troubleSource } from './mishaps.ts'

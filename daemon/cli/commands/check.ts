@@ -1,4 +1,4 @@
-import type { CheckResult } from '../../jobs/check.ts'
+import type { CheckResult } from '../../plugin-calls/check.ts'
 import { type CommonFlags, withSession } from '../session.ts'
 import { note, print, printable, printJson, styled } from '../terminal.ts'
 import { noteProblems } from './status.ts'

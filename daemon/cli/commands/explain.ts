@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { TrawldError } from '../../errors.ts'
 import { counted, itemVerdict, relativeTime } from '../../format.ts'
-import type { Explanation } from '../../jobs/explain.ts'
+import type { Explanation } from '../../reports/explain.ts'
 import { type CommonFlags, withSession } from '../session.ts'
 import { print, printable, printJson, styled } from '../terminal.ts'
 

@@ -1,8 +1,8 @@
 import type { RunSummary } from 'trawld/sdk'
-import type { DaemonView } from '../../cluster/census.ts'
+import type { DaemonView } from '../../cluster/status.ts'
 import { count, counted, describeCounts, elapsed, relativeTime } from '../../format.ts'
-import type { JobView } from '../../jobs/job-view.ts'
-import { adviceFor } from '../../jobs/run-record.ts'
+import type { JobView } from '../../reports/job-view.ts'
+import { adviceFor } from '../../run/summary.ts'
 import { type CommonFlags, type Result, type Session, withSession } from '../session.ts'
 import { note, print, printable, printableLines, printJson, printTable } from '../terminal.ts'
 

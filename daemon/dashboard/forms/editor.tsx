@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
-import type { CheckResult } from '../../jobs/check.ts'
+import type { CheckResult } from '../../plugin-calls/check.ts'
 import type { Listed } from '../../registry/catalog.ts'
 import { ApiError, type Reply, request } from '../api.ts'
 import { type Live, useAction, useLive } from '../live.ts'

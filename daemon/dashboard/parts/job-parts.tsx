@@ -1,5 +1,5 @@
 import { count } from '../../format.ts'
-import type { JobView } from '../../jobs/job-view.ts'
+import type { JobView } from '../../reports/job-view.ts'
 import { useMay } from '../access.ts'
 import { jobPath, request } from '../api.ts'
 import { useAction } from '../live.ts'

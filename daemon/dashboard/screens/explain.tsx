@@ -1,5 +1,5 @@
 import { itemVerdict } from '../../format.ts'
-import type { Explanation } from '../../jobs/explain.ts'
+import type { Explanation } from '../../reports/explain.ts'
 import { jobPath, withQuery } from '../api.ts'
 import { useLive } from '../live.ts'
 import { Badge, Card, Empty, Form, Loaded, Outside, When } from '../parts/basics.tsx'

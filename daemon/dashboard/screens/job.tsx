@@ -1,6 +1,6 @@
 import type { FunctionComponent } from 'preact'
 import { count } from '../../format.ts'
-import type { JobView } from '../../jobs/job-view.ts'
+import type { JobView } from '../../reports/job-view.ts'
 import { useMay } from '../access.ts'
 import { jobPath, request } from '../api.ts'
 import { useLive } from '../live.ts'

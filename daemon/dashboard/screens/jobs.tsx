@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks'
 import { count } from '../../format.ts'
-import type { JobCounts, JobView } from '../../jobs/job-view.ts'
+import type { JobCounts, JobView } from '../../reports/job-view.ts'
 import { useMay } from '../access.ts'
 import { jobPath, type Reply, request } from '../api.ts'
 import { useAction, useLive } from '../live.ts'

@@ -7,9 +7,9 @@ import {
   type RawDocument,
   type Upsert,
 } from 'trawld/sdk'
-import { deletes, targetOf } from '../../crawl/record-key.ts'
 import { digestText, digestWithBlob } from '../../digest.ts'
 import { type Parts, WHOLE } from '../../store/records.ts'
+import { deletes, targetOf } from '../../sync/record-key.ts'
 import { type Pieces, withBlob } from './transform.ts'
 
 /** A document as the records that an output should hold, by part name, with their hashes. */

@@ -2,11 +2,11 @@ import type { Call } from 'trawld/sdk'
 import { digest } from '../../digest.ts'
 import { describeError } from '../failure.ts'
 import type { Errand } from '../protocol.ts'
-import { checkWriteResult } from './checks.ts'
-import { definitionOf, definitionsIn, describe, readOptions } from './definitions.ts'
-import type { Environment } from './environment.ts'
+import type { Environment } from './host-context.ts'
+import { definitionOf, definitionsIn, describe, readOptions } from './load-plugin.ts'
 import { Plugin } from './plugin.ts'
 import { openRun } from './run-host.ts'
+import { checkWriteResult } from './validate.ts'
 
 type Method = (...parameters: [Call] | [unknown, Call]) => unknown
 

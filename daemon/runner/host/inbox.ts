@@ -1,7 +1,7 @@
+import { deferred } from '../../async.ts'
 import type { Cancel } from '../../clock.ts'
-import type { Assignment, Strand } from '../../crawl/report.ts'
-import { deferred } from '../../waiting.ts'
-import type { Environment } from './environment.ts'
+import type { Assignment, Strand } from '../../sync/results.ts'
+import type { Environment } from './host-context.ts'
 
 /** After this long, a strand gives back the items behind a slow one, for other strands to take. */
 const LONGEST_STRAND_MS = 400

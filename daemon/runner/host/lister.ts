@@ -1,8 +1,8 @@
 import { type ListedRecord, PermanentError } from 'trawld/sdk'
-import { partName, recordKey } from '../../crawl/record-key.ts'
-import type { Listed } from '../../crawl/report.ts'
-import { checkListedRecord } from './checks.ts'
+import { partName, recordKey } from '../../sync/record-key.ts'
+import type { Listed } from '../../sync/results.ts'
 import type { Plugin } from './plugin.ts'
+import { checkListedRecord } from './validate.ts'
 
 const PAGE = 5000
 

@@ -1,94 +1,112 @@
-import { bodySize, type Change, type RawDocument } from 'trawld/sdk'
-import type { Assignment, Report } from '../../crawl/report.ts'
-import { EXPIRED } from '../../crawl/rules/revisit.ts'
-import { digest } from '../../digest.ts'
-import { hasParts } from '../../store/labels.ts'
-import type { Parts } from '../../store/records.ts'
+import type { RawDocument } from 'trawld/sdk'
+import { deletes } from '../../sync/record-key.ts'
+import type { Assignment, Removal, Report } from '../../sync/results.ts'
 import { toFailure } from '../failure.ts'
-import { changesFor, type Records, recordsOf, textHash } from './changes.ts'
-import type { Plugin } from './plugin.ts'
-import { transformAll } from './transform.ts'
+import { sizeOf } from './changes.ts'
+import type { Environment } from './host-context.ts'
+import { firstRefusal, Sink } from './output-batcher.ts'
+import type { Writer } from './output-writer.ts'
+import { type Pipeline, pack } from './process-document.ts'
 
-/** An item's report, which becomes true once these changes are written, by output identity. */
-export interface Parcel {
-  report: Report
-  changes: Map<string, Change[]>
+const MOST_TRANSFORMING = 32
+const MOST_TRANSFORMING_BYTES = 64_000_000
+
+export interface CourierOptions {
+  pipeline: Pipeline
+  writers: Map<string, Writer>
+  batchSize: number
+  concurrency?: number
+  /** Whether the repository has items in hand. */
+  fetching(): boolean
+  stopping: AbortSignal
 }
 
-export interface Pipeline {
-  job: string
-  transformations: Plugin<'transformation'>[]
-  branches: { id: string; transformations: Plugin<'transformation'>[] }[]
-  expire?: number
-}
+/** Carries outcomes from the repository to the outputs and the daemon, within a bound on memory. */
+export class Courier {
+  readonly #sink: Sink
+  #transforming = 0
+  #bytes = 0
 
-/** Takes a fetched document through the transformations, and works out what each output needs. */
-export async function pack(
-  pipeline: Pipeline,
-  item: Assignment,
-  fetched: Report,
-  document: RawDocument,
-  now: number,
-): Promise<Parcel> {
-  const { job, expire } = pipeline
-  const outputs: Record<string, Parts> = {}
-  const changes = new Map<string, Change[]>()
-  const text = textHash(item.id, document)
-  const report: Report = {
-    turn: fetched.turn,
-    found: fetched.found,
-    outputs,
-    acl: document.acl && digest(document.acl),
-    text: text instanceof Promise ? await text : text,
-    bytes: document.body ? bodySize(document.body) : Buffer.byteLength(document.text ?? ''),
+  constructor(
+    private readonly options: CourierOptions,
+    private readonly environment: Environment,
+  ) {
+    const { writers, batchSize, fetching } = options
+    const expectsMore = () => this.#transforming > 0 || fetching()
+    this.#sink = new Sink({ writers, batchSize, expectsMore, failed: this.#failRun }, environment)
   }
-  const skip = (reason?: string) =>
-    report.found && { ...report.found, status: 'skipped' as const, reason }
-  const whole = Object.assign(document, { id: item.id })
-  if (item.url && !whole.url) whole.url = item.url
-  const start = { pieces: [whole], split: false }
 
-  try {
-    if (expire) {
-      const { hashes } = await recordsOf(job, start)
-      const time = document.modified ? new Date(document.modified).getTime() : undefined
-      report.dated = { hash: digest(hashes), time }
-      const tooOld = time === undefined ? report.dated.hash === item.expired : time + expire <= now
-      if (tooOld) {
-        return { report: { ...report, outputs: undefined, found: skip(EXPIRED) }, changes }
+  /** Resolves once the document has been taken in; a slow output delays that, and so the fetching. */
+  handOver(item: Assignment, report: Report, document?: RawDocument): Promise<void> | void {
+    if (!document) return this.#report(report)
+    if (this.#hasRoom()) return void this.#transform(item, report, document)
+    return this.#sink.progress
+      .until(this.#hasRoom)
+      .then(() => this.handOver(item, report, document))
+  }
+
+  /** Tells the sink that the repository may have run out of items. */
+  poke(): void {
+    this.#sink.poke()
+  }
+
+  drained(): Promise<void> {
+    return this.#sink.progress.until(() => this.#transforming === 0 && this.#sink.empty)
+  }
+
+  async remove(removals: Removal[]): Promise<[string, string][]> {
+    const { job } = this.options.pipeline
+    const changesOf = ({ id, parts }: Removal, output: string) =>
+      deletes(job, id, parts[output] ?? [])
+    const refusals = await this.#sink.write((output) =>
+      removals.flatMap((removal) => changesOf(removal, output)),
+    )
+    const failures: [string, string][] = []
+    for (const [output, refused] of refusals) {
+      for (const removal of refused.size > 0 ? removals : []) {
+        const reason = firstRefusal(changesOf(removal, output), refused)
+        if (reason !== undefined) failures.push([removal.id, reason])
       }
     }
-
-    const trunk = await transformAll(pipeline.transformations, start)
-    let trunkRecords: Records | undefined
-    let reason = trunk.reason
-    for (const { id, transformations } of pipeline.branches) {
-      try {
-        let records: Records
-        if (transformations.length === 0) {
-          trunkRecords ??= await recordsOf(job, trunk)
-          records = trunkRecords
-        } else {
-          // A copy, since a step may edit its input, and the other outputs must not see that.
-          const pieces = trunk.pieces.map(({ body, ...rest }) => ({
-            ...structuredClone(rest),
-            ...(body && { body }),
-          }))
-          const branch = await transformAll(transformations, { ...trunk, pieces })
-          reason = branch.reason
-          records = await recordsOf(job, branch)
-        }
-        outputs[id] = records.hashes
-        const needed = changesFor(job, item.id, records, item.held?.[id])
-        if (needed.length > 0) changes.set(id, needed)
-      } catch (error) {
-        report.failure ??= toFailure(error)
-      }
-    }
-    if (!Object.values(outputs).some(hasParts)) report.found = skip(reason)
-  } catch (error) {
-    report.failure = toFailure(error)
+    return failures
   }
-  report.wrote = changes.size > 0
-  return { report, changes }
+
+  readonly #hasRoom = (): boolean => {
+    const most = Math.min(this.options.concurrency ?? MOST_TRANSFORMING, MOST_TRANSFORMING)
+    return this.#transforming < most && this.#bytes < MOST_TRANSFORMING_BYTES && !this.#sink.full
+  }
+
+  readonly #failRun = (error: unknown): void => {
+    if (!this.options.stopping.aborted) {
+      this.environment.daemon.tell('failRun', toFailure(error).reason)
+    }
+  }
+
+  /** Tells whether a report may be sent. An item that a stop cut short just stays in the queue. */
+  #stands({ failure }: Report): boolean {
+    if (failure?.verdict === 'stop') this.#failRun(failure.reason)
+    return !failure || (failure.verdict !== 'stop' && !this.options.stopping.aborted)
+  }
+
+  #report(report: Report): void {
+    if (this.#stands(report)) this.#sink.report(report)
+  }
+
+  async #transform(item: Assignment, report: Report, document: RawDocument): Promise<void> {
+    const size = sizeOf(document)
+    this.#transforming++
+    this.#bytes += size
+    const parcel = await pack(
+      this.options.pipeline,
+      item,
+      report,
+      document,
+      this.environment.clock.now(),
+    )
+    this.#transforming--
+    this.#bytes -= size
+    if (this.#stands(parcel.report)) this.#sink.add(parcel)
+    this.#sink.poke()
+    this.#sink.progress.changed()
+  }
 }

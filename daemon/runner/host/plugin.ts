@@ -8,16 +8,16 @@ import {
   type PluginKind,
   type RawDocument,
 } from 'trawld/sdk'
-import type { Failure } from '../../crawl/report.ts'
+import type { Failure } from '../../sync/results.ts'
 import { FailureError, toFailure } from '../failure.ts'
 import type { Step, Surroundings } from '../protocol.ts'
 import { Bag } from './bag.ts'
 import { callWith } from './call.ts'
-import { checkDocument } from './checks.ts'
-import { createContext } from './context.ts'
 import { Deadline } from './deadline.ts'
-import { definitionOf, readOptions } from './definitions.ts'
-import type { Environment } from './environment.ts'
+import type { Environment } from './host-context.ts'
+import { definitionOf, readOptions } from './load-plugin.ts'
+import { createContext } from './plugin-context.ts'
+import { checkDocument } from './validate.ts'
 
 const requiredMethods: Record<PluginKind, string[][]> = {
   repository: [['seed'], ['process', 'crawl']],

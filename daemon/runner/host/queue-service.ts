@@ -1,8 +1,8 @@
 import type { QueueCall, QueueService, TakenItem } from 'trawld/sdk'
 import type { ToDaemon } from '../protocol.ts'
+import type { ItemInHand } from './active-item.ts'
 import { lazily } from './call.ts'
 import type { Inbox, Turn } from './inbox.ts'
-import type { ItemInHand } from './taken-item.ts'
 
 /** The methods that do not depend on who calls them. */
 export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent'>

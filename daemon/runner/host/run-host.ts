@@ -1,12 +1,12 @@
 import type { PluginKind } from 'trawld/sdk'
-import { targetOf } from '../../crawl/record-key.ts'
+import { targetOf } from '../../sync/record-key.ts'
 import type { RunnerApi, RunSetup, Step } from '../protocol.ts'
-import { Courier } from './courier.ts'
-import type { Environment } from './environment.ts'
-import { Fetcher } from './fetcher.ts'
+import type { Environment } from './host-context.ts'
 import { Lister } from './lister.ts'
+import { Writer } from './output-writer.ts'
+import { Courier } from './pipeline.ts'
 import { Plugin } from './plugin.ts'
-import { Writer } from './writer.ts'
+import { Fetcher } from './repository.ts'
 
 type RunApi = Pick<RunnerApi, 'inspectOutputs' | 'list' | 'remove' | 'hide' | 'drain'> &
   Partial<RunnerApi>

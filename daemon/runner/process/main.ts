@@ -1,10 +1,10 @@
 // The entry point of a runner process.
 import { systemClock } from '../../clock.ts'
-import { tuneEngine } from '../../engine.ts'
+import { tuneEngine } from '../../v8-flags.ts'
 import { describeError, sourceLine } from '../failure.ts'
-import { type Message, Peer } from '../peer.ts'
 import type { ToDaemon } from '../protocol.ts'
-import { sayLast } from './last-words.ts'
+import { type Message, Peer } from '../rpc.ts'
+import { sayLast } from './crash-report.ts'
 import { loadedSources, loadPlugin } from './loader.ts'
 import { startWatchdog } from './watchdog.ts'
 

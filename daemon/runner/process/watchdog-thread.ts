@@ -1,6 +1,6 @@
 // Runs beside the plugins, where none of them can block it.
 import { parentPort, workerData } from 'node:worker_threads'
-import { sayLast } from './last-words.ts'
+import { sayLast } from './crash-report.ts'
 import { BEAT_MS, LEASE_FD, type Watch } from './watchdog.ts'
 
 const { memory, parent, lease, pulse } = workerData as Watch

@@ -1,6 +1,6 @@
 import type { AbstractLevel, AbstractSnapshot } from 'abstract-level'
-import { coalesced } from '../../waiting.ts'
-import { type KeyReader, type Keyspace, LAST, type Writes } from '../keyed/keyspace.ts'
+import { coalesced } from '../../async.ts'
+import { type KeyReader, type Keyspace, LAST, type Writes } from '../kv/keyspace.ts'
 import type { Range } from '../store.ts'
 
 export type Database = AbstractLevel<string | Buffer | Uint8Array, string, string>

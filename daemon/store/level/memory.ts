@@ -1,6 +1,6 @@
 import { MemoryLevel } from 'memory-level'
-import { KeyedStore } from '../keyed/keyed-store.ts'
-import type { Keyspace } from '../keyed/keyspace.ts'
+import type { Keyspace } from '../kv/keyspace.ts'
+import { KeyedStore } from '../kv/kv-store.ts'
 import type { Store } from '../store.ts'
 import { type Database, levelKeyspace } from './level-keyspace.ts'
 

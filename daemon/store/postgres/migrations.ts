@@ -1,5 +1,5 @@
 import type { Sql } from 'postgres'
-import { tooNew } from '../keyed/keyed-store.ts'
+import { tooNew } from '../kv/kv-store.ts'
 
 /** Each runs once, in order. Add to the end, and never edit one that has been released. */
 export const migrations = [

@@ -1,8 +1,8 @@
 import type { Sql, TransactionSql } from 'postgres'
-import { type KeyReader, type Keyspace, LAST, type Writes } from '../keyed/keyspace.ts'
+import { leadOf } from '../../cluster/postgres/claims.ts'
+import type { Seat } from '../../cluster/postgres/lease.ts'
+import { type KeyReader, type Keyspace, LAST, type Writes } from '../kv/keyspace.ts'
 import { escaped, headOf, indexed, SEPARATOR, unescaped } from './packing.ts'
-import { leadOf } from './roster.ts'
-import type { Seat } from './seat.ts'
 
 /** Keeps each transaction of a `clear` short. */
 const MOST_CLEARED = 20_000

@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from 'node:util'
+import { coalesced } from '../async.ts'
+import { type Applicant, Lanes } from '../jobs/lanes.ts'
+import type { Membership } from './membership.ts'
+import { claim, release } from './postgres/claims.ts'
+
+/** What a daemon claims for a run: `waiting/<job>`, and then `slot/<lane>/<number>`. */
+interface Ticket {
+  job: string
+  priority: number
+  connection?: string
+  since: number
+  lane?: number
+}
+
+interface Entry {
+  since: number
+  slot?: { name: string; lane: number }
+}
+
+const isTicket = (name: string) => /^(waiting|slot)\//.test(name)
+
+/** Lanes for the whole cluster. Each daemon works out the same order, and takes its own runs' slots. */
+export class SharedLanes extends Lanes {
+  readonly #entries = new Map<Applicant, Entry>()
+
+  constructor(private readonly membership: Membership) {
+    super()
+  }
+
+  get idle(): boolean {
+    return this.#entries.size + this.#tickets().length === 0
+  }
+
+  join(applicant: Applicant): void {
+    if (!this.#entries.has(applicant)) this.#entries.set(applicant, { since: Date.now() })
+    this.admit()
+  }
+
+  leave(applicant: Applicant): void {
+    if (this.#entries.delete(applicant)) this.admit()
+  }
+
+  /** To be called when the roster changes too. */
+  admit(): void {
+    // It fails only with the seat, and the claims go with that.
+    this.#advance().catch(() => {})
+  }
+
+  protected get taken(): number[] {
+    return this.#tickets().flatMap(({ lane }) => lane ?? [])
+  }
+
+  #tickets() {
+    return this.membership.roster.flatMap(({ id, claims }) =>
+      Object.keys(claims)
+        .filter(isTicket)
+        .map((name) => ({ ...(claims[name] as Ticket), name, daemon: id })),
+    )
+  }
+
+  readonly #advance = coalesced(async () => {
+    await this.#postTickets()
+    const turn = this.#nextTurn()
+    if (!turn) return
+    const { applicant, entry, slot } = turn
+    const ticket = ticketOf(applicant, { ...entry, slot })
+    const [won] = await claim(this.membership.seat, { [slot.name]: ticket })
+    if (won && this.#entries.get(applicant) === entry) {
+      entry.slot = slot
+      applicant.admit()
+    }
+    await this.membership.refresh()
+  })
+
+  /** Makes this daemon's claims match its runs. */
+  async #postTickets(): Promise<void> {
+    const { seat, roster } = this.membership
+    const held = roster.find(({ id }) => id === seat.id)?.claims ?? {}
+    const wanted = new Map<string, Ticket>()
+    for (const [applicant, entry] of this.#entries) {
+      wanted.set(entry.slot?.name ?? `waiting/${applicant.name}`, ticketOf(applicant, entry))
+    }
+    const stale = Object.keys(held).filter((name) => isTicket(name) && !wanted.has(name))
+    const changed = [...wanted].filter(([name, ticket]) => !isDeepStrictEqual(held[name], ticket))
+    await release(seat, stale)
+    const posted = await claim(seat, Object.fromEntries(changed))
+    if (stale.length + posted.length === 0) return
+    await this.membership.refresh()
+    if (this.idle) this.onIdle()
+  }
+
+  /** The first of this daemon's runs that gets a slot, once those ahead of it have theirs. */
+  #nextTurn() {
+    const tickets = this.#tickets()
+    const { usage } = this
+    const running = tickets.filter(({ lane }) => lane !== undefined)
+    const slotNames = new Set(running.map(({ name }) => name))
+    const waiting = tickets
+      .filter(({ job }) => !running.some((other) => other.job === job))
+      .sort((a, b) => a.since - b.since || (a.job < b.job ? -1 : 1))
+    // A connection's throttles are kept by one daemon, so only that one may run its jobs.
+    const isClear = ({ connection, daemon }: (typeof tickets)[number]) =>
+      !running.some((one) => connection && one.connection === connection && one.daemon !== daemon)
+
+    for (;;) {
+      const [ticket, lane] = this.next(waiting.filter(isClear), usage) ?? []
+      if (!ticket || !lane) return undefined
+      let number = 0
+      while (slotNames.has(`slot/${lane.priority}/${number}`)) number++
+      const slot = { name: `slot/${lane.priority}/${number}`, lane: lane.priority }
+      const own = [...this.#entries].find(([{ name }, entry]) => name === ticket.job && !entry.slot)
+      if (own) return { applicant: own[0], entry: own[1], slot }
+      lane.taken++
+      slotNames.add(slot.name)
+      running.push(...waiting.splice(waiting.indexOf(ticket), 1))
+    }
+  }
+}
+
+function ticketOf({ name: job, priority, connection }: Applicant, { since, slot }: Entry): Ticket {
+  return {
+    job,
+    priority,
+    since,
+    ...(connection && { connection }),
+    ...(slot && { lane: slot.lane }),
+  }
+}

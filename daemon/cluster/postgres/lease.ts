@@ -1,0 +1,177 @@
+import { randomBytes } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
+import type { Fragment, Sql } from 'postgres'
+import { sqlStateOf } from 'trawld/sdk'
+import { unlessAborted } from '../../async.ts'
+import { messageOf, TrawldError } from '../../errors.ts'
+import { migrate } from '../../store/postgres/migrations.ts'
+import { type Database, POOLED_CONNECTIONS, Pools } from './pools.ts'
+
+export interface SeatOptions extends Database {
+  /** How long after its last renewal the others may take a daemon to be dead. */
+  lease: number
+  /** Told of the time, on this machine's clock, until which the seat is sure to be held. */
+  renewed?(until: number): void
+}
+
+/** The channel that says that the daemons or their claims have changed. It carries nothing. */
+export const CHANGED = 'trawld'
+const RENEWALS_PER_LEASE = 10
+/** A daemon gives up well before the others may replace it, so that its writes have ended by then. */
+const TRUSTED_SHARE = 0.7
+const JOIN_MS = 15_000
+const LEAVE_MS = 2000
+/** SQLSTATEs of a connection that is broken, or of a server that is stopping or has become a standby. */
+const CUT_OFF = /^(|08...|57P..|25006)$/
+
+/**
+ * One daemon's place in the database: a row that it renews by PostgreSQL's clock, and on which all
+ * its claims hang. It is lost for good at the first doubt, and the daemon then takes a new one.
+ */
+export class Seat {
+  /** Also its channel. Any role may listen on any channel, so this is shown to no one. */
+  readonly id = `trawld_${randomBytes(16).toString('hex')}`
+  readonly #sessionName = `trawld ${randomBytes(6).toString('hex')}`
+  readonly #life = new AbortController()
+  readonly #pools = new Pools(this.#sessionName, this)
+  #trustedUntil = Number.POSITIVE_INFINITY
+  #lapse?: NodeJS.Timeout
+  #renewal?: NodeJS.Timeout
+
+  private constructor(private readonly options: SeatOptions) {
+    setMaxListeners(0, this.#life.signal)
+  }
+
+  /** Takes a seat. `former` is one that this daemon has lost, and has since stopped all work for. */
+  static async take(options: SeatOptions, former?: Seat, signal?: AbortSignal): Promise<Seat> {
+    const seat = new Seat(options)
+    const giveUp = () => {
+      const advice = `; its pooler needs room for ${POOLED_CONNECTIONS} connections from each daemon`
+      seat.lose(`it did not answer in time${seat.#pools.isBehindPooler ? advice : ''}`)
+    }
+    const timer = setTimeout(giveUp, JOIN_MS)
+    signal?.addEventListener('abort', giveUp)
+    try {
+      await unlessAborted(seat.#join(former), seat.lost)
+      return seat
+    } catch (cause) {
+      seat.lose(cause)
+      await seat.#pools.close()
+      if (cause instanceof TrawldError) throw cause
+      throw new TrawldError('store_unavailable', 'cannot open the store in PostgreSQL', { cause })
+    } finally {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', giveUp)
+    }
+  }
+
+  get data(): Sql {
+    return this.#pools.data
+  }
+
+  get control(): Sql {
+    return this.#pools.control
+  }
+
+  get mail(): Sql {
+    return this.#pools.mail
+  }
+
+  /** Aborts when the seat is lost or left. */
+  get lost(): AbortSignal {
+    return this.#life.signal
+  }
+
+  lose(cause: unknown): void {
+    clearTimeout(this.#lapse)
+    clearTimeout(this.#renewal)
+    const message = `this daemon is cut off from PostgreSQL: ${messageOf(cause)}`
+    this.#life.abort(new TrawldError('store_unavailable', message))
+  }
+
+  /** Throws if the seat is lost. After a freeze, this may run before any timer has. */
+  check(): void {
+    if (Date.now() > this.#trustedUntil) this.#lapsed()
+    this.lost.throwIfAborted()
+  }
+
+  /** Runs a query while the seat is held. A broken connection loses it, as does any `vital` failure. */
+  async ask<T>(query: () => PromiseLike<T>, vital = false): Promise<T> {
+    this.check()
+    try {
+      return await unlessAborted(Promise.resolve(query()), this.lost)
+    } catch (error) {
+      if (vital || CUT_OFF.test(sqlStateOf(error))) this.lose(error)
+      this.lost.throwIfAborted()
+      throw new TrawldError('store_unavailable', `PostgreSQL: ${messageOf(error)}`)
+    }
+  }
+
+  /** Gives up the seat and all its claims, at once if the database can be reached. */
+  async leave(): Promise<void> {
+    const held = !this.lost.aborted
+    this.lose('it has left')
+    if (held) {
+      await unlessAborted(this.#expel(this.id), AbortSignal.timeout(LEAVE_MS)).catch(() => {})
+    }
+    await this.#pools.close()
+  }
+
+  async #join(former?: Seat): Promise<void> {
+    await this.#pools.open(this.options)
+    await migrate(this.control)
+    if (former) await this.#expel(former.id)
+    await this.#extend(
+      (sql, expires) => sql`
+        INSERT INTO trawld.daemons (id, session_name, expires)
+        VALUES (${this.id}, ${this.#sessionName}, ${expires})`,
+    )
+  }
+
+  #lapsed(): void {
+    this.lose('it could not renew its lease in time')
+  }
+
+  /**
+   * Removes the daemons whose leases have run out, and one more if it is named. Their sessions are
+   * ended too, since a frozen listener would keep PostgreSQL from clearing its queue of notifications.
+   */
+  async #expel(id = ''): Promise<void> {
+    await this.control`
+      WITH expelled AS (
+        DELETE FROM trawld.daemons
+        WHERE id IN (SELECT id FROM trawld.daemons WHERE expires < now() FOR UPDATE SKIP LOCKED)
+          OR id = ${id}
+        RETURNING session_name
+      )
+      SELECT pg_notify(${CHANGED}, ''), (
+        SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+        WHERE application_name = session_name AND usename = current_user AND pid <> pg_backend_pid()
+      )
+      FROM expelled`
+  }
+
+  async #extend(
+    write: (sql: Sql, expires: Fragment) => PromiseLike<{ count: number }>,
+  ): Promise<void> {
+    const { lease, renewed } = this.options
+    const asked = Date.now()
+    const expires = this.control`now() + ${lease}::float8 * interval '1 millisecond'`
+    const { count } = await this.ask(() => write(this.control, expires), true)
+    if (count === 0) this.lose('the others have taken it to be dead')
+    this.check()
+
+    this.#trustedUntil = asked + lease * TRUSTED_SHARE
+    clearTimeout(this.#lapse)
+    this.#lapse = setTimeout(() => this.#lapsed(), this.#trustedUntil - Date.now())
+    renewed?.(this.#trustedUntil)
+    await this.ask(() => this.#expel(), true)
+    this.#renewal = setTimeout(() => this.#renew(), lease / RENEWALS_PER_LEASE)
+  }
+
+  #renew(): void {
+    this.#extend(
+      (sql, expires) => sql`UPDATE trawld.daemons SET expires = ${expires} WHERE id = ${this.id}`,
+    ).catch((error) => this.lose(error))
+  }
+}

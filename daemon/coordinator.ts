@@ -1,0 +1,48 @@
+import { randomBytes } from 'node:crypto'
+import { Locks, type Release } from './async.ts'
+import type { Recipe } from './definitions/resolve-job.ts'
+import type { ResolvedStep } from './definitions/resolve-step.ts'
+import type { TrawldError } from './errors.ts'
+import { type Lanes, LocalLanes } from './jobs/lanes.ts'
+import type { Site } from './runner/protocol.ts'
+
+/** All that depends on whether other daemons share the store. */
+export interface Company {
+  /** What the others call this daemon. */
+  readonly name?: string
+  readonly lanes: Lanes
+  /** Marks the notices that this daemon is sending. */
+  readonly tag: string
+  /** Whether this is the one daemon that keeps the job's queue, state and timetable. */
+  leads(job: string): boolean
+  /** Why the job, or these steps of it, must not run here, though its definition is in order. */
+  obstacle(job: string, steps?: ResolvedStep[]): TrawldError | undefined
+  /** The other daemons that can lend runners for this very recipe. */
+  lenders(job: string, recipe: Recipe): Site[]
+  /** Whether it falls to this daemon to send a stored notice. */
+  inherits(tag: string, job: string): boolean
+  lock(name: string): Promise<Release>
+  /** Runs an edit of the stored definitions alone, leading `jobs` meanwhile, and makes it known. */
+  editing(edit: () => Promise<void>, jobs: string[]): Promise<void>
+  /** Has every daemon read the stored definitions again. */
+  announce(): void
+  /** Hands back the work that it does for others. */
+  leave(graceMs: number): Promise<void>
+}
+
+/** A daemon that has its store to itself. */
+export function alone(): Company {
+  const locks = new Locks()
+  return {
+    lanes: new LocalLanes(),
+    tag: randomBytes(4).toString('hex'),
+    leads: () => true,
+    obstacle: () => undefined,
+    lenders: () => [],
+    inherits: () => true,
+    lock: (name) => locks.take(name),
+    editing: (edit) => edit(),
+    announce() {},
+    async leave() {},
+  }
+}

@@ -1,0 +1,187 @@
+import type { PluginKind } from 'trawld/sdk'
+import { ConfigError, problemsOf, suggestion } from '../config/problems.ts'
+import { isTooDeep } from '../config/read-value.ts'
+import { nameSchema } from '../config/values.ts'
+import type { Home } from '../context.ts'
+import type { Daemon } from '../daemon.ts'
+import { TrawldError } from '../errors.ts'
+import { validateJobs } from '../jobs/cookbook.ts'
+import { findPlugin } from '../registry/catalog.ts'
+import { eraseRows } from '../store/store.ts'
+import { hidesPlugin } from './connection-names.ts'
+import { type Collection, type Definitions, singular } from './definitions.ts'
+import { maskedDefinition, unmask } from './masking.ts'
+import { type ResolvedStep, resolveStep } from './resolve-step.ts'
+
+export function requireDefined(
+  definitions: Definitions,
+  collection: Collection,
+  name: string,
+): void {
+  if (!definitions[collection].has(name)) throw definitions.missing(collection, name)
+}
+
+function requireEditable(definitions: Definitions, collection: Collection, name: string): void {
+  if (definitions[collection].get(name)?.origin !== 'file') return
+  throw new TrawldError(
+    'belongs_to_file',
+    `the ${singular[collection]} ${name} belongs to ${definitions.config.file}; edit it there`,
+  )
+}
+
+/** A connection on its own, as a step of the first kind that its options suit. */
+export function resolveConnection(
+  name: string,
+  definitions: Definitions,
+  { catalog }: Home,
+): ResolvedStep {
+  const { value, error } = definitions.connections.get(name) ?? {}
+  if (!value) throw error
+  const [user = ''] = definitions.jobsUsing(name)
+  const setting = definitions.settingFor(user, catalog)
+  const path = ['connections', name]
+  const isNotification = definitions.jobs
+    .get(user)
+    ?.value?.notifications.some(({ use }) => use === name)
+  const kinds: PluginKind[] = setting.plugins
+    .filter((plugin) => plugin.name === value.use)
+    .map(({ kind }) => kind)
+  if (isNotification || (!user && kinds.includes('notification'))) kinds.unshift('notification')
+
+  const hint = suggestion(
+    value.use,
+    setting.plugins.map((plugin) => plugin.name),
+  )
+  const errors: unknown[] = []
+  for (const kind of kinds) {
+    try {
+      return resolveStep(kind, { use: name }, path, setting)
+    } catch (thrown) {
+      errors.push(thrown)
+    }
+  }
+  throw (
+    errors[0] ??
+    new ConfigError(
+      [{ path: [...path, 'use'], message: `there is no plugin "${value.use}"; ${hint}` }],
+      setting.locate,
+    )
+  )
+}
+
+/** Saved as a plugin of another kind, a connection would block its jobs and lose its secrets. */
+function requireSameKinds(name: string, current: Definitions, next: Definitions, home: Home): void {
+  const use = next.connectionSteps[name]?.use ?? ''
+  for (const job of current.jobsUsing(name)) {
+    const { plugins } = next.settingFor(job, home.catalog)
+    for (const { kind, step } of next.stepsByKind(job)) {
+      if (step.use !== name || findPlugin(plugins, kind, use)) continue
+      const message = `${job} uses ${name} as its ${kind}, and there is no ${kind} "${use}"`
+      throw new TrawldError('connection_in_use', message)
+    }
+  }
+}
+
+/** The definitions as they would be with this one added or replaced, if nothing is wrong with that. */
+async function withDefinition(
+  daemon: Daemon,
+  current: Definitions,
+  collection: Collection,
+  name: string,
+  given: unknown,
+) {
+  const path = [collection, name]
+  const badName = nameSchema.safeParse(name).error
+  if (badName) throw new ConfigError(problemsOf(badName, path))
+  if (isTooDeep(given)) throw new ConfigError([{ path, message: 'it is nested too deeply' }])
+  requireEditable(current, collection, name)
+  // Mending a failing output is the one reason to edit a job that is on its way out.
+  const job = collection === 'jobs' ? daemon.jobs.get(name) : undefined
+  if (job?.situation === 'deleting' && !job.fault && !job.cookbook.problem) {
+    throw new TrawldError('wrong_state', `${name} is being deleted`)
+  }
+  const before = current[collection].get(name)
+  const written = unmask(
+    given,
+    before && maskedDefinition(daemon, collection, name),
+    before?.written,
+    path,
+  )
+  const next = current.with(collection, name, written)
+
+  await daemon.loadPlugins(next)
+  // A plugin that was dropped in a moment ago should not have to be waited for.
+  if (daemon.serving) await daemon.catalog.refresh()
+  if (collection === 'connections') {
+    if (!before && hidesPlugin(name, daemon)) {
+      const message = `"${name}" is the name of a plugin, whose place it would take in every job; choose another`
+      throw new ConfigError([{ path, message }])
+    }
+    resolveConnection(name, next, daemon)
+    requireSameKinds(name, current, next, daemon)
+  }
+  await validateJobs(
+    collection === 'jobs' ? [name] : next.jobsUsing(name),
+    next,
+    daemon,
+    collection !== 'jobs',
+  )
+  return next
+}
+
+/** The definitions to check or dry-run against: with one that is not saved, or else as they are. */
+export async function toTry(
+  daemon: Daemon,
+  collection: Collection,
+  name: string,
+  given: unknown,
+): Promise<Definitions> {
+  if (given !== undefined) {
+    return withDefinition(daemon, daemon.definitions, collection, name, given)
+  }
+  requireDefined(daemon.definitions, collection, name)
+  return daemon.definitions
+}
+
+export function putDefinition(
+  daemon: Daemon,
+  collection: Collection,
+  name: string,
+  given: unknown,
+): Promise<void> {
+  return daemon.editStored(async (current) => {
+    const next = await withDefinition(daemon, current, collection, name, given)
+    await daemon.store.write([
+      { table: collection, key: name, value: next.stored[collection][name] },
+    ])
+    return next
+  })
+}
+
+export function deleteConnection(daemon: Daemon, name: string): Promise<void> {
+  return daemon.editStored(async (current) => {
+    requireDefined(current, 'connections', name)
+    requireEditable(current, 'connections', name)
+    const users = current.jobsUsing(name)
+    // Those jobs may mean the plugin, and get that back.
+    if (users.length > 0 && !hidesPlugin(name, daemon)) {
+      throw new TrawldError(
+        'connection_in_use',
+        `the connection ${name} is used by ${users.join(', ')}`,
+      )
+    }
+    await daemon.store.write([{ table: 'connections', key: name }])
+    await eraseRows(daemon.store, 'pluginState', `connection/${name}/`)
+    return current.with('connections', name, undefined)
+  })
+}
+
+export async function deleteJob(
+  daemon: Daemon,
+  name: string,
+  keepDocuments: boolean,
+): Promise<void> {
+  const job = daemon.job(name)
+  requireEditable(daemon.definitions, 'jobs', name)
+  await job.delete(keepDocuments)
+}

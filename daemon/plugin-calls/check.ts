@@ -1,0 +1,64 @@
+import type { Home } from '../context.ts'
+import type { Definitions } from '../definitions/definitions.ts'
+import { resolveConnection } from '../definitions/editing.ts'
+import type { ResolvedStep } from '../definitions/resolve-step.ts'
+import { messageOf } from '../errors.ts'
+import { resolveJob } from '../jobs/cookbook.ts'
+
+const CHECK_MS = 30_000
+
+/** The result of testing one step. `tested` is false if its plugin has no `check`. */
+export interface CheckResult {
+  job?: string
+  connection?: string
+  kind?: string
+  plugin?: string
+  ok: boolean
+  tested: boolean
+  message?: string
+}
+
+async function checkStep(
+  step: ResolvedStep,
+  job: string,
+  definitions: Definitions,
+  home: Home,
+): Promise<CheckResult> {
+  const { errands, scrubber } = home
+  const about = {
+    job: job || undefined,
+    connection: step.connection,
+    kind: step.plugin.kind,
+    plugin: step.plugin.name,
+  }
+  const timeout = Math.min(definitions.jobs.get(job)?.value?.itemTimeout ?? CHECK_MS, CHECK_MS)
+  try {
+    const answer = await errands.call(step, {
+      method: 'check',
+      surroundings: definitions.surroundingsFor(job),
+      timeout,
+    })
+    return { ...about, ok: true, tested: answer !== undefined }
+  } catch (error) {
+    return { ...about, ok: false, tested: true, message: scrubber.scrub(messageOf(error)) }
+  }
+}
+
+export async function checkConnection(
+  name: string,
+  definitions: Definitions,
+  home: Home,
+): Promise<CheckResult> {
+  return checkStep(resolveConnection(name, definitions, home), '', definitions, home)
+}
+
+/** Tests every step of a job as the job uses it. A mistake in its definition is thrown. */
+export async function checkJob(
+  job: string,
+  definitions: Definitions,
+  home: Home,
+): Promise<CheckResult[]> {
+  const { steps } = resolveJob(job, definitions, home.catalog)
+  await home.errands.validate(steps, definitions.settingFor(job, home.catalog).locate)
+  return Promise.all(steps.map((step) => checkStep(step, job, definitions, home)))
+}

@@ -1,0 +1,25 @@
+import { holdsParts } from '../store/indexes.ts'
+import type { Circumstances } from '../sync/plan.ts'
+import type { Assignment } from '../sync/results.ts'
+import { isCurrent, trustedParts } from '../sync/rules/delivery.ts'
+import { hasExpired } from '../sync/rules/revisit.ts'
+import type { Lease } from './buffers.ts'
+
+/** What a runner is told of an item. It sees a version only if that version can be trusted. */
+export function assignmentOf({ turn, record }: Lease, at: Circumstances): Assignment {
+  // A version may rest on carried data, which no parent keeps up for an unlinked item.
+  const hasStaleData = record.unlinked && record.carried
+  const trusted = at.run.mode !== 'full' && !hasStaleData && isCurrent(record, at.plan)
+  return {
+    turn,
+    id: record.id,
+    url: record.url,
+    version: trusted ? record.fetched?.version : undefined,
+    data: record.carried?.[0]?.data,
+    indexed: holdsParts(record),
+    hadLinks: record.links && true,
+    attempt: (record.tries ?? 0) + 1,
+    held: trustedParts(record, at.plan),
+    expired: hasExpired(record, at) ? record.dated?.hash : undefined,
+  }
+}

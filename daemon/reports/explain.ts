@@ -1,0 +1,73 @@
+import type { Exclusion } from 'trawld/sdk'
+import type { Home } from '../context.ts'
+import { planOf } from '../definitions/resolve-job.ts'
+import { withAttachments } from '../jobs/cookbook.ts'
+import type { Job } from '../jobs/job.ts'
+import { type Holding, holdings, type ItemView, viewOf, wayTo } from './item-view.ts'
+
+/** Why an item is, or is not, in a job's outputs. */
+export interface Explanation extends Partial<ItemView> {
+  job: string
+  id: string
+  /** Whether the job has a record of it. If not, `reason` says what kept it out. */
+  known: boolean
+  /** Its repository gave it no id, as for a path outside its folder. */
+  foreign?: boolean
+  /** The ids from its seed down to itself. */
+  path?: string[]
+  hops?: Record<string, number>
+  outputs?: { output: string; holds: Holding; records: number }[]
+}
+
+async function askRepository(job: Job, target: string, home: Home): Promise<Exclusion> {
+  const recipe = job.cookbook.latest
+  if (!recipe?.repository) return {}
+  const answer = await home.errands.call(recipe.repository, {
+    method: 'explain',
+    argument: target,
+    surroundings: home.definitions.surroundingsFor(job.name),
+    timeout: recipe.settings.itemTimeout,
+  })
+  return answer?.result ?? {}
+}
+
+export async function explain(job: Job, target: string, home: Home): Promise<Explanation> {
+  const { reader, state } = job.ledger
+  let [record] = await reader.items([target])
+  if (!record) {
+    const answer: Exclusion = await askRepository(job, target, home).catch((error) => ({
+      reason: `the job has no record of it, and its repository could not say why: ${error.message}`,
+    }))
+    const { id = target, reason } = answer
+    record = (await reader.items([id]))[0]
+    const unlinked =
+      state.runs === 0
+        ? 'the job has not run yet'
+        : 'it is no seed, and nothing that the job reached links to it'
+    if (!record) {
+      return {
+        job: job.name,
+        id,
+        known: false,
+        foreign: answer.id === undefined || undefined,
+        indexed: false,
+        reason: home.scrubber.scrub(reason ?? unlinked),
+      }
+    }
+  }
+
+  const { latest } = job.cookbook
+  const recipe = latest && (await withAttachments(latest, home.definitions.config.baseDir))
+  const outputs = recipe && holdings(record, planOf(recipe, state))
+  return {
+    job: job.name,
+    known: true,
+    ...viewOf(record, job.execution?.queue.isInFlight(record) ?? false),
+    path: await wayTo(reader, record),
+    hops: record.hops,
+    outputs: outputs?.map((holding, index) => {
+      const step = recipe?.outputs[index]
+      return { output: step?.connection ?? step?.plugin.name ?? '', ...holding }
+    }),
+  }
+}

@@ -1,0 +1,127 @@
+import type { ItemStatus } from 'trawld/sdk'
+import { isUnlinked, isWithheld, lineOf } from '../store/indexes.ts'
+import { type ItemRecord, UNCERTAIN } from '../store/records.ts'
+import type { JobReader } from '../store/store.ts'
+import type { Plan } from '../sync/plan.ts'
+import { heldByOutputs, isCurrent } from '../sync/rules/delivery.ts'
+
+export const itemStates = [
+  'waiting',
+  'retrying',
+  'active',
+  'held',
+  'deleting',
+  'unlinked',
+  'indexed',
+  'absent',
+] as const
+export type ItemState = (typeof itemStates)[number]
+
+/** An item as reports show it. */
+export interface ItemView {
+  id: string
+  url?: string
+  bin: string
+  /** `absent` means that the outputs hold no document for it. */
+  state: ItemState
+  indexed: boolean
+  status?: ItemStatus
+  code?: number
+  reason?: string
+  /** It failed in a way that an operator has accepted. */
+  accepted?: boolean
+  /** When a run first found nothing linking to it. */
+  unlinkedSince?: string
+  /** When it last settled or failed. */
+  time?: string
+  version?: string
+  retries: number
+  next: { action: string; time?: string }
+}
+
+const MOST_ANCESTORS = 200
+const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString())
+
+function stateOfItem(record: ItemRecord, inFlight: boolean): ItemState {
+  const { place, doom, delivered } = record
+  if (place) return inFlight ? 'active' : place.due ? 'retrying' : 'waiting'
+  if (doom) return doom.state === 'held' ? 'held' : 'deleting'
+  if (isWithheld(record)) return 'held'
+  if (isUnlinked(record)) return 'unlinked'
+  return delivered ? 'indexed' : 'absent'
+}
+
+function nextAction(record: ItemRecord): ItemView['next'] {
+  const { place, doom, outcome, revisit, lost } = record
+  if (place?.parked) return { action: 'process it when the event that it waits for is released' }
+  if (place) return { action: place.due ? 'try again' : 'process it', time: iso(place.due) }
+  if (doom?.state === 'held') {
+    return { action: 'delete it if that is approved, or keep it if it is seen again' }
+  }
+  if (doom) return { action: 'delete it at the end of a run' }
+  if (isWithheld(record)) {
+    return { action: 'take its new text if that is approved, and until then keep its copy' }
+  }
+  if (isUnlinked(record)) {
+    return { action: 'keep it current until unlinkedFor has passed, and then delete it' }
+  }
+  if (lost) return { action: 'none, unless it is reached again' }
+  if (revisit) return { action: 'revisit it', time: iso(revisit.due) }
+  return {
+    action: outcome?.status === 'failed' ? 'try again in the next run' : 'check it in the next run',
+  }
+}
+
+function reasonOf({ outcome, beyond = 0, run, lost, adopted, unlinked, doom }: ItemRecord) {
+  if (beyond > run) return 'it is past the hop limit (maxHops)'
+  if (adopted && (lost || !outcome)) return 'an output holds it, but no run has reached it'
+  if (!lost) return outcome?.reason
+  if (unlinked) return 'nothing has linked to it for longer than unlinkedFor'
+  return doom?.orphaned ? 'nothing links to it any more' : 'the last complete run did not reach it'
+}
+
+export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
+  const { id, url, outcome } = record
+  return {
+    id,
+    url,
+    bin: lineOf(record).bin,
+    state: stateOfItem(record, inFlight),
+    indexed: record.delivered === true,
+    status: outcome?.status,
+    code: outcome?.code,
+    reason: reasonOf(record),
+    accepted: outcome?.accepted,
+    unlinkedSince: iso(record.unlinked?.since),
+    time: iso(outcome?.time),
+    version: record.fetched?.version,
+    retries: record.tries ?? 0,
+    next: nextAction(record),
+  }
+}
+
+/** The ids by which a run reached an item, from its seed down to itself. */
+export async function wayTo(reader: JobReader, record: ItemRecord): Promise<string[]> {
+  const way = [record.id]
+  for (let at: ItemRecord | undefined = record; at?.via !== undefined && !at.seed; ) {
+    if (way.includes(at.via) || way.length >= MOST_ANCESTORS) break
+    way.unshift(at.via)
+    at = (await reader.items([at.via]))[0]
+  }
+  return way
+}
+
+export type Holding = 'current' | 'outdated' | 'uncertain' | 'nothing'
+
+/** What each output of the plan holds of an item, in the plan's order. */
+export function holdings(record: ItemRecord, plan: Plan): { holds: Holding; records: number }[] {
+  const held = heldByOutputs(record, plan) ?? {}
+  return plan.outputs.map((output) => {
+    const hashes = Object.values(held[output.id] ?? {})
+    const current = isCurrent(record, { ...plan, outputs: [output] }) && !record.doom
+    const certain: Holding = current ? 'current' : 'outdated'
+    const holds =
+      hashes.length === 0 ? 'nothing' : hashes.includes(UNCERTAIN) ? 'uncertain' : certain
+    return { holds, records: hashes.length }
+  })
+}

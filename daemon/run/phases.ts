@@ -1,0 +1,239 @@
+import { sleep } from '../async.ts'
+import type { Clock } from '../clock.ts'
+import { planOf, type Recipe } from '../definitions/resolve-job.ts'
+import type { Logger } from '../log.ts'
+import type { RunQueue } from '../queue/queue.ts'
+import { toFailure } from '../runner/failure.ts'
+import type { Ledger } from '../store/job-writer.ts'
+import type { RunState } from '../store/records.ts'
+import { doomEverything } from '../sync/bulk.ts'
+import {
+  clearLitter,
+  type DeletionOptions,
+  decideDeletions,
+  deleteApproved,
+  hideDoomed,
+} from '../sync/deletions.ts'
+import { takeUpDoubts } from '../sync/late-writes.ts'
+import { prepareQueue, redoRun, retryFailures } from '../sync/prepare.ts'
+import { reconcile, storeListing } from '../sync/reconcile.ts'
+import { failedSeeds, findMoreWork } from '../sync/review.ts'
+import { bindCursors, cursorFor } from '../sync/rules/cursor.ts'
+import { nextTry } from '../sync/rules/retry.ts'
+import { listingOf, listingOutputs, needsListing, noteOutputs } from './output-checks.ts'
+import type { Member } from './runner-handle.ts'
+import type { Crew } from './runner-pool.ts'
+
+export interface CourseOptions {
+  ledger: Ledger
+  clock: Clock
+  log: Logger
+  scrub(text: string): string
+  /** Told of each document that is added, updated or deleted. */
+  changed?(change: 'added' | 'updated' | 'deleted', id: string): void
+  /** The recipe as it is now, after any reload. */
+  recipe(): Recipe
+  signal: AbortSignal
+}
+
+/** The steps of a run, in order: prepare, seed, crawl, delete. It goes on from the stored phase. */
+export class Course {
+  /** While this is set, the run takes items that are enqueued through the API. */
+  accepting = false
+
+  constructor(
+    private readonly queue: RunQueue,
+    private readonly crew: Crew,
+    private readonly options: CourseOptions,
+  ) {}
+
+  get #run(): RunState {
+    return this.options.ledger.state.run as RunState
+  }
+
+  async follow(): Promise<void> {
+    const { ledger, signal } = this.options
+    const listing = this.#run.kind === 'deletions' ? [] : await this.#checkOutputs()
+    if (this.#run.phase === 'preparing') {
+      if (this.#run.kind === 'crawl') {
+        await takeUpDoubts(ledger, this.queue.circumstances())
+        await this.#reconcile(listing)
+      }
+      await prepareQueue(ledger, this.queue.circumstances())
+      await ledger.commit(({ run, state }) => {
+        run.phase = 'crawling'
+        state.handOver = undefined
+      })
+    }
+    if (this.#run.phase === 'crawling') await this.#crawl()
+    if (this.#run.kind === 'revisit') return hideDoomed(ledger, this.#removing('hide'))
+
+    if (ledger.state.deleting) await doomEverything(ledger, signal)
+    if (this.#run.kind === 'crawl') {
+      await decideDeletions(ledger, this.queue.circumstances(), signal)
+    }
+    await deleteApproved(ledger, this.#removing('remove'))
+    await hideDoomed(ledger, this.#removing('hide'))
+    if (!ledger.state.deleting) await clearLitter(ledger, this.#run.number)
+  }
+
+  /** Asks a runner to do something, with the job's retries, on another runner if that one dies. */
+  async #persist<T>(task: (member: Member) => Promise<T>, apartAfterCrash = false): Promise<T> {
+    const { clock, log } = this.options
+    let [tries, apart] = [0, false]
+    for (;;) {
+      const member = await this.crew.any(apart)
+      this.options.signal.throwIfAborted()
+      try {
+        return await (member as Member).perform(task(member as Member))
+      } catch (error) {
+        this.options.signal.throwIfAborted()
+        // An item may have killed the runner, so the task gets a free try in one that has none.
+        if (apartAfterCrash && !apart && member?.runner.peer.closed) {
+          apart = true
+          continue
+        }
+        const failure = toFailure(error)
+        const due = nextTry(failure, ++tries, this.options.recipe().settings.retry, clock.now())
+        if (due === undefined) throw error
+        log.warn(`${failure.reason}; trying again`)
+        await sleep(clock, due - clock.now(), this.options.signal)
+      } finally {
+        if (member?.seedsOnly) this.crew.retire(member)
+      }
+    }
+  }
+
+  /** An output whose generation has changed is filled again. Resolves to those that can list. */
+  async #checkOutputs(): Promise<string[]> {
+    const { ledger, log, recipe } = this.options
+    const found = await this.#persist(({ runner }) => runner.peer.call('inspectOutputs'))
+    const replaced = await ledger.commit(({ state, run }) => {
+      const any = noteOutputs(state, recipe(), found)
+      this.queue.plan = planOf(recipe(), state)
+      bindCursors(state, run, this.queue.plan)
+      return any
+    })
+    if (replaced) log.info('an output was emptied or replaced, so it is being filled again')
+    if (replaced && this.#run.phase === 'crawling') {
+      await redoRun(ledger, this.queue.circumstances())
+    }
+    return listingOutputs(recipe(), found)
+  }
+
+  /** An output that cannot be listed now is still written to, and the next run asks it again. */
+  async #reconcile(listing: string[]): Promise<void> {
+    const { ledger, signal, scrub } = this.options
+    const causes: string[] = []
+    for (const output of this.queue.plan.outputs) {
+      if (!listing.includes(output.id) || !needsListing(output, ledger.state, this.#run)) continue
+      try {
+        await this.#persist(({ runner }) => storeListing(ledger, listingOf(runner.peer, output.id)))
+      } catch (error) {
+        signal.throwIfAborted()
+        const reason = scrub(toFailure(error).reason)
+        causes.push(`An output could not be listed, and may hold the wrong records: ${reason}`)
+        await ledger.commit(({ state }) => void delete state.outputs[output.id]?.reconciled)
+        continue
+      }
+      await reconcile(ledger, output, signal)
+    }
+    if (causes.length > 0) await ledger.commit(({ run }) => void Object.assign(run, { causes }))
+  }
+
+  async #crawl(): Promise<void> {
+    const { ledger, signal } = this.options
+    const { queue } = this
+    if (this.#run.retrying) {
+      await retryFailures(ledger, queue.circumstances())
+      await ledger.commit(({ run }) => void delete run.retrying)
+    }
+    signal.throwIfAborted()
+    if (this.#run.stopped) await queue.stop()
+    await queue.start()
+    signal.throwIfAborted()
+    this.accepting = true
+    this.crew.startWork()
+    if (this.#run.kind === 'crawl' && !this.#run.seeded) await this.#seed()
+
+    const isDrained = () => queue.drained && this.crew.quiet
+    for (;;) {
+      await queue.progress.until(() => signal.aborted || isDrained())
+      await ledger.flush()
+      signal.throwIfAborted()
+      if (!isDrained()) continue
+      if (this.#run.kind === 'crawl') await this.#judgeSeeds()
+      if (queue.stopped && (this.#run.stopped || queue.hasWorkLeft)) break
+      if (!(await findMoreWork(ledger, this.#run, queue.circumstances())) && isDrained()) break
+    }
+
+    this.accepting = false
+    await queue.stop()
+    await this.crew.endWork()
+    await ledger.flush()
+    signal.throwIfAborted()
+    await ledger.commit(({ run }) => {
+      run.phase = 'deleting'
+      run.stopped ||= queue.hasWorkLeft
+    })
+  }
+
+  async #seed(): Promise<void> {
+    const { ledger } = this.options
+    const result = await this.#persist(async (member) => {
+      member.seeding = true
+      try {
+        const cursor = await ledger.commit(({ state, run }) => {
+          const given = cursorFor(state, run, this.queue.plan)
+          run.givenCursor = given !== undefined
+          this.queue.run.givenCursor = run.givenCursor
+          run.listedAll = undefined
+          // What an earlier try listed may have changed since, and this one cannot be sure to say so.
+          if (!run.givenCursor && run.totals.seeds && !run.listedNothing) run.relisted = true
+          return given
+        })
+        return await member.runner.peer.call('seed', { cursor })
+      } finally {
+        member.seeding = false
+        this.queue.locks.release(({ worker, turn }) => worker === member && turn === undefined)
+        this.queue.dispatcher.wake()
+      }
+    }, true)
+    // A failed enqueue ends the run before this, so a listing with a hole is never called whole.
+    await ledger.flush()
+    this.options.signal.throwIfAborted()
+    await ledger.commit(({ run }) => {
+      run.seeded = true
+      run.cursor = run.relisted ? undefined : result.cursor
+      run.partialListing = result.complete === false
+    })
+  }
+
+  async #judgeSeeds(): Promise<void> {
+    const { ledger } = this.options
+    const { count, anyNew, example } = await failedSeeds(ledger, this.#run.number)
+    if (count > 0 && count === this.#run.totals.seeds) {
+      throw new Error(
+        count === 1
+          ? `its only seed failed: ${example}`
+          : `all ${count} seeds failed, such as ${example}`,
+      )
+    }
+    await ledger.commit(({ run }) => {
+      run.newSeedFailed = anyNew || undefined
+    })
+  }
+
+  #removing(method: 'remove' | 'hide'): DeletionOptions {
+    const { log, scrub, changed, signal } = this.options
+    return {
+      plan: this.queue.plan,
+      signal,
+      remove: (removals) => this.#persist(({ runner }) => runner.peer.call(method, removals)),
+      done(id, failure) {
+        if (failure !== undefined) log.warn({ id }, `cannot delete it: ${scrub(failure)}`)
+        else if (method === 'remove') changed?.('deleted', id)
+      },
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import type { Clock } from '../clock.ts'
+import type { RunQueue } from '../queue/queue.ts'
+import type { QueueApi, ServicesApi } from '../runner/protocol.ts'
+import type { Ledger } from '../store/job-writer.ts'
+import type { Member } from './runner-handle.ts'
+
+export interface QueueApiOptions {
+  queue: RunQueue
+  ledger: Ledger
+  clock: Clock
+  scrub(text: string): string
+  /** Fails the run. */
+  fail(error: unknown): void
+  stuck(member: Member, reason: string): void
+  /** A write has gone through. */
+  wrote(): void
+}
+
+/** Answers one runner's calls about the queue. */
+export function queueApiFor(
+  member: Member,
+  options: QueueApiOptions,
+): QueueApi & Pick<ServicesApi, 'throttle'> {
+  const { queue, ledger, clock, scrub, fail } = options
+  const { dispatcher, locks } = queue
+  /** A commit that fails has lost something that the runner took as said, so the run cannot go on. */
+  const vital = <T>(work: Promise<T>): Promise<T> => {
+    work.catch(fail)
+    return work
+  }
+  const mark = (flag: 'stopped' | 'listedAll') =>
+    vital(
+      ledger.commit(({ run }) => {
+        run[flag] = true
+      }),
+    )
+  return {
+    enqueue: ({ items, turn }) => vital(queue.enqueue(items, turn)),
+    link: ({ items, turn }) => void vital(queue.enqueue(items, turn, false)),
+    intend: (intents) => vital(queue.intend(intents)),
+    settle(reports) {
+      for (const { failure, found, wrote } of reports) {
+        if (failure) failure.reason = scrub(failure.reason)
+        if (found?.reason) found.reason = scrub(found.reason)
+        if (wrote) options.wrote()
+      }
+      void vital(queue.settle(reports))
+    },
+    giveBack: ({ id, turns }) => dispatcher.strandShortened(member, id, turns),
+    strandEnded: (id) => dispatcher.strandEnded(member, id),
+    appetite({ strands, idleAfter }) {
+      if (member.crawling && !member.retiring) member.capacity = strands
+      member.idleAfter = idleAfter
+      dispatcher.wake()
+      queue.progress.changed()
+    },
+    takeNow: () => vital(queue.takeNow(member)),
+    purge: ({ filter }) => vital(queue.purge(filter)),
+    size: () => queue.size(),
+    isEnqueued: (id) => queue.isEnqueued(id),
+    enqueueExisting: ({ filter }) => vital(queue.enqueueExisting(filter)),
+    removeNotInQueue: () => mark('listedAll'),
+    stop: async () => void (await Promise.all([mark('stopped'), queue.stop()])),
+    beginEvent: ({ name, turn }) =>
+      // An item that has timed out will never settle again, so nothing would release its lock.
+      (turn === undefined || dispatcher.flights.has(turn)) &&
+      locks.begin(name, { worker: member, turn }),
+    completeEvent: (name) => locks.release((_, held) => held === name),
+    parents: (turn) => queue.parents(turn),
+    throttle: ({ bin, rate }) => queue.bookRequest(bin, rate) - clock.now(),
+    failRun: fail,
+    stuck: (reason) => options.stuck(member, reason),
+  }
+}

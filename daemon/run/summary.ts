@@ -1,0 +1,145 @@
+import { randomUUID } from 'node:crypto'
+import type { RunSummary, TrawldEvent } from 'trawld/sdk'
+import type { RunMode } from '../config/job-schema.ts'
+import { count, describeCounts } from '../format.ts'
+import { countOf, HELD_INDEXES } from '../store/indexes.ts'
+import type { JobState, RunKind, RunState } from '../store/records.ts'
+import { cursorAfter } from '../sync/rules/cursor.ts'
+import { whyIncomplete } from '../sync/rules/deletion.ts'
+
+// What the start and the end of a run do to a job's state.
+
+export type News = Omit<TrawldEvent, 'time' | 'job'>
+
+export interface RunRequest {
+  kind?: RunKind
+  mode?: RunMode
+  runId?: string
+  closesAt?: number
+}
+
+export function beginRun(
+  state: JobState,
+  request: RunRequest,
+  definition: string,
+  now: number,
+): RunState {
+  const { kind = 'crawl', mode = 'normal', runId = randomUUID(), closesAt } = request
+  state.paused = undefined
+  state.run = {
+    number: ++state.runs,
+    runId,
+    kind,
+    mode,
+    closesAt,
+    definition,
+    startedAt: now,
+    activeMs: 0,
+    phase: kind === 'deletions' ? 'deleting' : 'preparing',
+    totals: {},
+    listedNothing: true,
+  }
+  return state.run
+}
+
+export function summarize(job: string, state: JobState, run: RunState, now: number): RunSummary {
+  const { added = 0, updated = 0, unchanged = 0, deleted = 0, skipped = 0, failed = 0 } = run.totals
+  return {
+    job,
+    runId: run.runId,
+    result: undefined,
+    added,
+    updated,
+    unchanged,
+    deleted,
+    skipped,
+    failed,
+    held: countOf(state, ...HELD_INDEXES),
+    heldChanges: countOf(state, 'withheld') || undefined,
+    unlinked: countOf(state, 'unlinked'),
+    accepted: run.totals.accepted ?? 0,
+    startedAt: new Date(run.startedAt).toISOString(),
+    endedAt: undefined,
+    elapsedMs: now - run.startedAt,
+    mode: run.mode,
+    bytes: run.totals.bytes ?? 0,
+    pastHopLimit: run.totals.beyond || undefined,
+  }
+}
+
+export type RunEnd =
+  { result: 'finished' } | { result: 'failed' | 'aborted'; error?: string; suspend?: boolean }
+
+/** Ends the run, or suspends it if it failed and may be resumed, and returns its summary. */
+export function endRun(
+  job: string,
+  state: JobState,
+  run: RunState,
+  end: RunEnd,
+  now: number,
+): RunSummary {
+  const summary = { ...summarize(job, state, run, now), endedAt: new Date(now).toISOString() }
+  state.run = undefined
+  state.paused = undefined
+  if (end.result !== 'finished') {
+    if (end.suspend) {
+      Object.assign(state, { run: { ...run, activeMs: 0, retrying: true }, paused: 'failure' })
+    }
+    return { ...summary, result: end.result, error: end.error }
+  }
+
+  if (run.kind !== 'deletions') state.handOver = run.stopped || undefined
+  if (run.kind === 'crawl') {
+    state.cursor = cursorAfter(state, run)
+    state.freshAt = now
+    if (!run.givenCursor && !whyIncomplete(run)) state.lastListing = run.number
+  }
+  const { failed, held, heldChanges } = summary
+  const causes = [...(heldChanges ? [describeOutage(heldChanges)] : []), ...(run.causes ?? [])]
+  return {
+    ...summary,
+    result: failed > 0 || held > 0 || causes.length > 0 ? 'partial' : 'succeeded',
+    causes: causes.length > 0 ? causes : undefined,
+    incomplete: run.kind === 'crawl' ? whyIncomplete(run) : undefined,
+  }
+}
+
+function describeOutage(held: number): string {
+  return `Many documents have turned into the same text, as in an outage. ${count(held)} of those changes are held.`
+}
+
+export function adviceFor(summary: RunSummary): string | undefined {
+  const { job, result, failed, held, heldChanges, unlinked } = summary
+  if (result === 'failed') return `Nothing was lost. Mend the cause, then: trawld run ${job}`
+  const ifTrue = heldChanges ? 'the held changes are right' : 'the held documents are really gone'
+  const steps = [
+    failed > 0 &&
+      `The next run tries the failed items again; for their causes: trawld status ${job}`,
+    held > 0 && `If ${ifTrue}: trawld job approve-deletions ${job}`,
+    unlinked && `To list the unlinked documents: trawld job documents ${job} --state unlinked`,
+  ]
+  return steps.filter(Boolean).join('\n') || undefined
+}
+
+export function newsOfEnd(run: RunSummary): News[] {
+  const { job, result = 'succeeded', error, held, heldChanges, causes = [] } = run
+  const verb = {
+    succeeded: 'succeeded',
+    partial: 'partly succeeded',
+    failed: 'failed',
+    aborted: 'was aborted',
+  }[result]
+  const message = [`The run of ${job} ${verb}: ${error ?? describeCounts(run)}`, ...causes].join(
+    '. ',
+  )
+  const news: News[] = [{ type: `run.${result}`, run, message, advice: adviceFor(run) }]
+  if (held > 0 && result === 'partial') {
+    news.unshift({
+      type: 'deletions.held',
+      run,
+      message: `${count(held)} ${heldChanges ? 'changes to' : 'deletions from'} ${job} are held, as too many to take on trust`,
+      advice: adviceFor({ ...run, failed: 0, unlinked: 0 }),
+    })
+  }
+  return news
+}

@@ -1,0 +1,90 @@
+import { stringify } from 'safe-stable-stringify'
+import {
+  createDispatcher,
+  type FetchResponse,
+  type Json,
+  type Log,
+  type LogMethod,
+  type NetworkSettings,
+  type PluginContext,
+  type PluginState,
+  retryForStatus,
+} from 'trawld/sdk'
+import { sleep } from '../../async.ts'
+import { describeError } from '../failure.ts'
+import type { Step, Surroundings, ToDaemon } from '../protocol.ts'
+import type { Environment } from './host-context.ts'
+import { smallJson } from './validate.ts'
+
+function createLog(daemon: ToDaemon, plugin: string): Log {
+  const plain = (_key: string, value: unknown) =>
+    value instanceof Error ? describeError(value) : value
+  const method =
+    (level: keyof Log): LogMethod =>
+    (first: object | string, message?: string) => {
+      if (typeof first !== 'object') {
+        return daemon.tell('log', { level, plugin, message: String(first) })
+      }
+      const fields = JSON.parse(
+        stringify(first instanceof Error ? { error: first } : first, plain) ?? '{}',
+      )
+      daemon.tell('log', { level, plugin, fields, message })
+    }
+  return {
+    debug: method('debug'),
+    info: method('info'),
+    warn: method('warn'),
+    error: method('error'),
+  }
+}
+
+function createState(daemon: ToDaemon, scope: string): PluginState {
+  return {
+    get: async <T>(key: string) => (await daemon.call('getState', { scope, key })) as T | undefined,
+    async update<T>(key: string, change: (current: T | undefined) => T | Promise<T>) {
+      const current = await daemon.call('lockState', { scope, key })
+      let update: { value?: Json } | undefined
+      try {
+        const value = await change(current as T | undefined)
+        update = { value: smallJson(value, `the state "${key}"`) }
+        return value
+      } finally {
+        await daemon.call('unlockState', { scope, key, update })
+      }
+    },
+  }
+}
+
+function createFetch(network: NetworkSettings): PluginContext['fetch'] {
+  let dispatcher: Promise<unknown> | undefined
+  return async (input, init) => {
+    dispatcher ??= createDispatcher(network)
+    const { origin } = new URL(input instanceof Request ? input.url : input)
+    const options = { dispatcher: await dispatcher, ...init } as RequestInit
+    const response = await fetch(input, options).catch((error) => {
+      if (!error?.cause) throw error
+      throw new Error(`cannot reach ${origin}`, { cause: error.cause })
+    })
+    const retry = retryForStatus(response.status, response.headers.get('retry-after'), origin)
+    if (!retry) return response as FetchResponse
+    await response.body?.cancel()
+    throw retry
+  }
+}
+
+export function createContext(
+  step: Step,
+  surroundings: Surroundings,
+  { daemon, clock }: Environment,
+): PluginContext {
+  return {
+    ...surroundings,
+    log: createLog(daemon, step.name),
+    state: createState(daemon, step.scope),
+    fetch: createFetch(surroundings.network),
+    async throttle(bin, { rate } = {}) {
+      const wait = await daemon.call('throttle', { bin, rate })
+      if (wait > 0) await sleep(clock, wait)
+    },
+  }
+}

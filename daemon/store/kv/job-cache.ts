@@ -1,0 +1,79 @@
+import { Mutex } from '../../async.ts'
+import { type Line, linePrefix, positionOf } from '../indexes.ts'
+import type { ItemRecord } from '../records.ts'
+import type { Commit, JobReader, JobTransaction } from '../store.ts'
+import type { Writes } from './keyspace.ts'
+
+/** What the one process that may change a job can keep in memory about it. */
+export class OpenJob {
+  readonly lock = new Mutex()
+  /** The commit that is on its way to the database. */
+  writing?: { writes: Writes; done: Promise<void> }
+  /**
+   * The last position leased from each line. Turns only rise, so a lease needs no write, and
+   * reading on from here skips the tombstones of finished items.
+   */
+  readonly #heads = new Map<string, string>()
+  /** Leased records. Each is needed twice more: to mark its writes, and to settle it. */
+  readonly #leased = new Map<string, ItemRecord>()
+  #state?: string
+
+  transaction(reader: JobReader): JobTransaction {
+    return {
+      ...reader,
+      state: async () => (this.#state ? JSON.parse(this.#state) : reader.state()),
+      items: (ids) => this.#items(reader, ids),
+      lease: (line, limit) => this.#lease(reader, line, limit),
+      releaseLeases: () => this.forget(),
+    }
+  }
+
+  async written(): Promise<void> {
+    await this.writing?.done.catch(() => {})
+  }
+
+  committed({ state, records }: Commit): void {
+    if (state) this.#state = JSON.stringify(state)
+    for (const { before, after } of records) {
+      if (!before || !this.#leased.has(before.id)) continue
+      if (after?.place && after.place.turn === before.place?.turn) {
+        this.#leased.set(before.id, after)
+      } else this.#leased.delete(before.id)
+    }
+  }
+
+  forget(): void {
+    this.#heads.clear()
+    this.distrust()
+  }
+
+  distrust(): void {
+    this.#leased.clear()
+    this.#state = undefined
+  }
+
+  async #lease(reader: JobReader, line: Line, limit: number) {
+    const prefix = linePrefix(line)
+    const entries = await reader.indexed('ready', { prefix, after: this.#heads.get(prefix), limit })
+    const last = entries.at(-1)
+    if (last) this.#heads.set(prefix, last.position)
+    const records = await this.#items(
+      reader,
+      entries.map(({ id }) => id),
+    )
+    // An entry may be one that the commit ahead is removing.
+    const leased = records.filter(
+      (record, at): record is ItemRecord =>
+        !!record?.place && positionOf('ready', record) === entries[at]?.position,
+    )
+    for (const record of leased) this.#leased.set(record.id, record)
+    return { ids: leased.map(({ id }) => id), more: entries.length === limit }
+  }
+
+  async #items(reader: JobReader, ids: string[]): Promise<(ItemRecord | undefined)[]> {
+    const known = ids.map((id) => this.#leased.get(id))
+    const read = await reader.items(ids.filter((_, index) => !known[index]))
+    let next = 0
+    return known.map((record) => record ?? read[next++])
+  }
+}

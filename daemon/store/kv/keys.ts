@@ -1,0 +1,17 @@
+import type { Index } from '../indexes.ts'
+import type { Table } from '../store.ts'
+
+// Job names hold no slash, so one job's keys never fall in another's range.
+export const keys = {
+  format: 'format',
+  /** Never set. Deleting it is a write that changes nothing. */
+  probe: 'probe',
+  states: 'state/',
+  job: (job: string) => `job/${job}/`,
+  items: (job: string) => `job/${job}/item/`,
+  links: (job: string) => `job/${job}/links/`,
+  lines: (job: string) => `job/${job}/line/`,
+  texts: (job: string) => `job/${job}/text/`,
+  index: (job: string, index: Index) => `job/${job}/index/${index}/`,
+  table: (table: Table) => `table/${table}/`,
+}

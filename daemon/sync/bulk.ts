@@ -1,0 +1,124 @@
+import type { ItemInput, OutcomeFilter } from 'trawld/sdk'
+import { specOf } from '../queue/enqueue.ts'
+import { amend } from '../store/amend.ts'
+import { holdsParts, QUEUE_INDEXES } from '../store/indexes.ts'
+import type { Ledger } from '../store/job-writer.ts'
+import type { ItemRecord } from '../store/records.ts'
+import type { Batch } from '../store/transaction.ts'
+import { setAccepted } from './rules/acceptance.ts'
+import { approve } from './rules/deletion.ts'
+import { failedBlind } from './rules/links.ts'
+import { approveText } from './rules/outage.ts'
+import { stand, unqueue } from './rules/reach.ts'
+import { settleGone } from './rules/settle.ts'
+
+// Changes to many of a job's records that make sense with or without a run.
+
+export function matches({ outcome }: ItemRecord, { status, code }: OutcomeFilter): boolean {
+  const among = <T>(wanted: T | T[] | undefined, value: T | undefined) =>
+    wanted === undefined || [wanted].flat().some((one) => one === value)
+  return among(status, outcome?.status) && among(code, outcome?.code)
+}
+
+export async function reviseQueue(
+  ledger: Ledger,
+  revision: (record: ItemRecord, batch: Batch) => ItemRecord | undefined,
+): Promise<number> {
+  await ledger.flush()
+  let changed = 0
+  for (const index of QUEUE_INDEXES) changed += await ledger.revise(index, revision)
+  return changed
+}
+
+/** The cursor has moved past a failed item, so something else must bring a run back to it. */
+function clearOutcome(record: ItemRecord, { state }: Batch): ItemRecord {
+  const cleared = amend(record, { outcome: undefined, standing: undefined })
+  if (record.outcome?.status !== 'failed') return cleared
+  // The run can no longer tell that this failure may hide the way to other items.
+  if (state.run && failedBlind(record, state.run.number)) state.run.purged = true
+  if (!record.standing) return amend(cleared, { interrupted: true })
+  // Trying it again would undo the purge, and only a whole listing shows if the source has it too.
+  delete state.cursor
+  delete state.run?.fingerprint
+  return cleared
+}
+
+/** Unqueues what is waiting or, given a filter, clears the matching outcomes. */
+export async function purge(
+  ledger: Ledger,
+  filter: OutcomeFilter = {},
+  isInFlight: (record: ItemRecord) => boolean = () => false,
+): Promise<number> {
+  if (filter.status !== undefined || filter.code !== undefined) {
+    await ledger.flush()
+    return ledger.revise((record) => !record.place && matches(record, filter), clearOutcome)
+  }
+  return reviseQueue(ledger, (record, { state }) => {
+    if (isInFlight(record)) return undefined
+    if (state.run && record.run === state.run.number) state.run.purged = true
+    return amend(unqueue(record), { standing: undefined })
+  })
+}
+
+/** Adds standing seeds for the next run, and resolves to how many were not waiting already. */
+export function addStandingSeeds(
+  ledger: Ledger,
+  inputs: ItemInput[],
+  now: number,
+): Promise<number> {
+  const specs = inputs.map(specOf)
+  return ledger.commit(
+    (batch) => {
+      let queued = 0
+      for (const spec of specs) {
+        const known = batch.get(spec.id)
+        if (spec.gone) {
+          if (known) batch.put(settleGone(known, { run: { number: batch.state.runs }, now }))
+          continue
+        }
+        if (!known?.place) queued++
+        batch.put(stand(known, spec, batch.state.runs + 1))
+      }
+      return queued
+    },
+    specs.map(({ id }) => id),
+  )
+}
+
+export function dropStandingSeeds(ledger: Ledger): Promise<number> {
+  return ledger.revise('standing', (record) => amend(record, { standing: undefined }))
+}
+
+/** Approves the held deletions and the held texts, and resolves to how many of each. */
+export async function approveHeld(ledger: Ledger): Promise<{ deletions: number; texts: number }> {
+  const deletions = await ledger.revise('held', approve)
+  return { deletions, texts: await ledger.revise('withheld', approveText) }
+}
+
+export interface FailureFilter {
+  ids?: string[]
+  prefix?: string
+  code?: number
+}
+
+/** Accepts the failures that match, or takes that back. Resolves to how many. */
+export function acceptFailures(ledger: Ledger, filter: FailureFilter, accepted: boolean) {
+  const { prefix = '', code } = filter
+  const ids = filter.ids && new Set(filter.ids)
+  const isMeant = (record: ItemRecord) =>
+    (ids?.has(record.id) ?? true) && record.id.startsWith(prefix) && matches(record, { code })
+  return ledger.revise(accepted ? 'failed' : 'accepted', (record) =>
+    isMeant(record) ? setAccepted(record, accepted) : undefined,
+  )
+}
+
+/** Deleting a job removes all its documents, and no guard applies. */
+export function doomEverything(ledger: Ledger, signal: AbortSignal): Promise<number> {
+  return ledger.revise(
+    (record) =>
+      holdsParts(record) &&
+      !(record.doom?.state === 'approved' && record.doom.whole && !record.place),
+    (record) => amend(unqueue(record), { doom: { state: 'approved', whole: true } }),
+    signal,
+  )
+}

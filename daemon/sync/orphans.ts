@@ -1,0 +1,131 @@
+import { amend } from '../store/amend.ts'
+import type { Ledger } from '../store/job-writer.ts'
+import type { ItemRecord } from '../store/records.ts'
+import { PAGE, recordPages } from '../store/store.ts'
+import { linkedIds } from './linked-ids.ts'
+import type { Circumstances } from './plan.ts'
+import { carry } from './rules/carried.ts'
+import { doomWhole, isUnreached } from './rules/deletion.ts'
+import { isListed } from './rules/reach.ts'
+
+// A run that lists only changes never sees what it fails to reach. So when a link goes, the stored
+// links are asked whether any other way leads to the item, and to what hangs from it.
+
+export interface DroppedLink {
+  from: string
+  to: string
+}
+
+/** An item that seeding does not list, below a dropped link. */
+interface Dependent {
+  oneParent?: boolean
+  children: string[]
+}
+
+/** A parent that failed may still have the links that it gave on the way. */
+function livePages({ links = [], former = [], outcome, kept }: ItemRecord, run: number): string[] {
+  const keepsFormer = outcome?.blind || kept === run
+  return keepsFormer ? links.concat(...former.map(({ pages }) => pages)) : links
+}
+
+async function dependentsBelow(ledger: Ledger, start: string[], { run }: Circumstances) {
+  const dependents = new Map<string, Dependent>()
+  const seen = new Set(start)
+  for (const waiting = [...seen]; waiting.length > 0; ) {
+    for (const record of await ledger.reader.items(waiting.splice(-PAGE))) {
+      if (!record || record.lost || isListed(record, run) !== false) continue
+      const children: string[] = []
+      for await (const ids of linkedIds(ledger, livePages(record, run.number)))
+        children.push(...ids)
+      dependents.set(record.id, { oneParent: record.oneParent, children })
+      for (const id of children) {
+        if (!seen.has(id)) waiting.push(id)
+        seen.add(id)
+      }
+    }
+  }
+  return dependents
+}
+
+/** The dependents that the rest of the job still leads to. Only one with two parents costs a scan. */
+async function stillLinked(
+  ledger: Ledger,
+  dependents: Map<string, Dependent>,
+  { run }: Circumstances,
+  complete: boolean,
+): Promise<Set<string>> {
+  const linked = new Set<string>()
+  if ([...dependents.values()].every(({ oneParent }) => oneParent)) return linked
+  const isOutside = (record: ItemRecord) =>
+    !record.lost && !dependents.has(record.id) && !(complete && isUnreached(record, run))
+  for await (const records of recordPages(ledger.reader)) {
+    const pages = records.filter(isOutside).flatMap((record) => livePages(record, run.number))
+    for await (const ids of linkedIds(ledger, pages)) {
+      for (const id of ids) if (dependents.has(id)) linked.add(id)
+    }
+  }
+  for (const id of linked) {
+    for (const child of dependents.get(id)?.children ?? []) {
+      if (dependents.has(child)) linked.add(child)
+    }
+  }
+  return linked
+}
+
+/** As if this run had not reached it, so that a link that turns up later brings it back. */
+function orphan(record: ItemRecord, { run }: Circumstances): ItemRecord {
+  const earlier = (number: number) => Math.min(number, run.number - 1)
+  const doom = doomWhole(record)
+  return amend(record, {
+    lost: true,
+    listed: false,
+    run: earlier(record.run),
+    outcome: record.outcome && { ...record.outcome, run: earlier(record.outcome.run) },
+    doom: doom && { ...doom, orphaned: true },
+  })
+}
+
+/** Dooms what hung only from these links, and takes their data from the rest. Resolves to how many. */
+export async function dropOrphans(
+  ledger: Ledger,
+  dropped: DroppedLink[],
+  at: Circumstances,
+  complete: boolean,
+): Promise<number> {
+  const dependents = await dependentsBelow(
+    ledger,
+    dropped.map(({ to }) => to),
+    at,
+  )
+  const linked = await stillLinked(ledger, dependents, at, complete)
+  const isOrphan = (id: string) => dependents.has(id) && !linked.has(id)
+  const deadLinks = dropped.concat(
+    [...dependents].flatMap(([from, { children }]) =>
+      isOrphan(from) ? children.map((to) => ({ from, to })) : [],
+    ),
+  )
+
+  const withoutLink = (child: ItemRecord, from: string) => {
+    if (isOrphan(child.id)) return child.lost ? child : orphan(child, at)
+    // An item that may have no other way to it keeps its data, which it may need to be fetched at all.
+    const isLive = linked.has(child.id) || isListed(child, at.run)
+    return isLive ? carry(child, from, undefined, at.run.number) : child
+  }
+  let changed = 0
+  for (let start = 0; start < deadLinks.length; start += PAGE) {
+    const links = deadLinks.slice(start, start + PAGE)
+    await ledger.commit(
+      (batch) => {
+        for (const { from, to } of links) {
+          const child = batch.get(to)
+          const next = child && withoutLink(child, from)
+          if (!next || next === child) continue
+          batch.put(next)
+          changed++
+        }
+      },
+      links.map(({ to }) => to),
+    )
+  }
+  return changed
+}

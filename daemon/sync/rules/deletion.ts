@@ -1,0 +1,177 @@
+import { amend } from '../../store/amend.ts'
+import { countOf, hasParts, holdsParts } from '../../store/indexes.ts'
+import type { Delivery, Doom, ItemRecord, JobState, RunState } from '../../store/records.ts'
+import type { Plan } from '../plan.ts'
+import type { Removal } from '../results.ts'
+import { hasObsolete, uncertain } from './delivery.ts'
+
+/** Why a run's silence about an item proves nothing, or nothing if the run is complete. */
+export function whyIncomplete(run: RunState): string | undefined {
+  if (run.kind !== 'crawl') return 'it did not seed'
+  if (run.mode === 'minimal') return 'it was a minimal run'
+  if (run.stopped) return 'the repository stopped it'
+  if (run.purged) return 'waiting items were purged'
+  if (run.newSeedFailed) return 'a new seed failed'
+  if (run.partialListing) return 'the source cannot list its past'
+  if (run.givenCursor && !run.listedAll) return 'it listed only the changes since its cursor'
+  return undefined
+}
+
+export function isUnreached(
+  { run, standing }: ItemRecord,
+  { number }: { number: number },
+): boolean {
+  return run !== number && !standing
+}
+
+/** The counts tell, which spares most runs a scan. */
+export function hasUnreached(state: JobState, { totals: { seen = 0, beyond = 0 } }: RunState) {
+  return seen - beyond < countOf(state, 'items')
+}
+
+/** Fresh proof keeps a hold or an approval, unless it asks for more than they covered. */
+function proved(before: Doom | undefined, whole: boolean): Doom {
+  if (!before || before.exposed || (whole && !before.whole)) return { state: 'pending', whole }
+  return { state: before.state, whole, reproved: before.state === 'held' || undefined }
+}
+
+/** The item has no document any more, in any output. */
+export function doomWhole(record: ItemRecord): Doom | undefined {
+  if (record.doom?.exposed) return { ...record.doom, whole: true }
+  return holdsParts(record) ? proved(record.doom, true) : undefined
+}
+
+/** The item was seen, so only the copies that its last fetch dropped are still to go. */
+export function doomObsolete({ doom, deliveries }: ItemRecord): Doom | undefined {
+  return hasObsolete(deliveries) ? proved(doom, false) : undefined
+}
+
+/** The obsolete copies show what they must not, so the guard may not hold them. */
+export function doomExposed({ deliveries }: Pick<ItemRecord, 'deliveries'>): Doom | undefined {
+  return hasObsolete(deliveries) ? { state: 'approved', exposed: true } : undefined
+}
+
+/** An error is never proof, and it casts doubt on any from before. */
+export function doomAfterError({ doom }: ItemRecord): Doom | undefined {
+  return doom?.exposed ? doom : undefined
+}
+
+/**
+ * A complete run did not reach the item. If something failed in that run, an earlier hold gains no
+ * new proof: the way to a document that has come back may lead through the failure. So may the way
+ * to one that is known only from an output's listing, which is therefore held.
+ */
+export function lose(record: ItemRecord, runWasClean: boolean): ItemRecord {
+  const settled = record.doom?.whole && !(runWasClean && record.doom.state === 'held')
+  if (record.lost && (settled || !holdsParts(record))) return record
+  const isUnproved = record.adopted && !runWasClean && holdsParts(record)
+  const fresh: Doom | undefined = isUnproved ? { state: 'held', whole: true } : doomWhole(record)
+  return amend(record, { lost: true, doom: settled ? record.doom : fresh })
+}
+
+/** Whether the guard would stop this many of a run's documents from going. */
+export function exceedsGuard(doomed: number, state: JobState, run: RunState, plan: Plan): boolean {
+  // What an output listed was there before the run, though the job did not know of it.
+  const unclaimed = countOf(state, 'adopted')
+  const claimed = Math.max((run.totals.adopted ?? 0) - unclaimed, 0)
+  const documents = countOf(state, 'documents') + unclaimed
+  const added = Math.max((run.totals.added ?? 0) - claimed, 0)
+  return isTooMany({ doomed, documents, added }, plan)
+}
+
+/** The guard. `doomed` counts this run's deletions together with those still held. */
+export function isTooMany(
+  { doomed, documents, added }: Record<'doomed' | 'documents' | 'added', number>,
+  { deletionGuard }: Pick<Plan, 'deletionGuard'>,
+): boolean {
+  if (!deletionGuard) return false
+  const many = doomed > deletionGuard.count && doomed > deletionGuard.fraction * documents
+  // A share that is not mounted may hold one file that says so.
+  const all = doomed >= documents - added && added < doomed
+  return many || (doomed >= 2 && all)
+}
+
+export function judge(record: ItemRecord, tooMany: boolean): ItemRecord {
+  const { doom } = record
+  if (!doom || doom.state === 'approved') return record
+  if (doom.state === 'held' && !doom.reproved) return record
+  const { whole, orphaned } = doom
+  return amend(record, { doom: { whole, orphaned, state: tooMany ? 'held' : 'approved' } })
+}
+
+export function approve(record: ItemRecord): ItemRecord {
+  if (record.doom?.state !== 'held') return record
+  return amend(record, { doom: { whole: record.doom.whole, state: 'approved' } })
+}
+
+function copiesOf(record: ItemRecord, plan: Plan, test = (_: Delivery) => true) {
+  const { id, doom, deliveries = {}, place } = record
+  if (!doom || place) return undefined
+  const parts: Removal['parts'] = {}
+  for (const output of plan.outputs) {
+    const delivery = deliveries[output.id]
+    if (hasParts(delivery?.parts) && (doom.whole || delivery.obsolete) && test(delivery)) {
+      parts[output.id] = Object.keys(delivery.parts)
+    }
+  }
+  return Object.keys(parts).length > 0 ? { id, parts } : undefined
+}
+
+/** What to delete now. Copies in an output that is off the job wait until it is back. */
+export function removalOf(record: ItemRecord, plan: Plan): Removal | undefined {
+  return record.doom?.state === 'approved' ? copiesOf(record, plan) : undefined
+}
+
+/**
+ * What to hide while its deletion waits. In a job with permissions, a document that has vanished
+ * may have moved to where fewer can read it, and its copy would go on showing it to the others.
+ */
+export function copiesToHide(record: ItemRecord, plan: Plan, { restrictedUnder }: JobState) {
+  const hasPermissions = plan.outputs.some(({ fingerprint }) => fingerprint === restrictedUnder)
+  return copiesOf(
+    record,
+    plan,
+    ({ hidden, acl }) => !hidden && (hasPermissions || acl !== undefined),
+  )
+}
+
+export function markHidden(record: ItemRecord, { parts }: Removal): ItemRecord {
+  const deliveries = { ...record.deliveries }
+  for (const output of Object.keys(parts)) {
+    const delivery = deliveries[output]
+    if (delivery) deliveries[output] = { ...delivery, hidden: true }
+  }
+  return amend(record, { deliveries })
+}
+
+/** Before a delete. A dropped document keeps its version: its copies stay marked as obsolete. */
+export function markRemoving(record: ItemRecord, { parts }: Removal): ItemRecord {
+  const deliveries = { ...record.deliveries }
+  for (const [output, names] of Object.entries(parts)) {
+    const delivery = deliveries[output]
+    if (delivery) deliveries[output] = { ...delivery, parts: uncertain(names) }
+  }
+  return amend(record, { deliveries, fetched: record.doom?.whole ? undefined : record.fetched })
+}
+
+/** The output is off the job for good, so nothing more is owed to it. */
+export function forgetOutput(record: ItemRecord, output: string): ItemRecord {
+  const { [output]: _, ...deliveries } = record.deliveries ?? {}
+  return markRemoved(amend(record, { deliveries }), { id: record.id, parts: {} })
+}
+
+export function markRemoved(record: ItemRecord, { parts }: Removal): ItemRecord {
+  const deliveries = { ...record.deliveries }
+  for (const output of Object.keys(parts)) {
+    const delivery = deliveries[output]
+    if (delivery)
+      deliveries[output] = { ...delivery, parts: {}, obsolete: undefined, hidden: undefined }
+  }
+  const left = Object.values(deliveries).filter((delivery) => hasParts(delivery.parts))
+  const owed = left.filter(({ obsolete }) => obsolete || record.doom?.whole)
+  return amend(record, {
+    deliveries,
+    doom: owed.length > 0 ? record.doom : undefined,
+    delivered: (record.delivered && left.length > owed.length) || undefined,
+  })
+}

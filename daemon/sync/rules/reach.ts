@@ -1,0 +1,253 @@
+import type { ItemSpec } from 'trawld/sdk'
+import { amend } from '../../store/amend.ts'
+import { holdsParts, isStray } from '../../store/indexes.ts'
+import type { ItemRecord } from '../../store/records.ts'
+import type { Circumstances, HopLimits } from '../plan.ts'
+import type { Doubt } from '../results.ts'
+import { carry, SEEDING } from './carried.ts'
+import { isCurrent, markUncertain } from './delivery.ts'
+import { hopsVia, pastLimit, shorterHops } from './hops.ts'
+import { followLinks } from './links.ts'
+import { isResting } from './revisit.ts'
+import { enqueue, NEW_TURN, settleGone, settleUnchanged } from './settle.ts'
+
+/** Where an enqueue comes from. With no parent, the item is a seed. */
+export interface Origin {
+  parent?: Pick<ItemRecord, 'id' | 'hops' | 'unlinked' | 'fetched' | 'linked'>
+  /** Set when the link is one that the parent no longer has. */
+  former?: boolean
+  /** Set when the link is a stored one of a parent that has not changed, and so still holds. */
+  unchanged?: boolean
+}
+
+export function blankRecord(id: string, run: number): ItemRecord {
+  return { id, born: run, run: 0 }
+}
+
+/** Whether seeding lists the item, or nothing if no run has shown that. */
+export function isListed(record: ItemRecord, { lastListing }: Circumstances['run']) {
+  const { seed, standing, run, born, listed } = record
+  if (seed || standing) return true
+  return run === 0 || run === born || run === lastListing ? false : listed
+}
+
+/** Makes the record part of this run. Being seen again ends a deletion for not being reached. */
+export function joinRun(record: ItemRecord, { run, plan }: Circumstances): ItemRecord {
+  const { number, kind } = run
+  if (record.run === number) return record
+  return amend(record, {
+    run: number,
+    seed: kind === 'revisit' ? record.seed : undefined,
+    listed: plan.reportsDeletions ? isListed(record, run) : undefined,
+    formerHops: undefined,
+    closer: undefined,
+    tries: undefined,
+    passes: undefined,
+    next: undefined,
+    tally: undefined,
+    beyond: undefined,
+    lost: undefined,
+    doom: record.lost ? undefined : record.doom,
+  })
+}
+
+function described(record: ItemRecord, { url, bin, priority, after, version }: ItemSpec) {
+  return amend(record, { url, bin, priority, after, offered: version })
+}
+
+function hopsOfLink(maxHops: HopLimits, { linkType }: ItemSpec, { parent }: Origin) {
+  return hopsVia(maxHops, parent && (parent.hops ?? {}), linkType)
+}
+
+function isTooFar(spec: ItemSpec, origin: Origin, { plan: { maxHops } }: Circumstances): boolean {
+  return maxHops !== undefined && pastLimit(maxHops, hopsOfLink(maxHops, spec, origin))
+}
+
+/** Keeps the shortest distance seen in this run, and passes an improvement on to the item's links. */
+function measure(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances) {
+  const { maxHops } = at.plan
+  if (maxHops === undefined) return record
+  const offered = hopsOfLink(maxHops, spec, origin)
+  // An unlinked item was only asked about, and its hops are from an earlier run.
+  const reached = record.run === at.run.number && !record.unlinked
+  if (!reached && record.beyond !== at.run.number) return amend(record, { hops: offered })
+
+  const hops = shorterHops(maxHops, record.hops ?? {}, offered)
+  if (!hops) return record
+  const closer: ItemRecord = amend(record, { hops, retraced: undefined })
+  if (!reached) return closer
+  return record.place ? amend(closer, { closer: true }) : followLinks(closer, at)
+}
+
+function takeData(record: ItemRecord, spec: ItemSpec, { parent, former }: Origin, run: number) {
+  if (spec.gone) return record
+  if (spec.data === undefined && (!record.carried || former)) return record
+  const from = parent?.id ?? SEEDING
+  // What a parent says now outranks what it used to say.
+  if (former && record.carried?.some((entry) => entry.from === from && entry.run === run)) {
+    return record
+  }
+  // Seeding that names a standing seed says nothing of the data that the API gave it.
+  if (record.standing && !parent && spec.data === undefined) return record
+  return carry(record, from, spec.data, run)
+}
+
+/** Whether the item can settle as unchanged with no call to the plugin. */
+function isKnownUnchanged(record: ItemRecord, spec: ItemSpec, at: Circumstances): boolean {
+  if (spec.again || at.run.mode === 'full' || !isCurrent(record, at.plan)) return false
+  if (spec.version === undefined) return isResting(record, at)
+  return record.fetched?.status !== 'container' && record.fetched?.version === spec.version
+}
+
+/** Whether a later word overrules what the host settled from an earlier one, without the plugin. */
+function isOverruled(record: ItemRecord, spec: ItemSpec, { parent }: Origin): boolean {
+  if (record.outcome?.status === 'gone') return !parent && (!record.passes || !record.tally)
+  return !record.passes && spec.version !== undefined && spec.version !== record.fetched?.version
+}
+
+/**
+ * Whether seeding says that an item has changed since this run queued it. The cursor will move past
+ * that word, so it must be acted on now. Where only changes are listed, any mention is one.
+ */
+function isRelisted(
+  known: string | undefined,
+  spec: ItemSpec,
+  { parent }: Origin,
+  at: Circumstances,
+) {
+  if (parent) return false
+  return spec.version === undefined ? at.run.givenCursor === true : spec.version !== known
+}
+
+function admit(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances): ItemRecord {
+  if (record.place) {
+    if (spec.gone) return amend(record, { next: 'gone' })
+    const revived = record.next === 'gone' && !origin.parent
+    const relisted = isRelisted(record.offered, spec, origin, at)
+    return spec.again || revived || relisted ? amend(record, { next: 'again' }) : record
+  }
+  if (spec.gone) return settleGone(record, at)
+
+  const settled = record.outcome?.run === at.run.number
+  if (settled && record.passes && isRelisted(record.fetched?.version, spec, origin, at)) {
+    // A listing cannot loop, so the limit on passes is not for this.
+    return enqueue(described(amend(record, { tries: undefined, passes: undefined }), spec), at)
+  }
+  if (settled && !spec.again && !isOverruled(record, spec, origin)) return record
+  if (!settled && isKnownUnchanged(record, spec, at)) {
+    return settleUnchanged(record, at, { assumed: spec.version === undefined || undefined })
+  }
+  return enqueue(described(amend(record, { tries: undefined }), spec), at)
+}
+
+/**
+ * A parent that has not changed vouches for the versions on its links. A folder does not, since its
+ * own version seldom covers its files'; where only changes are listed, every parent's must.
+ */
+function vouchesForLinks(parent: NonNullable<Origin['parent']>, { plan }: Circumstances): boolean {
+  return parent.fetched?.status !== 'container' || plan.reportsDeletions === true
+}
+
+/** A stored link, with the version that it had when its parent was fetched. */
+function withLinkVersion(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances) {
+  const { parent, unchanged } = origin
+  const { from, run, version } = record.linkVersion ?? {}
+  if (!unchanged || !parent || from !== parent.id || run !== parent.linked) return spec
+  return vouchesForLinks(parent, at) ? { ...spec, version } : spec
+}
+
+/** Notes what later runs need to know of how the item was reached. */
+function noteOrigin(
+  record: ItemRecord,
+  known: ItemRecord | undefined,
+  { version }: ItemSpec,
+  { parent }: Origin,
+  at: Circumstances,
+): ItemRecord {
+  const isOnly = parent && (!known || (known.oneParent && known.via === parent.id))
+  const oneParent = (at.plan.reportsDeletions && isOnly) || undefined
+  const linkVersion =
+    version !== undefined && parent && vouchesForLinks(parent, at)
+      ? { from: parent.id, version, run: at.run.number }
+      : record.linkVersion
+  const isSame = oneParent === record.oneParent && linkVersion === record.linkVersion
+  return isSame ? record : amend(record, { oneParent, linkVersion })
+}
+
+/** Something links to the item again, so its own links count again too. */
+function relink(record: ItemRecord, via: string | undefined, at: Circumstances): ItemRecord {
+  const linked = amend(record, { unlinked: undefined, via })
+  if (record.place) return amend(linked, { closer: true })
+  return record.outcome?.run === at.run.number ? followLinks(linked, at) : linked
+}
+
+/** What an enqueue, or a followed link, does to a record. */
+export function reach(
+  known: ItemRecord | undefined,
+  spec: ItemSpec,
+  origin: Origin,
+  at: Circumstances,
+): ItemRecord {
+  const { number } = at.run
+  const { maxHops } = at.plan
+  if (known?.unlinked && known.run === number && isTooFar(spec, origin, at)) return known
+  let record = measure(known ?? blankRecord(spec.id, number), spec, origin, at)
+  record = takeData(noteOrigin(record, known, spec, origin, at), spec, origin, number)
+
+  const via = origin.parent?.id
+  if (record.run !== number) {
+    if (maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})) {
+      const formerHops = at.plan.unlinkedFor ? (known?.formerHops ?? known?.hops) : undefined
+      return amend(record, { beyond: number, via, formerHops })
+    }
+    record = amend(joinRun(record, at), { via })
+  }
+  if (record.unlinked) record = relink(record, via, at)
+  if (!origin.parent && !record.seed) record = amend(record, { seed: true })
+  return admit(record, withLinkVersion(record, spec, origin, at), origin, at)
+}
+
+/** Queues a known item as it was last described, whether or not this run has processed it. */
+export function requeue(record: ItemRecord, at: Circumstances): ItemRecord {
+  if (record.place || isStray(record)) return record
+  const { formerHops: hops = record.hops } = record
+  return enqueue(amend(joinRun(record, at), { tries: undefined, hops }), at)
+}
+
+/** An enqueue through the API: a seed of every run from the next one on. */
+export function stand(known: ItemRecord | undefined, spec: ItemSpec, nextRun: number): ItemRecord {
+  const record = carry(known ?? blankRecord(spec.id, nextRun), SEEDING, spec.data, nextRun)
+  const standing = amend(record, {
+    standing: true,
+    hops: undefined,
+    lost: undefined,
+    unlinked: undefined,
+    doom: undefined,
+  })
+  return record.place ? standing : amend(described(standing, spec), { place: { turn: NEW_TURN } })
+}
+
+/** A standing seed, as the enqueue that starts it in each run. */
+export function standingSpec({ id, url, bin, priority, after, carried }: ItemRecord): ItemSpec {
+  return {
+    id,
+    url,
+    bin,
+    priority,
+    after,
+    data: carried?.find(({ from }) => from === SEEDING)?.data,
+  }
+}
+
+/** Takes an item out of the queue unprocessed. */
+export function unqueue(record: ItemRecord): ItemRecord {
+  return amend(record, { place: undefined, next: undefined, draft: undefined, offered: undefined })
+}
+
+/** A late write may have replaced the document's copy or brought it back, and a late delete removed it. */
+export function doubted(known: ItemRecord | undefined, doubt: Doubt, at: Circumstances) {
+  const record = known ?? blankRecord(doubt.id, at.run.number)
+  if (doubt.removal && !holdsParts(record)) return undefined
+  const lost = record.doom ? record.lost : undefined
+  return amend(markUncertain(record, doubt, at.plan), { interrupted: true, lost })
+}
