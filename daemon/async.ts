@@ -76,7 +76,7 @@ export class Alarm {
 
   constructor(
     private readonly clock: Clock,
-    private readonly ring: () => void,
+    private readonly action: () => void,
   ) {}
 
   set(at: number): void {
@@ -85,7 +85,7 @@ export class Alarm {
     this.#at = at
     this.#cancel = this.clock.after(at - this.clock.now(), () => {
       this.clear()
-      this.ring()
+      this.action()
     })
   }
 

@@ -11,7 +11,7 @@ import { Definitions, readStored } from './definitions/definitions.ts'
 import { messageOf, TrawldError } from './errors.ts'
 import { withoutSecrets } from './jobs/used-outputs.ts'
 import { loadJob, type Slice, slicesOf } from './store/copy-job.ts'
-import { Ledger } from './store/job-writer.ts'
+import { JobWriter } from './store/job-writer.ts'
 import { FORMAT_VERSION, type JobState, type LastUsed } from './store/records.ts'
 import { PAGE, type Reader, type Row, rowsOf, type Table } from './store/store.ts'
 import { upgradedJobRow } from './store/upgrade.ts'
@@ -187,10 +187,10 @@ export function loadLines(
     while (line) {
       if ('job' in line && done.jobs.includes(line.job)) {
         const { job, state } = line
-        const ledger = await Ledger.open(store, clock, job)
-        await loadJob(ledger, state, slices(), 'backup')
+        const writer = await JobWriter.open(store, clock, job)
+        await loadJob(writer, state, slices(), 'backup')
         if (format === 1 && (await store.get('lastUsed', job)) === undefined) {
-          await store.write([upgradedJobRow(job, state, await ledger.reader.scan({ limit: PAGE }))])
+          await store.write([upgradedJobRow(job, state, await writer.reader.scan({ limit: PAGE }))])
         }
         continue
       }

@@ -9,7 +9,7 @@ export interface Clock {
 }
 
 /** Node fires a longer timeout at once. */
-const LONGEST_TIMER = 2 ** 31 - 1
+const MAX_TIMER_MS = 2 ** 31 - 1
 
 export const systemClock: Clock = {
   now: Date.now,
@@ -17,8 +17,8 @@ export const systemClock: Clock = {
     let timer: NodeJS.Timeout
     const arm = (left: number) => {
       timer =
-        left > LONGEST_TIMER
-          ? setTimeout(arm, LONGEST_TIMER, left - LONGEST_TIMER)
+        left > MAX_TIMER_MS
+          ? setTimeout(arm, MAX_TIMER_MS, left - MAX_TIMER_MS)
           : setTimeout(action, Math.max(left, 0))
     }
     arm(ms)

@@ -2,8 +2,8 @@ import { endsWithin, Mutex } from './async.ts'
 import type { Clock } from './clock.ts'
 import type { Config } from './config/load.ts'
 import type { Scrubber } from './config/secrets.ts'
-import type { Home } from './context.ts'
-import { alone, type Company } from './coordinator.ts'
+import type { DaemonContext } from './context.ts'
+import { type Coordinator, standalone } from './coordinator.ts'
 import { Definitions, readLastUsed, readStored } from './definitions/definitions.ts'
 import { learnSecrets } from './definitions/secrets.ts'
 import { messageOf } from './errors.ts'
@@ -13,13 +13,13 @@ import { trimHistory } from './jobs/history.ts'
 import { Job } from './jobs/job.ts'
 import type { Lanes } from './jobs/lanes.ts'
 import type { Logger } from './log.ts'
-import { Herald } from './notifications/event-bus.ts'
-import { Errands } from './plugin-calls/plugin-calls.ts'
+import { EventBus } from './notifications/event-bus.ts'
+import { PluginCalls } from './plugin-calls/plugin-calls.ts'
 import { Bins } from './queue/throttles.ts'
 import type { LiveCatalog } from './registry/catalog.ts'
 import type { Launcher } from './runner/protocol.ts'
 import { Services } from './runner/services.ts'
-import { Ledger } from './store/job-writer.ts'
+import { JobWriter } from './store/job-writer.ts'
 import { eraseRows, type Store } from './store/store.ts'
 import { eraseListing } from './sync/reconcile.ts'
 
@@ -30,11 +30,11 @@ export interface DaemonParts {
   catalog: LiveCatalog
   log: Logger
   scrubber: Scrubber
-  company?: Company
+  coordinator?: Coordinator
 }
 
 /** The jobs of one data directory, and all that they share. It does nothing until told to. */
-export class Daemon implements Home {
+export class Daemon implements DaemonContext {
   readonly store: Store
   readonly clock: Clock
   readonly launcher: Launcher
@@ -42,10 +42,10 @@ export class Daemon implements Home {
   readonly log: Logger
   readonly scrubber: Scrubber
   readonly services: Services
-  readonly errands: Errands
-  readonly herald: Herald
+  readonly pluginCalls: PluginCalls
+  readonly events: EventBus
   readonly health: Health
-  readonly company: Company
+  readonly coordinator: Coordinator
   readonly lanes: Lanes
   /** The jobs that it leads. */
   readonly jobs = new Map<string, Job>()
@@ -65,19 +65,19 @@ export class Daemon implements Home {
     parts: DaemonParts,
     public definitions: Definitions,
   ) {
-    const { store, clock, launcher, catalog, log, scrubber, company = alone() } = parts
+    const { store, clock, launcher, catalog, log, scrubber, coordinator = standalone() } = parts
     this.store = store
     this.clock = clock
     this.launcher = launcher
     this.catalog = catalog
     this.log = log
     this.scrubber = scrubber
-    this.company = company
-    this.lanes = company.lanes
-    this.services = new Services(store, scrubber, company)
-    this.errands = new Errands(launcher, this.services, clock, log)
+    this.coordinator = coordinator
+    this.lanes = coordinator.lanes
+    this.services = new Services(store, scrubber, coordinator)
+    this.pluginCalls = new PluginCalls(launcher, this.services, clock, log)
     this.health = new Health(store, clock, scrubber.scrub)
-    this.herald = new Herald(this)
+    this.events = new EventBus(this)
   }
 
   static async open(parts: DaemonParts, config: Config): Promise<Daemon> {
@@ -101,23 +101,23 @@ export class Daemon implements Home {
   async serve(): Promise<void> {
     this.serving = true
     this.health.watch((problem) => void this.#healthChanged(problem))
-    this.catalog.listeners.add((events) => {
+    this.catalog.listeners.add((pluginEvents) => {
       this.#learnSecrets(this.definitions)
       for (const job of this.jobs.values()) job.update()
-      for (const event of events) void this.herald.raise(event)
+      for (const event of pluginEvents) void this.events.raise(event)
     })
     this.lanes.onIdle = () => {
       // A restart leaves its lane only to join it again.
       this.clock.after(100, () => {
         if (this.serving && this.lanes.idle) {
-          void this.herald.raise({ type: 'daemon.idle', message: 'No run is going or waiting' })
+          void this.events.raise({ type: 'daemon.idle', message: 'No run is going or waiting' })
         }
       })
     }
-    await this.herald.outbox.resume()
+    await this.events.outbox.resume()
     // In order of priority, since the first to ask get the free slots.
     const jobs = [...this.jobs.values()].sort((a, b) => b.priority - a.priority)
-    await Promise.all(jobs.map((job) => job.takeUp('timetable')))
+    await Promise.all(jobs.map((job) => job.activate('schedules')))
   }
 
   /** Makes one change to the definitions at a time. `change` may refuse by throwing. */
@@ -135,7 +135,7 @@ export class Daemon implements Home {
 
   /** An edit that changes the store. `jobs` are those whose records it will write. */
   editStored(change: (current: Definitions) => Promise<Definitions>, jobs: string[] = []) {
-    return this.company.editing(() => this.edit(change), jobs)
+    return this.coordinator.editing(() => this.edit(change), jobs)
   }
 
   /** Takes up the stored definitions as they are now, and the jobs that it now leads. */
@@ -148,7 +148,7 @@ export class Daemon implements Home {
   /** Has a process that does not serve carry out the runs of a job. */
   async carryOut(name: string): Promise<void> {
     this.#carriedOut.add(name)
-    await this.jobs.get(name)?.takeUp('runs')
+    await this.jobs.get(name)?.activate('runs')
   }
 
   /** Takes up an edited configuration file, or throws and keeps the last good one. */
@@ -182,7 +182,7 @@ export class Daemon implements Home {
 
   async #adopt(given: Definitions): Promise<void> {
     await this.loadPlugins(given)
-    const isOurs = (name: string) => given.knows(name) && this.company.leads(name)
+    const isOurs = (name: string) => given.knows(name) && this.coordinator.leads(name)
     await this.setAside([...this.jobs.keys()].filter((name) => !isOurs(name)))
 
     const before = this.definitions
@@ -195,10 +195,10 @@ export class Daemon implements Home {
     }
     for (const name of definitions.jobNames) {
       if (this.jobs.has(name) || !isOurs(name)) continue
-      const job = new Job(await Ledger.open(this.store, this.clock, name), this)
+      const job = new Job(await JobWriter.open(this.store, this.clock, name), this)
       this.jobs.set(name, job)
-      if (this.serving) await job.takeUp('timetable')
-      else if (this.#carriedOut.has(name)) await job.takeUp('runs')
+      if (this.serving) await job.activate('schedules')
+      else if (this.#carriedOut.has(name)) await job.activate('runs')
     }
     this.lanes.configure(definitions.config.lanes)
     for (const listener of this.listeners) listener()
@@ -211,27 +211,24 @@ export class Daemon implements Home {
   }
 
   async wake(job: string): Promise<void> {
-    this.company.announce()
+    this.coordinator.broadcastChange()
     await this.jobs.get(job)?.update()
   }
 
   async forget(job: string): Promise<void> {
-    const announcement = this.herald.prepare(
-      { type: 'job.deleted', message: `${job} is deleted` },
-      job,
-    )
+    const prepared = this.events.prepare({ type: 'job.deleted', message: `${job} is deleted` }, job)
     await trimHistory(this.store, job, 0)
     await eraseRows(this.store, 'pluginState', `job/${job}/`)
     await eraseRows(this.store, 'doubts', `${job}/`)
     await eraseListing({ store: this.store, job })
     const rows = (['jobs', 'lastUsed', 'replaced'] as const).map((table) => ({ table, key: job }))
-    await this.store.dropJob(job, [...rows, ...announcement.rows])
+    await this.store.dropJob(job, [...rows, ...prepared.rows])
     this.jobs.delete(job)
     this.definitions = this.definitions.without(job)
     this.#forgotten.add(job)
     this.#bins.delete(`job/${job}`)
-    this.herald.publish(announcement)
-    this.company.announce()
+    this.events.publish(prepared)
+    this.coordinator.broadcastChange()
     // It was put back in the file while it was being deleted, and starts afresh.
     if (this.definitions.jobs.has(job)) {
       this.reread().catch((error) => this.log.error({ job }, messageOf(error)))
@@ -244,19 +241,19 @@ export class Daemon implements Home {
     this.health.stop()
     this.catalog.listeners.clear()
     const closeJobs = () => Promise.all([...this.jobs.values()].map((job) => job.close(graceMs)))
-    await Promise.all([this.company.leave(graceMs), this.#editing.run(closeJobs)])
-    await endsWithin(this.clock, noticeMs, this.herald.outbox.sent())
-    this.herald.outbox.close()
-    await this.errands.close()
+    await Promise.all([this.coordinator.leave(graceMs), this.#editing.run(closeJobs)])
+    await endsWithin(this.clock, noticeMs, this.events.outbox.sent())
+    this.events.outbox.close()
+    await this.pluginCalls.close()
   }
 
   async #healthChanged(problem: string | undefined): Promise<void> {
     if (problem) {
       const message = `The store cannot be used, so no job can run: ${problem}`
       const advice = 'Nothing is lost. Mend the cause, and trawld goes on by itself.'
-      return this.herald.raise({ type: 'daemon.unhealthy', message, advice })
+      return this.events.raise({ type: 'daemon.unhealthy', message, advice })
     }
-    await this.herald.raise({ type: 'daemon.recovered', message: 'The store can be used again' })
+    await this.events.raise({ type: 'daemon.recovered', message: 'The store can be used again' })
     for (const job of this.jobs.values()) void job.recover()
   }
 

@@ -5,10 +5,10 @@ import type { Store } from './store/store.ts'
 
 /** Anyone may ask how the daemon is, so the answer is kept for this long. */
 const FRESH_MS = 1000
-const PATIENCE_MS = 10_000
+const TIMEOUT_MS = 10_000
 const RETRY_MS = 1000
 /** A disk that fills again as soon as the runs go on is tried less and less often, down to this. */
-const LONGEST_RETRY_MS = 300_000
+const MAX_RETRY_MS = 300_000
 
 /** Whether the store can be used. While it cannot, it is tried again until it can. */
 export class Health {
@@ -53,9 +53,9 @@ export class Health {
   readonly #probe = coalesced(async () => {
     if (!this.#onChange) return
     const probing = this.store.probe().then(() => undefined, messageOf)
-    const problem = (await endsWithin(this.clock, PATIENCE_MS, probing))
+    const problem = (await endsWithin(this.clock, TIMEOUT_MS, probing))
       ? await probing
-      : `the store did not answer within ${PATIENCE_MS / 1000}s`
+      : `the store did not answer within ${TIMEOUT_MS / 1000}s`
     this.#note(problem && this.scrub(problem))
   })
 
@@ -67,9 +67,9 @@ export class Health {
     if (!this.#onChange) return
     if (hasChanged && !problem) this.#recoveredAt = now
     if (hasChanged && problem) {
-      this.#relapses = now - this.#recoveredAt < LONGEST_RETRY_MS ? this.#relapses + 1 : 0
+      this.#relapses = now - this.#recoveredAt < MAX_RETRY_MS ? this.#relapses + 1 : 0
     }
-    if (problem) this.#retry.set(now + Math.min(RETRY_MS * 2 ** this.#relapses, LONGEST_RETRY_MS))
+    if (problem) this.#retry.set(now + Math.min(RETRY_MS * 2 ** this.#relapses, MAX_RETRY_MS))
     if (hasChanged) this.#onChange(problem)
   }
 }

@@ -1,7 +1,7 @@
 import { systemClock } from './clock.ts'
 import type { Config } from './config/load.ts'
 import type { Scrubber } from './config/secrets.ts'
-import type { Company } from './coordinator.ts'
+import type { Coordinator } from './coordinator.ts'
 import { Daemon } from './daemon.ts'
 import type { Logger } from './log.ts'
 import { Registry } from './registry/registry.ts'
@@ -14,7 +14,7 @@ export interface OpenOptions {
   store: Store
   log: Logger
   scrubber: Scrubber
-  company?: Company
+  coordinator?: Coordinator
   launcher?: ProcessLauncher
   /** A runner will be needed, so one should start loading now. */
   warmUp?: boolean
@@ -28,7 +28,7 @@ export type OpenDaemon = Awaited<ReturnType<typeof openDaemon>>
 
 /** A daemon on the real clock, with runners as processes and plugins from disk. It owns the store. */
 export async function openDaemon(options: OpenOptions) {
-  const { config, store, log, scrubber, company, warmUp } = options
+  const { config, store, log, scrubber, coordinator, warmUp } = options
   const { launcher = new ProcessLauncher(processSettings(config), log) } = options
   if (warmUp) launcher.warmUp()
   tuneDaemon()
@@ -40,7 +40,7 @@ export async function openDaemon(options: OpenOptions) {
   }
   try {
     const daemon = await Daemon.open(
-      { store, clock: systemClock, launcher, catalog: registry, log, scrubber, company },
+      { store, clock: systemClock, launcher, catalog: registry, log, scrubber, coordinator },
       config,
     )
     const close = (graceMs: number, noticeMs?: number) =>

@@ -10,7 +10,7 @@ import { byteSize, duration, secret, tuning } from './options.ts'
 /** How long a node that failed is tried only after the others. */
 const REST_MS = 30_000
 const SURVEY_MS = 3000
-const LONGEST_DETAIL = 500
+const MAX_DETAIL_LENGTH = 500
 
 /** The options of a `Cluster`, to spread into a plugin's `config`. */
 export const clusterOptions = {
@@ -143,7 +143,7 @@ function describe({ node, status, json }: ClusterReply): string {
   const error = json?.error
   const detail = typeof error === 'string' ? error : (error?.reason ?? error?.msg)
   const advice = status === 401 ? 'check `username` and `password`' : ''
-  const reason = String(detail ?? advice).slice(0, LONGEST_DETAIL)
+  const reason = String(detail ?? advice).slice(0, MAX_DETAIL_LENGTH)
   return `${node} answered ${status}${reason && `: ${reason}`}`
 }
 

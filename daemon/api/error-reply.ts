@@ -3,7 +3,7 @@ import type { Daemon } from '../daemon.ts'
 import { type ErrorType, messageOf, TrawldError } from '../errors.ts'
 import { FailureError } from '../runner/failure.ts'
 
-const MOST_PROBLEMS = 100
+const MAX_PROBLEMS = 100
 
 function typeOf(error: unknown, { health }: Daemon): ErrorType {
   if (error instanceof FailureError) return 'plugin_failed'
@@ -26,7 +26,7 @@ export function errorReply(thrown: unknown, daemon: Daemon) {
   const problems =
     error instanceof ConfigError
       ? error.problems
-          .slice(0, MOST_PROBLEMS)
+          .slice(0, MAX_PROBLEMS)
           .map((one) => ({ ...one, message: scrub(one.message) }))
       : undefined
   const { statusCode: status = error.status } = thrown as { statusCode?: number }

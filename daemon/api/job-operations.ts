@@ -238,8 +238,8 @@ export const jobOperations = {
       'Tries failed items again: in the run that is going, or else in one that it begins. Answers `{ runId }`.',
     input: named,
     async run(daemon, { name }) {
-      const { execution } = daemon.job(name)
-      if (execution?.accepting) await execution.queue.enqueueExisting({ status: 'failed' })
+      const { activeRun } = daemon.job(name)
+      if (activeRun?.accepting) await activeRun.queue.enqueueExisting({ status: 'failed' })
       return { runId: await ensureRun(daemon.job(name), {}) }
     },
   }),

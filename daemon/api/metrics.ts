@@ -57,7 +57,7 @@ export function createMetrics(daemon: Daemon): (access: Access) => Promise<strin
     'trawld_job_last_success_timestamp_seconds',
     'When a run last got through',
     undefined,
-    ({ ledger: { state } }): Record<string, number> =>
+    ({ writer: { state } }): Record<string, number> =>
       state.lastRun && state.freshAt ? { time: state.freshAt / 1000 } : {},
   )
 
@@ -90,7 +90,7 @@ export function createMetrics(daemon: Daemon): (access: Access) => Promise<strin
     buckets,
     registers,
   })
-  daemon.herald.listeners.add(({ type, run }) => {
+  daemon.events.listeners.add(({ type, run }) => {
     if (!run?.result || type !== `run.${run.result}`) return
     const job = { [JOB]: run.job }
     runs.inc({ ...job, result: run.result })

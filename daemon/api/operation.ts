@@ -1,5 +1,5 @@
 import { z } from 'trawld/sdk'
-import type { Asker } from '../cluster/forwarding.ts'
+import type { Requester } from '../cluster/forwarding.ts'
 import type { Router } from '../cluster/router.ts'
 import { conform } from '../config/conform.ts'
 import { mapValues } from '../config/json-schema.ts'
@@ -11,9 +11,9 @@ import { recordChange } from '../reports/audit.ts'
 import { type Access, LOCAL, requireJob, requireScope } from './access.ts'
 import type { Scope } from './scopes.ts'
 
-const LONGEST_LIST = 500
+const MAX_LIST_LENGTH = 500
 
-export interface Caller extends Asker {
+export interface Caller extends Requester {
   /** In a cluster, the way to the other daemons. A request that one of them passed on has none. */
   router?: Router
   /** A request that another daemon passed on has been checked there, and has every right here. */
@@ -99,7 +99,7 @@ function detailsOf(input: Record<string, unknown>, result: unknown, job: string 
     purged,
   }
   const details = mapValues<unknown, unknown>(all, (value) =>
-    Array.isArray(value) && JSON.stringify(value).length > LONGEST_LIST ? value.length : value,
+    Array.isArray(value) && JSON.stringify(value).length > MAX_LIST_LENGTH ? value.length : value,
   )
   return Object.keys(details).length > 0 ? details : undefined
 }
@@ -109,11 +109,11 @@ export async function perform(
   entry: Operation,
   daemon: Daemon,
   given: unknown,
-  { access = LOCAL, ...asker }: Omit<Caller, 'access'> & { access?: Access },
+  { access = LOCAL, ...requester }: Omit<Caller, 'access'> & { access?: Access },
 ): Promise<unknown> {
   authorize(entry, given, access)
   const input = checkedInput(entry, given)
-  const result = await dispatch(entry, daemon, input, { ...asker, access }).catch((error) => {
+  const result = await dispatch(entry, daemon, input, { ...requester, access }).catch((error) => {
     // The usual message suggests other jobs' names.
     if (!access.jobs || error.type !== 'no_such_job') throw error
     throw new TrawldError('no_such_job', 'there is no such job')

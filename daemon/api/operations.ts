@@ -156,10 +156,10 @@ export const operations = withActions({
 
 export type Operations = typeof operations
 
-export const performRequest: Performer = async (daemon, { route, input }, asker) => {
+export const performRequest: Performer = async (daemon, { route, input }, requester) => {
   const entry = (Object.values(operations) as Operation[]).find((one) => routeOf(one) === route)
   if (!entry) {
     throw new Error(`the daemon that was asked has trawld ${packageVersion}, which lacks that`)
   }
-  return entry.run(daemon, input as Record<string, unknown>, { ...asker, access: LOCAL })
+  return entry.run(daemon, input as Record<string, unknown>, { ...requester, access: LOCAL })
 }

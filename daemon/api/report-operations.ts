@@ -9,7 +9,7 @@ import { countsOf } from '../reports/job-view.ts'
 import { listDocuments, listQueue, listSeeds, type Page } from '../reports/listings.ts'
 import { named, operation, paging } from './operation.ts'
 
-const MOST_ENQUEUED = 10_000
+const MAX_ENQUEUED = 10_000
 
 const status = z
   .enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed'])
@@ -23,7 +23,7 @@ function report<Query, Result>(
   read: (job: Job, query: Query) => Promise<Result>,
   query: Query,
 ) {
-  return job.ledger.makeWayFor(read(job, query))
+  return job.writer.yieldTo(read(job, query))
 }
 
 export const reportOperations = {
@@ -38,7 +38,7 @@ export const reportOperations = {
       const job = daemon.job(name)
       const { waiting, active } = countsOf(job)
       const page = groupBy ? groupQueue(job, groupBy, query) : listQueue(job, query)
-      return { waiting, active, ...(await job.ledger.makeWayFor<Groups | Page<ItemView>>(page)) }
+      return { waiting, active, ...(await job.writer.yieldTo<Groups | Page<ItemView>>(page)) }
     },
   }),
   enqueue: operation({
@@ -49,7 +49,7 @@ export const reportOperations = {
     input: named.extend({
       items: z
         .array(z.preprocess((item) => (typeof item === 'object' ? item : { id: item }), itemSchema))
-        .max(MOST_ENQUEUED)
+        .max(MAX_ENQUEUED)
         .describe('Ids, or items with details'),
     }),
     run: async (daemon, { name, items }) => ({ queued: await daemon.job(name).enqueue(items) }),

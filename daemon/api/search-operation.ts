@@ -57,7 +57,7 @@ export const searchOperation = operation({
 
     const end = query.offset + query.limit
     const input = { q, job: jobs, all, reader, ...query, offset: 0, limit: end }
-    const { answers, unreached } = await router.askKeepers<Found>(
+    const { answers, unreached } = await router.askIndexOwners<Found>(
       { route: 'GET /search', input },
       caller,
     )

@@ -25,7 +25,7 @@ declare module 'fastify' {
 }
 
 const SIGN_IN = `${PREFIX}/sign-in`
-const MOST_BODY_BYTES = 4_000_000
+const MAX_BODY_BYTES = 4_000_000
 
 /** A proxy may pass on the path under which it shows the daemon. */
 function withoutPublicPath(url: string, publicUrl: string | undefined): string {
@@ -87,7 +87,7 @@ export async function createServer(
     return reply.removeHeader('connection').code(status).send(body)
   }
   const app = fastify({
-    bodyLimit: MOST_BODY_BYTES,
+    bodyLimit: MAX_BODY_BYTES,
     forceCloseConnections: true,
     requestTimeout: 60_000,
     frameworkErrors: fail,

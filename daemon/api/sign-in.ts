@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import type { Access } from './access.ts'
 
 const VALID_MS = 3_600_000
-const MOST_CODES = 100
+const MAX_CODES = 100
 
 /** What a link lets its browser do. Without `access`, it gets the owner's token. */
 export interface Grant {
@@ -18,7 +18,7 @@ export const signInCodes = {
   issue(grant: Grant): string {
     const code = randomBytes(18).toString('base64url')
     const [oldest] = issued.keys()
-    if (oldest && issued.size >= MOST_CODES) issued.delete(oldest)
+    if (oldest && issued.size >= MAX_CODES) issued.delete(oldest)
     issued.set(code, { ...grant, expiry: Date.now() + VALID_MS })
     return `/#sign-in=${code}`
   },

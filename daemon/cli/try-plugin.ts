@@ -67,12 +67,12 @@ function configuredOptions(config: Config, name: string): Record<string, unknown
 }
 
 async function tryNotification(daemon: Daemon, step: StepDefinition): Promise<Trial> {
-  const { definitions, catalog, errands } = daemon
+  const { definitions, catalog, pluginCalls } = daemon
   const resolved = resolveStep(
     'notification',
     step,
     [step.use],
-    definitions.settingFor(JOB, catalog),
+    definitions.resolveContextFor(JOB, catalog),
   )
   const time = new Date().toISOString()
   const run = sampleRun(JOB)
@@ -83,10 +83,10 @@ async function tryNotification(daemon: Daemon, step: StepDefinition): Promise<Tr
     run,
     message: 'This is a trial of a trawld notification',
   }
-  await errands.call(resolved, {
+  await pluginCalls.call(resolved, {
     method: 'notify',
     argument: event,
-    surroundings: definitions.surroundingsFor(JOB),
+    jobContext: definitions.jobContextFor(JOB),
     timeout: 30_000,
   })
   return {
@@ -127,7 +127,7 @@ async function tryInJob(
 
   const job = daemon.job(JOB)
   const stop = () => void job.abort().catch(() => {})
-  job.ledger.listeners.add(({ state }) => {
+  job.writer.listeners.add(({ state }) => {
     const { added = 0, failed = 0 } = state?.run?.totals ?? {}
     if (added + failed >= limit && state?.run?.phase === 'crawling') stop()
   })

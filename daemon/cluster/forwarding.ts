@@ -1,15 +1,15 @@
 import { ConfigError } from '../config/problems.ts'
 import { messageOf, TrawldError } from '../errors.ts'
-import type { Answer, Link, Request } from './protocol.ts'
+import type { Answer, Peer, Request } from './protocol.ts'
 
-export interface Asker {
+export interface Requester {
   /** Aborted when whoever asked has gone away. */
   signal: AbortSignal
   /** Sends one line of a streamed reply, ahead of the result. */
   emit(line: unknown): void
 }
 
-export type Answerer = (request: Request, asker: Asker) => Promise<Answer>
+export type Answerer = (request: Request, requester: Requester) => Promise<Answer>
 
 function answerOf(error: unknown): Answer {
   const type = error instanceof TrawldError ? error.type : 'plugin_failed'
@@ -19,20 +19,20 @@ function answerOf(error: unknown): Answer {
 
 /** Passes the API's operations to one other daemon, and answers those that it passes here. */
 export class Forwarding {
-  readonly #askers = new Map<number, Asker>()
+  readonly #requesters = new Map<number, Requester>()
   readonly #answering = new Map<number, AbortController>()
   #lastTicket = 0
 
   constructor(
-    private readonly link: Link,
+    private readonly peer: Peer,
     answer: Answerer,
   ) {
-    const { peer, broken } = link
-    peer.handlers.emitted = ({ ticket, line }) => this.#askers.get(ticket)?.emit(line)
-    peer.handlers.cancel = (ticket) => this.#answering.get(ticket)?.abort()
-    peer.handlers.perform = async ({ ticket, request }) => {
+    const { rpc, broken } = peer
+    rpc.handlers.emitted = ({ ticket, line }) => this.#requesters.get(ticket)?.emit(line)
+    rpc.handlers.cancel = (ticket) => this.#answering.get(ticket)?.abort()
+    rpc.handlers.perform = async ({ ticket, request }) => {
       const gone = new AbortController()
-      const emit = (line: unknown) => peer.tell('emitted', { ticket, line })
+      const emit = (line: unknown) => rpc.notify('emitted', { ticket, line })
       this.#answering.set(ticket, gone)
       return answer(request, { signal: gone.signal, emit })
         .catch(answerOf)
@@ -44,17 +44,17 @@ export class Forwarding {
   }
 
   /** Rejects if the link breaks first. */
-  async ask(request: Request, asker: Asker): Promise<Answer> {
-    const { peer } = this.link
+  async ask(request: Request, requester: Requester): Promise<Answer> {
+    const { rpc } = this.peer
     const ticket = ++this.#lastTicket
-    const cancel = () => peer.tell('cancel', ticket)
-    this.#askers.set(ticket, asker)
-    asker.signal.addEventListener('abort', cancel)
+    const cancel = () => rpc.notify('cancel', ticket)
+    this.#requesters.set(ticket, requester)
+    requester.signal.addEventListener('abort', cancel)
     try {
-      return await peer.call('perform', { ticket, request })
+      return await rpc.call('perform', { ticket, request })
     } finally {
-      this.#askers.delete(ticket)
-      asker.signal.removeEventListener('abort', cancel)
+      this.#requesters.delete(ticket)
+      requester.signal.removeEventListener('abort', cancel)
     }
   }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { coalesced } from '../async.ts'
-import { type Applicant, Lanes } from '../jobs/lanes.ts'
+import { type LaneClient, Lanes } from '../jobs/lanes.ts'
 import type { Membership } from './membership.ts'
 import { claim, release } from './postgres/claims.ts'
 
@@ -22,7 +22,7 @@ const isTicket = (name: string) => /^(waiting|slot)\//.test(name)
 
 /** Lanes for the whole cluster. Each daemon works out the same order, and takes its own runs' slots. */
 export class SharedLanes extends Lanes {
-  readonly #entries = new Map<Applicant, Entry>()
+  readonly #entries = new Map<LaneClient, Entry>()
 
   constructor(private readonly membership: Membership) {
     super()
@@ -32,13 +32,13 @@ export class SharedLanes extends Lanes {
     return this.#entries.size + this.#tickets().length === 0
   }
 
-  join(applicant: Applicant): void {
-    if (!this.#entries.has(applicant)) this.#entries.set(applicant, { since: Date.now() })
+  join(client: LaneClient): void {
+    if (!this.#entries.has(client)) this.#entries.set(client, { since: Date.now() })
     this.admit()
   }
 
-  leave(applicant: Applicant): void {
-    if (this.#entries.delete(applicant)) this.admit()
+  leave(client: LaneClient): void {
+    if (this.#entries.delete(client)) this.admit()
   }
 
   /** To be called when the roster changes too. */
@@ -52,7 +52,7 @@ export class SharedLanes extends Lanes {
   }
 
   #tickets() {
-    return this.membership.roster.flatMap(({ id, claims }) =>
+    return this.membership.members.flatMap(({ id, claims }) =>
       Object.keys(claims)
         .filter(isTicket)
         .map((name) => ({ ...(claims[name] as Ticket), name, daemon: id })),
@@ -63,28 +63,28 @@ export class SharedLanes extends Lanes {
     await this.#postTickets()
     const turn = this.#nextTurn()
     if (!turn) return
-    const { applicant, entry, slot } = turn
-    const ticket = ticketOf(applicant, { ...entry, slot })
-    const [won] = await claim(this.membership.seat, { [slot.name]: ticket })
-    if (won && this.#entries.get(applicant) === entry) {
+    const { client, entry, slot } = turn
+    const ticket = ticketOf(client, { ...entry, slot })
+    const [won] = await claim(this.membership.lease, { [slot.name]: ticket })
+    if (won && this.#entries.get(client) === entry) {
       entry.slot = slot
-      applicant.admit()
+      client.admit()
     }
     await this.membership.refresh()
   })
 
   /** Makes this daemon's claims match its runs. */
   async #postTickets(): Promise<void> {
-    const { seat, roster } = this.membership
-    const held = roster.find(({ id }) => id === seat.id)?.claims ?? {}
+    const { lease, members } = this.membership
+    const held = members.find(({ id }) => id === lease.id)?.claims ?? {}
     const wanted = new Map<string, Ticket>()
-    for (const [applicant, entry] of this.#entries) {
-      wanted.set(entry.slot?.name ?? `waiting/${applicant.name}`, ticketOf(applicant, entry))
+    for (const [client, entry] of this.#entries) {
+      wanted.set(entry.slot?.name ?? `waiting/${client.name}`, ticketOf(client, entry))
     }
     const stale = Object.keys(held).filter((name) => isTicket(name) && !wanted.has(name))
     const changed = [...wanted].filter(([name, ticket]) => !isDeepStrictEqual(held[name], ticket))
-    await release(seat, stale)
-    const posted = await claim(seat, Object.fromEntries(changed))
+    await release(lease, stale)
+    const posted = await claim(lease, Object.fromEntries(changed))
     if (stale.length + posted.length === 0) return
     await this.membership.refresh()
     if (this.idle) this.onIdle()
@@ -110,7 +110,7 @@ export class SharedLanes extends Lanes {
       while (slotNames.has(`slot/${lane.priority}/${number}`)) number++
       const slot = { name: `slot/${lane.priority}/${number}`, lane: lane.priority }
       const own = [...this.#entries].find(([{ name }, entry]) => name === ticket.job && !entry.slot)
-      if (own) return { applicant: own[0], entry: own[1], slot }
+      if (own) return { client: own[0], entry: own[1], slot }
       lane.taken++
       slotNames.add(slot.name)
       running.push(...waiting.splice(waiting.indexOf(ticket), 1))
@@ -118,7 +118,7 @@ export class SharedLanes extends Lanes {
   }
 }
 
-function ticketOf({ name: job, priority, connection }: Applicant, { since, slot }: Entry): Ticket {
+function ticketOf({ name: job, priority, connection }: LaneClient, { since, slot }: Entry): Ticket {
   return {
     job,
     priority,

@@ -1,7 +1,7 @@
 import type { Runner } from '../runner/protocol.ts'
 import type { Row, Store } from '../store/store.ts'
-import { doubtRow } from '../sync/late-writes.ts'
-import type { Doubt, Intent, Removal, Report, Strand } from '../sync/results.ts'
+import { lateWritesRow } from '../sync/late-writes.ts'
+import type { ItemResult, LateWrite, Removal, WorkBatch, WriteIntent } from '../sync/results.ts'
 
 /** A runner may end itself a moment before its daemon finds that its seat is lost. */
 const KEPT_MS = 1000
@@ -9,25 +9,25 @@ const KEPT_MS = 1000
 /** What one runner may be writing, as its messages show. */
 class Journal {
   readonly #ids = new Map<number, string>()
-  readonly #writes = new Map<number, Doubt>()
-  #removals: Doubt[] = []
+  readonly #writes = new Map<number, LateWrite>()
+  #removals: LateWrite[] = []
 
   constructor(readonly job: string) {}
 
-  get doubts(): Doubt[] {
+  get lateWrites(): LateWrite[] {
     return [...this.#writes.values(), ...this.#removals]
   }
 
   readonly observe = (method: string, input: unknown): void => {
     if (method === 'work') {
-      for (const { turn, id } of (input as Strand).items) this.#ids.set(turn, id)
+      for (const { turn, id } of (input as WorkBatch).items) this.#ids.set(turn, id)
     } else if (method === 'intend') {
-      for (const { turn, ...intent } of input as Intent[]) {
+      for (const { turn, ...intent } of input as WriteIntent[]) {
         const id = this.#ids.get(turn)
         if (id !== undefined) this.#writes.set(turn, { id, ...intent })
       }
     } else if (method === 'settle') {
-      this.#forget((input as Report[]).map(({ turn }) => turn))
+      this.#forget((input as ItemResult[]).map(({ turn }) => turn))
     } else if (method === 'giveBack') {
       this.#forget((input as { turns: number[] }).turns)
     } else if (method === 'remove' || method === 'hide') {
@@ -47,14 +47,14 @@ class Journal {
  * The writes that this daemon's runners have begun and not reported. If a lease is lost, another
  * daemon redoes those items, and the first write may yet land on top. So they are stored as doubts.
  */
-export class Unsettled {
+export class LateWriteTracker {
   readonly #journals = new Map<Runner, Journal>()
   readonly #owed: Row[] = []
 
   watch(runner: Runner, job: string): void {
     const journal = new Journal(job)
     this.#journals.set(runner, journal)
-    runner.peer.observer = journal.observe
+    runner.rpc.observer = journal.observe
     void runner.ended.then(() => setTimeout(() => this.#journals.delete(runner), KEPT_MS).unref())
   }
 
@@ -63,11 +63,11 @@ export class Unsettled {
     return [...new Set(this.#owed.map(({ key }) => key.slice(0, key.indexOf('/'))))]
   }
 
-  doubt(runners: Iterable<Runner> = this.#journals.keys()): void {
+  record(runners: Iterable<Runner> = this.#journals.keys()): void {
     for (const runner of runners) {
-      const { job, doubts = [] } = this.#journals.get(runner) ?? {}
+      const { job, lateWrites = [] } = this.#journals.get(runner) ?? {}
       this.#journals.delete(runner)
-      if (job && doubts.length > 0) this.#owed.push(doubtRow(job, doubts))
+      if (job && lateWrites.length > 0) this.#owed.push(lateWritesRow(job, lateWrites))
     }
   }
 

@@ -3,20 +3,20 @@ import { coalesced, Mutex } from '../async.ts'
 import { systemClock } from '../clock.ts'
 import { messageOf, TrawldError } from '../errors.ts'
 import type { Logger } from '../log.ts'
-import { type Message, Peer } from '../runner/rpc.ts'
-import { Mailbox } from './postgres/channel.ts'
-import { readRoster, type Seated } from './postgres/claims.ts'
-import { Seat, type SeatOptions } from './postgres/lease.ts'
+import { type Message, Rpc } from '../runner/rpc.ts'
+import { Channel } from './postgres/channel.ts'
+import { type Member, readMembers } from './postgres/claims.ts'
+import { Lease, type LeaseOptions } from './postgres/lease.ts'
 import type { Profile } from './profile.ts'
-import type { Link } from './protocol.ts'
+import type { Peer } from './protocol.ts'
 
 const REJOIN_MS = 300
 
 export interface MembershipHooks {
   /** It has a new seat, and may have missed anything before. */
-  seated(): Promise<void>
-  linked(link: Link): void
-  rosterChanged(): void
+  joined(): Promise<void>
+  peerAdded(peer: Peer): void
+  membersChanged(): void
   /** Resolves once nothing that was done under the lost seat is still going on. */
   lost(): Promise<void>
 }
@@ -24,95 +24,95 @@ export interface MembershipHooks {
 /** Keeps a daemon seated, with a copy of the roster and a link to each other daemon. */
 export class Membership {
   /** Oldest first; empty while it has no seat. */
-  roster: Seated<Profile>[] = []
-  readonly #links = new Map<string, Link & { breaker: AbortController }>()
+  members: Member<Profile>[] = []
+  readonly #peers = new Map<string, Peer & { breaker: AbortController }>()
   readonly #inbox = new Mutex()
   #hooks!: MembershipHooks
-  #mailbox!: Mailbox<Message>
+  #channel!: Channel<Message>
   #rejoining?: Promise<void>
   readonly #closing = new AbortController()
 
   private constructor(
-    public seat: Seat,
-    private readonly options: SeatOptions,
+    public lease: Lease,
+    private readonly options: LeaseOptions,
     private readonly log: Logger,
   ) {}
 
-  static async join(options: SeatOptions, log: Logger): Promise<Membership> {
-    return new Membership(await Seat.take(options), options, log)
+  static async join(options: LeaseOptions, log: Logger): Promise<Membership> {
+    return new Membership(await Lease.take(options), options, log)
   }
 
   async start(hooks: MembershipHooks): Promise<void> {
     this.#hooks = hooks
-    await this.#settleIn()
-    this.#watchSeat()
+    await this.#join()
+    this.#watchLease()
   }
 
   async close(): Promise<void> {
     this.#closing.abort()
     await this.#rejoining
-    await this.seat.leave()
+    await this.lease.leave()
   }
 
-  link(id: string): Link | undefined {
-    return this.#links.get(id)
+  peer(id: string): Peer | undefined {
+    return this.#peers.get(id)
   }
 
   /** The links to the daemons that are ready for messages. */
-  get links(): Link[] {
-    return this.roster.flatMap(({ id, profile }) => (profile && this.link(id)) || [])
+  get peers(): Peer[] {
+    return this.members.flatMap(({ id, profile }) => (profile && this.peer(id)) || [])
   }
 
-  holderOf(claim: string): Seated<Profile> | undefined {
-    return this.roster.find(({ claims }) => claim in claims)
+  holderOf(claim: string): Member<Profile> | undefined {
+    return this.members.find(({ claims }) => claim in claims)
   }
 
   readonly refresh = coalesced(async () => {
-    const { seat } = this
-    const roster = await readRoster<Profile>(seat)
-    seat.check()
-    this.#adopt(roster)
+    const { lease } = this
+    const members = await readMembers<Profile>(lease)
+    lease.check()
+    this.#adopt(members)
   })
 
-  #adopt(roster: Seated<Profile>[]): void {
-    this.roster = roster
-    for (const [id, { peer, breaker }] of this.#links) {
-      if (roster.some((daemon) => daemon.id === id)) continue
-      this.#links.delete(id)
-      peer.close(new TrawldError('daemon_unreachable', 'the daemon that was asked has gone'))
+  #adopt(members: Member<Profile>[]): void {
+    this.members = members
+    for (const [id, { rpc, breaker }] of this.#peers) {
+      if (members.some((daemon) => daemon.id === id)) continue
+      this.#peers.delete(id)
+      rpc.close(new TrawldError('daemon_unreachable', 'the daemon that was asked has gone'))
       breaker.abort()
     }
-    for (const { id } of roster) {
-      if (id === this.seat.id || this.#links.has(id)) continue
-      const mailbox = this.#mailbox
+    for (const { id } of members) {
+      if (id === this.lease.id || this.#peers.has(id)) continue
+      const channel = this.#channel
       const breaker = new AbortController()
-      const peer: Link['peer'] = new Peer((messages) => mailbox.send(id, messages), systemClock)
-      peer.onError = (method, error) =>
+      const rpc: Peer['rpc'] = new Rpc((messages) => channel.send(id, messages), systemClock)
+      rpc.onError = (method, error) =>
         this.log.error(`cannot take another daemon's ${method}: ${messageOf(error)}`)
-      const link = { id, peer, breaker, broken: breaker.signal }
-      this.#links.set(id, link)
-      this.#hooks.linked(link)
+      const peer = { id, rpc, breaker, broken: breaker.signal }
+      this.#peers.set(id, peer)
+      this.#hooks.peerAdded(peer)
     }
-    this.#hooks.rosterChanged()
+    this.#hooks.membersChanged()
   }
 
-  async #settleIn(): Promise<void> {
+  async #join(): Promise<void> {
     // These fail only with the seat, which is dealt with where that is watched.
-    const rosterChanged = () => this.refresh().catch(() => {})
+    const membersChanged = () => this.refresh().catch(() => {})
     const received = (from: string, messages: Message[]) =>
       this.#inbox.run(async () => {
-        if (!this.#links.has(from)) await rosterChanged()
+        if (!this.#peers.has(from)) await membersChanged()
         // A sender that is still unknown has been expelled, and is not listened to.
-        this.link(from)?.peer.receive(messages)
+        this.peer(from)?.rpc.receive(messages)
       })
-    this.#mailbox = new Mailbox(this.seat, { received, rosterChanged })
-    await this.#mailbox.open()
+    this.#channel = new Channel(this.lease, { received, membersChanged })
+    await this.#channel.open()
     await this.refresh()
-    await this.#hooks.seated()
+    await this.#hooks.joined()
   }
 
-  #watchSeat(): void {
-    const { lost } = this.seat
+  #watchLease(): void {
+    const { lost } = this.lease
     const rejoin = () => {
       if (!this.#closing.signal.aborted) this.#rejoining = this.#rejoin()
     }
@@ -122,7 +122,7 @@ export class Membership {
 
   async #rejoin(): Promise<void> {
     const { signal } = this.#closing
-    let reason = messageOf(this.seat.lost.reason)
+    let reason = messageOf(this.lease.lost.reason)
     this.log.warn(`Stopping all work: ${reason}`)
     for (;;) {
       // Each time round, since a try that failed late may have taken up jobs already.
@@ -131,13 +131,13 @@ export class Membership {
       await Promise.all([stopped, sleep(REJOIN_MS)])
       if (signal.aborted) return
       try {
-        await this.seat.leave()
-        this.seat = await Seat.take(this.options, this.seat, signal)
-        await this.#settleIn()
+        await this.lease.leave()
+        this.lease = await Lease.take(this.options, this.lease, signal)
+        await this.#join()
         this.log.info('Joined the cluster again')
-        return this.#watchSeat()
+        return this.#watchLease()
       } catch (error) {
-        this.seat.lose(error)
+        this.lease.lose(error)
         if (messageOf(error) !== reason && !signal.aborted) this.log.warn(messageOf(error))
         reason = messageOf(error)
       }

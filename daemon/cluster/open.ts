@@ -1,12 +1,12 @@
 import { hostname } from 'node:os'
 import { type OpenOptions, openDaemon, processSettings } from '../open.ts'
 import { ProcessLauncher } from '../runner/process-launcher.ts'
-import { KeyedStore } from '../store/kv/kv-store.ts'
+import { KvStore } from '../store/kv/kv-store.ts'
 import { postgresKeyspace } from '../store/postgres/postgres-keyspace.ts'
 import { Cluster } from './cluster.ts'
 import { Membership } from './membership.ts'
 import { type Performer, Router } from './router.ts'
-import { refuseTwin } from './status.ts'
+import { refuseCopiedDataDir } from './status.ts'
 
 /** Runners outlast the seat by this much, so that the daemon knows why they end. */
 const RUNNER_MARGIN_MS = 200
@@ -23,23 +23,23 @@ export async function openCluster({ url, dataId, perform, ...options }: ClusterO
   const launcher = new ProcessLauncher(processSettings(config), log)
   const renewed = (until: number) => launcher.renew(until + RUNNER_MARGIN_MS)
   const membership = await Membership.join(
-    { url, network: config.network, lease: config.lease, renewed },
+    { url, network: config.network, leaseMs: config.lease, renewed },
     log,
   )
   const keyspace = postgresKeyspace(
-    () => membership.seat,
+    () => membership.lease,
     () => membership.close(),
   )
-  const store = await KeyedStore.open(keyspace)
+  const store = await KvStore.open(keyspace)
   const cluster = new Cluster(membership, store, launcher)
-  const open = await openDaemon({ ...options, store, launcher, company: cluster })
+  const open = await openDaemon({ ...options, store, launcher, coordinator: cluster })
   const router = new Router(cluster, open.daemon, launcher, perform)
 
   const { machine = hostname(), data: dataDir, baseDir } = config
   const location = { machine, dataDir, baseDir, dataId }
   try {
     await cluster.start(open.daemon, location, router.answer)
-    await refuseTwin(membership, location)
+    await refuseCopiedDataDir(membership, location)
   } catch (error) {
     await open.close(0)
     throw error

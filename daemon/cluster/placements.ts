@@ -1,24 +1,24 @@
 import { rowsOf, type Store } from '../store/store.ts'
 import type { Location } from './profile.ts'
 
-export interface Anchor extends Location {
+export interface Placement extends Location {
   /** The data directories that it has left, where its old documents may still lie. */
   left: string[]
 }
 
 /** Where each job that uses local files belongs. It stays there, even once deleted, until it is moved. */
-export class Anchors {
-  #known = new Map<string, Anchor>()
+export class Placements {
+  #known = new Map<string, Placement>()
 
   constructor(private readonly store: Store) {}
 
-  of(job: string): Anchor | undefined {
+  of(job: string): Placement | undefined {
     return this.#known.get(job)
   }
 
   async reread(): Promise<void> {
-    const known = new Map<string, Anchor>()
-    for await (const { key, value } of rowsOf<Anchor>(this.store, 'anchors')) {
+    const known = new Map<string, Placement>()
+    for await (const { key, value } of rowsOf<Placement>(this.store, 'anchors')) {
       known.set(key, value)
     }
     this.#known = known

@@ -7,7 +7,7 @@ import { publishProfile } from './postgres/claims.ts'
 import { configHashes, type Location, type Offer, type Profile } from './profile.ts'
 
 /** What this daemon tells the others about itself. */
-export class Presence {
+export class ProfilePublisher {
   /** Set once it serves. */
   url?: string
   leaving = false
@@ -53,10 +53,10 @@ export class Presence {
 
   async publish(): Promise<void> {
     const { profile, membership } = this
-    const { seat } = membership
-    const stamp = digest([seat.id, profile])
+    const { lease } = membership
+    const stamp = digest([lease.id, profile])
     if (stamp === this.#published) return
-    await publishProfile(seat, profile)
+    await publishProfile(lease, profile)
     this.#published = stamp
     await membership.refresh()
   }

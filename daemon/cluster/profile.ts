@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import { localPathsIn } from '../config/identity.ts'
 import { mapValues } from '../config/json-schema.ts'
 import type { Config } from '../config/load.ts'
-import type { Home } from '../context.ts'
-import { definitionHash, type Recipe, stepsOf } from '../definitions/resolve-job.ts'
+import type { DaemonContext } from '../context.ts'
+import { definitionHash, type ResolvedJob, stepsOf } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
@@ -29,11 +29,11 @@ export interface Offer {
   /** It can only show the job, and delete it. */
   retired?: boolean
   /** Equal on daemons whose runners would do exactly the same. */
-  work?: string
+  workHash?: string
   /** The version of each drop-in, to say which one differs. */
   builds?: Record<string, string>
   /** What binds the job to one location, if anything does. */
-  tie?: { to: (keyof Location)[]; plugin: string }
+  affinity?: { to: (keyof Location)[]; plugin: string }
 }
 
 /** What a daemon tells the others about itself. */
@@ -63,16 +63,16 @@ const pathsOf = ({ options, plugin }: ResolvedStep, baseDir: string) =>
   localPathsIn(options, plugin.configSchema, baseDir)
 
 /** Hosts and secrets count too: with others, a runner might write to another target. */
-export function workOf(recipe: Recipe, baseDir: string): string {
-  const steps = stepsOf(recipe).map((step) => [
+export function workHashOf(resolved: ResolvedJob, baseDir: string): string {
+  const steps = stepsOf(resolved).map((step) => [
     step.plugin.build,
     step.options,
     pathsOf(step, baseDir),
   ])
-  return digest([packageVersion, definitionHash(recipe), steps])
+  return digest([packageVersion, definitionHash(resolved), steps])
 }
 
-export function tieOf(steps: ResolvedStep[], baseDir: string): Offer['tie'] {
+export function affinityOf(steps: ResolvedStep[], baseDir: string): Offer['affinity'] {
   const keeper = steps.find(({ plugin }) => plugin.local)
   const cause = keeper ?? steps.find((step) => pathsOf(step, baseDir).length > 0)
   if (!cause) return undefined
@@ -82,17 +82,17 @@ export function tieOf(steps: ResolvedStep[], baseDir: string): Offer['tie'] {
   return { to, plugin: cause.plugin.name }
 }
 
-export function makeOffer(job: string, { definitions, catalog, scrubber }: Home): Offer {
+export function makeOffer(job: string, { definitions, catalog, scrubber }: DaemonContext): Offer {
   if (definitions.retired.has(job)) return { retired: true, problem: NO_SUCH_JOB }
   const { baseDir } = definitions.config
   try {
-    const { recipe } = resolveJob(job, definitions, catalog)
-    const steps = stepsOf(recipe)
+    const { resolved } = resolveJob(job, definitions, catalog)
+    const steps = stepsOf(resolved)
     const dropIns = steps.map(({ plugin }) => plugin).filter(({ source }) => source !== 'bundled')
     return {
-      work: workOf(recipe, baseDir),
+      workHash: workHashOf(resolved, baseDir),
       builds: Object.fromEntries(dropIns.map(({ name, build }) => [name, build])),
-      tie: tieOf(steps, baseDir),
+      affinity: affinityOf(steps, baseDir),
     }
   } catch (error) {
     if (!(error instanceof TrawldError)) throw error

@@ -1,7 +1,7 @@
 import type { TrawldEvent } from 'trawld/sdk'
 import type { Problem } from '../config/problems.ts'
 import type { ErrorType } from '../errors.ts'
-import type { Message, Peer } from '../runner/rpc.ts'
+import type { Message, Rpc } from '../runner/rpc.ts'
 
 // Everything that crosses between daemons. None of it is content, and no job's options are in it.
 
@@ -19,26 +19,26 @@ export type Answer =
   | { error: { type: ErrorType; message: string; problems?: Problem[] } }
   | { moved: true }
 
-export interface Loan {
+export interface RemoteRunnerRequest {
   runner: number
   job: string
   /** The lender must have a recipe with this `workOf`, and attachments with this hash. */
-  work: string
+  workHash: string
   attached?: string
-  patience: number
+  stallTimeout: number
 }
 
-export interface LinkApi {
+export interface PeerApi {
   /** The stored definitions or the anchors have changed. */
   sync(): Promise<void>
-  overhear(event: TrawldEvent): void
+  remoteEvent(event: TrawldEvent): void
   countRunners(): number
 
   perform(input: { ticket: number; request: Request }): Promise<Answer>
   emitted(input: { ticket: number; line: unknown }): void
   cancel(ticket: number): void
 
-  lend(loan: Loan): void
+  lend(request: RemoteRunnerRequest): void
   toRunner(input: { runner: number; messages: Message[] }): void
   fromRunner(input: { runner: number; messages: Message[] }): void
   kill(runner: number): void
@@ -46,9 +46,9 @@ export interface LinkApi {
 }
 
 /** The way to one other daemon. */
-export interface Link {
+export interface Peer {
   id: string
-  peer: Peer<LinkApi, LinkApi>
+  rpc: Rpc<PeerApi, PeerApi>
   /** Aborts once either of the two has lost its seat. */
   broken: AbortSignal
 }

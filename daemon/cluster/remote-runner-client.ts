@@ -1,14 +1,14 @@
 import { type Deferred, deferred } from '../async.ts'
 import { systemClock } from '../clock.ts'
 import { FailureError } from '../runner/failure.ts'
-import type { LaunchOptions, Runner, RunSetup, Site } from '../runner/protocol.ts'
-import { type Message, Peer } from '../runner/rpc.ts'
-import type { Link, Loan } from './protocol.ts'
+import type { LaunchOptions, Runner, RunnerProvider, RunSetup } from '../runner/protocol.ts'
+import { type Message, Rpc } from '../runner/rpc.ts'
+import type { Peer, RemoteRunnerRequest } from './protocol.ts'
 
-export type Terms = Pick<Loan, 'job' | 'work' | 'attached'>
+export type Terms = Pick<RemoteRunnerRequest, 'job' | 'workHash' | 'attached'>
 
 /** The part of a setup that the leader sends. Plugins, options and paths are the lender's own. */
-export type Tuning = Omit<RunSetup, 'surroundings' | 'repository' | 'transformations' | 'outputs'>
+export type Tuning = Omit<RunSetup, 'jobContext' | 'repository' | 'transformations' | 'outputs'>
 
 function withoutSteps(message: Message): Message {
   if (!('method' in message) || message.method !== 'open') return message
@@ -18,16 +18,16 @@ function withoutSteps(message: Message): Message {
 }
 
 /** The runners that one other daemon starts for this one. To a run they are like its own. */
-export class Borrowing {
+export class RemoteRunnerClient {
   readonly #borrowed = new Map<number, { runner: Runner; end: Deferred<string> }>()
-  readonly #sites = new Map<string, Site & Terms>()
+  readonly #providers = new Map<string, RunnerProvider & Terms>()
   #lastNumber = 0
 
-  constructor(private readonly link: Link) {
-    const { peer, broken } = link
-    peer.handlers.fromRunner = ({ runner, messages }) =>
-      this.#borrowed.get(runner)?.runner.peer.receive(messages)
-    peer.handlers.ended = ({ runner, reason, withdrawn }) => this.#end(runner, reason, withdrawn)
+  constructor(private readonly peer: Peer) {
+    const { rpc, broken } = peer
+    rpc.handlers.fromRunner = ({ runner, messages }) =>
+      this.#borrowed.get(runner)?.runner.rpc.receive(messages)
+    rpc.handlers.ended = ({ runner, reason, withdrawn }) => this.#end(runner, reason, withdrawn)
     // A daemon's runners end themselves before its lease does, so these are dead by now.
     broken.addEventListener('abort', () => {
       for (const number of this.#borrowed.keys()) this.#end(number, 'its daemon has gone', true)
@@ -35,27 +35,27 @@ export class Borrowing {
   }
 
   /** The same object for as long as the terms stay the same. */
-  siteFor(terms: Terms): Site {
-    const known = this.#sites.get(terms.job)
-    if (known?.work === terms.work && known.attached === terms.attached) return known
-    const site = { ...terms, launch: (options: LaunchOptions) => this.#launch(terms, options) }
-    this.#sites.set(terms.job, site)
-    return site
+  providerFor(terms: Terms): RunnerProvider {
+    const known = this.#providers.get(terms.job)
+    if (known?.workHash === terms.workHash && known.attached === terms.attached) return known
+    const provider = { ...terms, launch: (options: LaunchOptions) => this.#launch(terms, options) }
+    this.#providers.set(terms.job, provider)
+    return provider
   }
 
-  #launch(terms: Terms, { patience }: LaunchOptions): Runner {
-    const { peer } = this.link
+  #launch(terms: Terms, { stallTimeout }: LaunchOptions): Runner {
+    const { rpc } = this.peer
     const number = ++this.#lastNumber
     const end = deferred<string>()
     const transmit = (messages: Message[]) =>
-      peer.tell('toRunner', { runner: number, messages: messages.map(withoutSteps) })
+      rpc.notify('toRunner', { runner: number, messages: messages.map(withoutSteps) })
     const runner: Runner = {
-      peer: new Peer(transmit, systemClock),
+      rpc: new Rpc(transmit, systemClock),
       ended: end.promise,
-      kill: () => peer.tell('kill', number),
+      kill: () => rpc.notify('kill', number),
     }
     this.#borrowed.set(number, { runner, end })
-    peer.tell('lend', { ...terms, runner: number, patience })
+    rpc.notify('lend', { ...terms, runner: number, stallTimeout })
     return runner
   }
 
@@ -64,7 +64,7 @@ export class Borrowing {
     if (!runner || !end) return
     this.#borrowed.delete(number)
     runner.withdrawn = withdrawn
-    runner.peer.close(new FailureError({ reason, verdict: 'retry' }))
+    runner.rpc.close(new FailureError({ reason, verdict: 'retry' }))
     end.resolve(reason)
   }
 }

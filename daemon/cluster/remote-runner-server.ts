@@ -1,24 +1,24 @@
 import { systemClock } from '../clock.ts'
-import type { Home } from '../context.ts'
-import { type Recipe, setupOf, stepsOf } from '../definitions/resolve-job.ts'
+import type { DaemonContext } from '../context.ts'
+import { type ResolvedJob, setupOf, stepsOf } from '../definitions/resolve-job.ts'
 import { resolveJob, withAttachments } from '../jobs/cookbook.ts'
 import type { Runner, ToDaemon } from '../runner/protocol.ts'
-import { type Message, Peer } from '../runner/rpc.ts'
-import { workOf } from './profile.ts'
-import type { Link, Loan } from './protocol.ts'
+import { type Message, Rpc } from '../runner/rpc.ts'
+import { workHashOf } from './profile.ts'
+import type { Peer, RemoteRunnerRequest } from './protocol.ts'
 import type { Tuning } from './remote-runner-client.ts'
 
 /** The runners that this daemon starts for one other, whose messages it passes on both ways. */
-export class Lending {
+export class RemoteRunnerServer {
   readonly #lent = new Map<number, { runner: Runner; leader: ToDaemon }>()
   #withdrawn = false
 
   constructor(
-    private readonly link: Link,
-    private readonly home: Home,
+    private readonly peer: Peer,
+    private readonly deps: DaemonContext,
   ) {
-    const { handlers } = link.peer
-    handlers.lend = (loan) => this.#lend(loan)
+    const { handlers } = peer.rpc
+    handlers.lend = (request) => this.#lend(request)
     handlers.toRunner = ({ runner, messages }) => this.#lent.get(runner)?.leader.receive(messages)
     handlers.kill = (runner) => this.#lent.get(runner)?.runner.kill()
   }
@@ -35,34 +35,34 @@ export class Lending {
     await Promise.all(runners.map(({ ended }) => ended))
   }
 
-  #recipeFor({ job, work }: Loan): Recipe | undefined {
-    const { definitions, catalog } = this.home
+  #resolve({ job, workHash }: RemoteRunnerRequest): ResolvedJob | undefined {
+    const { definitions, catalog } = this.deps
     try {
-      const { recipe } = resolveJob(job, definitions, catalog)
-      return workOf(recipe, definitions.config.baseDir) === work ? recipe : undefined
+      const { resolved } = resolveJob(job, definitions, catalog)
+      return workHashOf(resolved, definitions.config.baseDir) === workHash ? resolved : undefined
     } catch {
       return undefined
     }
   }
 
-  #lend(loan: Loan): void {
-    const { peer } = this.link
-    const { runner: number, job, patience } = loan
-    const recipe = this.#withdrawn ? undefined : this.#recipeFor(loan)
-    if (!recipe) {
-      return peer.tell('ended', {
+  #lend(request: RemoteRunnerRequest): void {
+    const { rpc } = this.peer
+    const { runner: number, job, stallTimeout } = request
+    const resolved = this.#withdrawn ? undefined : this.#resolve(request)
+    if (!resolved) {
+      return rpc.notify('ended', {
         runner: number,
         reason: 'its offer has changed',
         withdrawn: true,
       })
     }
-    const codes = stepsOf(recipe).map(({ plugin }) => plugin.code)
-    const runner = this.home.launcher.launch({ job, patience, codes })
-    const transmit = (messages: Message[]) => peer.tell('fromRunner', { runner: number, messages })
-    const leader: ToDaemon = new Peer(transmit, systemClock)
-    leader.onward = runner.peer
-    runner.peer.onward = leader
-    leader.handlers.open = (tuning) => this.#open(runner, recipe, loan, tuning)
+    const codes = stepsOf(resolved).map(({ plugin }) => plugin.code)
+    const runner = this.deps.launcher.launch({ job, stallTimeout, codes })
+    const transmit = (messages: Message[]) => rpc.notify('fromRunner', { runner: number, messages })
+    const leader: ToDaemon = new Rpc(transmit, systemClock)
+    leader.forwardTo = runner.rpc
+    runner.rpc.forwardTo = leader
+    leader.handlers.open = (tuning) => this.#open(runner, resolved, request, tuning)
     this.#lent.set(number, { runner, leader })
 
     void runner.ended.then((reason) => {
@@ -70,17 +70,22 @@ export class Lending {
       // Its last reports go first. The calls that its death has failed are failed again over there.
       leader.flush()
       leader.close(new Error(reason))
-      peer.tell('ended', { runner: number, reason, withdrawn: this.#withdrawn })
+      rpc.notify('ended', { runner: number, reason, withdrawn: this.#withdrawn })
     })
   }
 
-  async #open(runner: Runner, recipe: Recipe, { job, attached }: Loan, tuning: Tuning) {
-    const { definitions } = this.home
-    if ((await withAttachments(recipe, definitions.config.baseDir)).attached !== attached) {
+  async #open(
+    runner: Runner,
+    resolved: ResolvedJob,
+    { job, attached }: RemoteRunnerRequest,
+    tuning: Tuning,
+  ) {
+    const { definitions } = this.deps
+    if ((await withAttachments(resolved, definitions.config.baseDir)).attached !== attached) {
       throw new Error(`its attachments for ${job} differ from those of the leader`)
     }
-    const setup = setupOf(recipe, definitions.surroundingsFor(job, recipe.settings))
-    return runner.peer.call('open', {
+    const setup = setupOf(resolved, definitions.jobContextFor(job, resolved.settings))
+    return runner.rpc.call('open', {
       ...setup,
       concurrency: undefined,
       expire: undefined,

@@ -7,17 +7,17 @@ import type { Daemon } from '../daemon.ts'
 import { TrawldError } from '../errors.ts'
 import type { ProcessLauncher } from '../runner/process-launcher.ts'
 import type { Cluster } from './cluster.ts'
-import { type Asker, resultOf } from './forwarding.ts'
+import { type Requester, resultOf } from './forwarding.ts'
 import { leadOf } from './postgres/claims.ts'
 import { offerOf } from './profile.ts'
 import type { Answer, Request } from './protocol.ts'
-import { type DaemonView, listDaemons, PATIENCE_MS } from './status.ts'
+import { type DaemonView, listDaemons, TIMEOUT_MS } from './status.ts'
 
 const RETRY_MS = 25
 const MOVED: Answer = { moved: true }
 
 /** Performs a request in this process, asking no other daemon. */
-export type Performer = (daemon: Daemon, request: Request, asker: Asker) => Promise<unknown>
+export type Performer = (daemon: Daemon, request: Request, requester: Requester) => Promise<unknown>
 
 /** Brings each request to the daemons that can answer it, so that any daemon serves the whole API. */
 export class Router {
@@ -30,7 +30,7 @@ export class Router {
 
   /** Whether any daemon is serving, and so will carry runs out. */
   get attended(): boolean {
-    return this.cluster.membership.roster.some(({ profile }) => profile?.url)
+    return this.cluster.membership.members.some(({ profile }) => profile?.url)
   }
 
   daemons(): Promise<DaemonView[]> {
@@ -38,22 +38,22 @@ export class Router {
   }
 
   async moveHere(job: string): Promise<void> {
-    const offer = this.cluster.presence.offerFor(job)
+    const offer = this.cluster.publisher.offerFor(job)
     if (!offer) throw this.daemon.definitions.missing('jobs', job)
-    if (!offer.tie) {
+    if (!offer.affinity) {
       const why = offer.problem ?? 'it uses no local files, so every daemon works on it'
       throw new TrawldError('cannot_move', `cannot move ${job}: ${why}`)
     }
-    const { dataId, dataDir } = this.cluster.presence.location
-    const folder = join(dataDir, offer.tie.plugin)
-    if (this.cluster.anchors.of(job)?.left.includes(dataId) && existsSync(folder)) {
+    const { dataId, dataDir } = this.cluster.publisher.location
+    const folder = join(dataDir, offer.affinity.plugin)
+    if (this.cluster.placements.of(job)?.left.includes(dataId) && existsSync(folder)) {
       const why = `${folder} may hold documents that have been deleted since it was last here`
       throw new TrawldError('cannot_move', `cannot move ${job}: ${why}; remove that folder first`)
     }
     await this.cluster.moveHere(job)
   }
 
-  readonly answer = async (request: Request, { signal, emit }: Asker): Promise<Answer> => {
+  readonly answer = async (request: Request, { signal, emit }: Requester): Promise<Answer> => {
     const isElsewhere = () => request.job !== undefined && !this.daemon.jobs.has(request.job)
     if (isElsewhere()) return MOVED
     try {
@@ -65,34 +65,34 @@ export class Router {
   }
 
   /** Waits, if need be, for the job to have a leader. */
-  async askLeader(request: Required<Request>, asker: Asker): Promise<unknown> {
-    const { membership, presence } = this.cluster
+  async askLeader(request: Required<Request>, requester: Requester): Promise<unknown> {
+    const { membership, publisher } = this.cluster
     const { job, route } = request
     const onlyReads = route.startsWith('GET')
     const giveUpAt = Date.now() + 2 * this.daemon.definitions.config.lease
-    for (; Date.now() < giveUpAt; await sleep(RETRY_MS, undefined, { signal: asker.signal })) {
-      membership.seat.check()
+    for (; Date.now() < giveUpAt; await sleep(RETRY_MS, undefined, { signal: requester.signal })) {
+      membership.lease.check()
       const leader = membership.holderOf(leadOf(job))
-      if (!leader && !this.#isDefined(job)) return this.perform(this.daemon, request, asker)
-      if (!presence.url && !(leader && onlyReads)) await this.cluster.offer(job, !onlyReads)
-      const answer = leader ? await this.#ask(leader.id, request, asker, onlyReads) : MOVED
+      if (!leader && !this.#isDefined(job)) return this.perform(this.daemon, request, requester)
+      if (!publisher.url && !(leader && onlyReads)) await this.cluster.offer(job, !onlyReads)
+      const answer = leader ? await this.#ask(leader.id, request, requester, onlyReads) : MOVED
       if (!('moved' in answer)) return resultOf(answer)
     }
     throw new TrawldError('daemon_unreachable', `no daemon has taken ${job} up; see: trawld status`)
   }
 
   /** The results of the other daemons that lead jobs, leaving out any that is slow to answer. */
-  async askOtherLeaders<Result>(request: Request, asker: Asker): Promise<Result[]> {
+  async askOtherLeaders<Result>(request: Request, requester: Requester): Promise<Result[]> {
     const { membership } = this.cluster
-    membership.seat.check()
+    membership.lease.check()
     const results: Result[] = []
-    const asked = membership.roster.map(async ({ id, claims }) => {
+    const asked = membership.members.map(async ({ id, claims }) => {
       const leads = Object.keys(claims).some((claim) => claim.startsWith(leadOf('')))
-      if (!leads || id === membership.seat.id) return
-      const answer = await this.#ask(id, request, asker, true)
+      if (!leads || id === membership.lease.id) return
+      const answer = await this.#ask(id, request, requester, true)
       if ('result' in answer) results.push(answer.result as Result)
     })
-    await endsWithin(systemClock, PATIENCE_MS, Promise.allSettled(asked))
+    await endsWithin(systemClock, TIMEOUT_MS, Promise.allSettled(asked))
     return [...results]
   }
 
@@ -100,41 +100,48 @@ export class Router {
    * Asks one daemon at each data directory that holds a job's documents. `holds` tells a job that
    * belongs there from one that has moved away, and `unreached` are the jobs that no one answered for.
    */
-  async askKeepers<Result>(request: Request, asker: Asker) {
-    const { membership, anchors, presence } = this.cluster
-    const keeperOf = new Map<string, string>()
+  async askIndexOwners<Result>(request: Request, requester: Requester) {
+    const { membership, placements, publisher } = this.cluster
+    const ownerOf = new Map<string, string>()
     for (const { offers } of [
-      presence.profile,
-      ...membership.roster.flatMap((one) => one.profile ?? []),
+      publisher.profile,
+      ...membership.members.flatMap((one) => one.profile ?? []),
     ]) {
-      for (const [job, { tie }] of Object.entries(offers)) {
-        const anchor = tie?.to.includes('dataId') && anchors.of(job)
-        if (anchor) keeperOf.set(job, anchor.dataId)
+      for (const [job, { affinity }] of Object.entries(offers)) {
+        const placement = affinity?.to.includes('dataId') && placements.of(job)
+        if (placement) ownerOf.set(job, placement.dataId)
       }
     }
-    const places = [...new Set([presence.location.dataId, ...keeperOf.values()])]
+    const places = [...new Set([publisher.location.dataId, ...ownerOf.values()])]
     const asked = places.map(async (dataId) => {
-      const isHere = dataId === presence.location.dataId
-      const there = membership.roster.find(({ profile }) => profile?.dataId === dataId)
-      const id = isHere ? membership.seat.id : there?.id
-      const answer = id ? await this.#ask(id, request, asker, true) : MOVED
-      const holds = (job: string) => (anchors.of(job)?.dataId ?? dataId) === dataId
+      const isHere = dataId === publisher.location.dataId
+      const there = membership.members.find(({ profile }) => profile?.dataId === dataId)
+      const id = isHere ? membership.lease.id : there?.id
+      const answer = id ? await this.#ask(id, request, requester, true) : MOVED
+      const holds = (job: string) => (placements.of(job)?.dataId ?? dataId) === dataId
       return 'moved' in answer ? [] : { dataId, holds, result: resultOf(answer) as Result }
     })
     const answers = (await Promise.all(asked)).flat()
-    const isUnreached = (job: string) => !answers.some(({ dataId }) => dataId === keeperOf.get(job))
-    return { answers, unreached: [...keeperOf.keys()].filter(isUnreached) }
+    const isUnreached = (job: string) => !answers.some(({ dataId }) => dataId === ownerOf.get(job))
+    return { answers, unreached: [...ownerOf.keys()].filter(isUnreached) }
   }
 
   #isDefined(job: string): boolean {
-    const { roster } = this.cluster.membership
-    return this.daemon.definitions.knows(job) || roster.some(({ profile }) => offerOf(profile, job))
+    const { members } = this.cluster.membership
+    return (
+      this.daemon.definitions.knows(job) || members.some(({ profile }) => offerOf(profile, job))
+    )
   }
 
-  async #ask(id: string, request: Request, asker: Asker, repeatable: boolean): Promise<Answer> {
-    const neighbour = this.cluster.neighbours.get(id)
-    if (!neighbour) return this.answer(request, asker)
-    return neighbour.forwarding.ask(request, asker).catch(() => {
+  async #ask(
+    id: string,
+    request: Request,
+    requester: Requester,
+    repeatable: boolean,
+  ): Promise<Answer> {
+    const services = this.cluster.peerServices.get(id)
+    if (!services) return this.answer(request, requester)
+    return services.forwarding.ask(request, requester).catch(() => {
       if (repeatable) return MOVED
       const message = `the daemon that led ${request.job} went away, perhaps before it had done that`
       throw new TrawldError('daemon_unreachable', message)

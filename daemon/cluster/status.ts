@@ -8,8 +8,8 @@ import { leadOf } from './postgres/claims.ts'
 import type { Location, Profile } from './profile.ts'
 
 /** How long a listing waits for a daemon that may be frozen. */
-export const PATIENCE_MS = 1000
-const MOST_NAMED = 3
+export const TIMEOUT_MS = 1000
+const MAX_NAMED = 3
 
 /** A daemon as the API and the command line show it. */
 export interface DaemonView extends Pick<Profile, 'name' | 'url' | 'version' | 'startedAt'> {
@@ -21,14 +21,14 @@ export interface DaemonView extends Pick<Profile, 'name' | 'url' | 'version' | '
 }
 
 function listed(names: string[]): string {
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : ''
-  return names.slice(0, MOST_NAMED).join(', ') + more
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
+  return names.slice(0, MAX_NAMED).join(', ') + more
 }
 
 /** How a daemon differs from the others, and what work it takes none of. */
-function notesOn(profile: Profile, { membership, anchors }: Cluster): string[] {
+function notesOn(profile: Profile, { membership, placements }: Cluster): string[] {
   const notes: string[] = []
-  const oldest = membership.roster.find((daemon) => daemon.profile?.url)?.profile ?? profile
+  const oldest = membership.members.find((daemon) => daemon.profile?.url)?.profile ?? profile
   const parts = Object.keys(oldest.config).filter(
     (key) => oldest.config[key] !== profile.config[key],
   )
@@ -37,10 +37,10 @@ function notesOn(profile: Profile, { membership, anchors }: Cluster): string[] {
   }
 
   const jobsByReason = new Map<string, string[]>()
-  for (const { profile: leader, claims } of membership.roster) {
+  for (const { profile: leader, claims } of membership.members) {
     for (const [job, { retired }] of Object.entries(leader?.offers ?? {})) {
       if (retired || !(leadOf(job) in claims)) continue
-      const reason = leader && whyNoWork(profile, leader, job, anchors.of(job))
+      const reason = leader && whyNoWork(profile, leader, job, placements.of(job))
       if (reason) jobsByReason.set(reason, (jobsByReason.get(reason) ?? []).concat(job))
     }
   }
@@ -51,12 +51,12 @@ function notesOn(profile: Profile, { membership, anchors }: Cluster): string[] {
 }
 
 /** Two daemons with copies of one data directory would pass for one place, and split its index. */
-export async function refuseTwin(membership: Membership, { dataId, dataDir }: Location) {
-  for (const { id, profile } of membership.roster) {
-    if (id === membership.seat.id) return
+export async function refuseCopiedDataDir(membership: Membership, { dataId, dataDir }: Location) {
+  for (const { id, profile } of membership.members) {
+    if (id === membership.lease.id) return
     // One that does not answer is this very daemon, from before it was killed.
-    const answer = profile?.dataId === dataId && membership.link(id)?.peer.call('countRunners')
-    if (!answer || !(await endsWithin(systemClock, PATIENCE_MS, answer)) || !membership.link(id))
+    const answer = profile?.dataId === dataId && membership.peer(id)?.rpc.call('countRunners')
+    if (!answer || !(await endsWithin(systemClock, TIMEOUT_MS, answer)) || !membership.peer(id))
       continue
     const message = `${dataDir} is a copy of the data directory of ${profile.name}`
     throw new TrawldError('data_dir_copied', `${message}; give this daemon an empty one`)
@@ -65,22 +65,22 @@ export async function refuseTwin(membership: Membership, { dataId, dataDir }: Lo
 
 export function listDaemons(cluster: Cluster, ownRunners: number): Promise<DaemonView[]> {
   const { membership } = cluster
-  membership.seat.check()
-  const views = membership.roster.flatMap(({ id, profile, claims }) => {
+  membership.lease.check()
+  const views = membership.members.flatMap(({ id, profile, claims }) => {
     if (!profile?.url) return []
     const { name, url, version, startedAt } = profile
-    const link = membership.link(id)
+    const peer = membership.peer(id)
     const view: DaemonView = {
       ...{ name, url, version, startedAt },
-      self: !link,
+      self: !peer,
       leads: Object.keys(claims).filter((claim) => claim.startsWith(leadOf(''))).length,
-      runners: link ? 0 : ownRunners,
+      runners: peer ? 0 : ownRunners,
       notes: profile.leaving ? ['it is stopping'] : notesOn(profile, cluster),
     }
     const count = async () => {
-      view.runners = (await link?.peer.call('countRunners')) ?? view.runners
+      view.runners = (await peer?.rpc.call('countRunners')) ?? view.runners
     }
-    return endsWithin(systemClock, PATIENCE_MS, count()).then((answered) =>
+    return endsWithin(systemClock, TIMEOUT_MS, count()).then((answered) =>
       answered ? view : { ...view, notes: ['it is not answering', ...view.notes] },
     )
   })

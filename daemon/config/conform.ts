@@ -20,10 +20,10 @@ function fromText(text: string, types: Set<string>): unknown {
 }
 
 /** Finding the nearest valid name takes time, and nobody reads more problems than this. */
-const MOST_PROBLEMS = 100
+const MAX_PROBLEMS = 100
 
 function walk(given: unknown, schemas: JsonSchema[], path: Path, problems: Problem[]): unknown {
-  if (problems.length >= MOST_PROBLEMS) return undefined
+  if (problems.length >= MAX_PROBLEMS) return undefined
   const types = new Set(schemas.flatMap(({ type }) => type ?? []))
   if (types.size === 0 || given === undefined) return given
   // A key with nothing after it is as good as absent.
@@ -49,7 +49,7 @@ function walk(given: unknown, schemas: JsonSchema[], path: Path, problems: Probl
     if (memberSchemas.length > 0 || !isClosed) {
       return walk(member, memberSchemas, [...path, key], problems)
     }
-    if (problems.length >= MOST_PROBLEMS) return undefined
+    if (problems.length >= MAX_PROBLEMS) return undefined
     const valid = schemas.flatMap(({ properties = {} }) => Object.keys(properties))
     problems.push({
       path: [...path, key],

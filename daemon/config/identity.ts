@@ -17,7 +17,7 @@ function pathIdentity(path: string, { baseDir, pathBase }: PathBases): string {
   return base === undefined ? resolved : relative(base, resolved)
 }
 
-function essence(value: unknown, schemas: JsonSchema[], bases: PathBases): unknown {
+function identifyingPart(value: unknown, schemas: JsonSchema[], bases: PathBases): unknown {
   if (schemas.some(({ secret, tuning }) => secret || tuning)) return undefined
   if (schemas.some((schema) => 'default' in schema && digest(schema.default) === digest(value))) {
     return undefined
@@ -28,7 +28,9 @@ function essence(value: unknown, schemas: JsonSchema[], bases: PathBases): unkno
     // Only where the plugin says so: in an output's address, a token may be what names the target.
     return schemas.some((schema) => 'secretQuery' in schema) ? blankSecrets(address) : address
   }
-  const rest = mapMembers(value, schemas, (member, members) => essence(member, members, bases))
+  const rest = mapMembers(value, schemas, (member, members) =>
+    identifyingPart(member, members, bases),
+  )
   const members = Array.isArray(rest) || isRecord(rest) ? Object.values(rest) : [rest]
   const wasEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0
   return !wasEmpty && members.every((member) => member === undefined) ? undefined : rest
@@ -54,5 +56,5 @@ export function identifyingOptions(
   schema: JsonSchema,
   bases: PathBases,
 ): unknown {
-  return essence(options, alternatives([schema]), bases) ?? {}
+  return identifyingPart(options, alternatives([schema]), bases) ?? {}
 }

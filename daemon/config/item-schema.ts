@@ -1,29 +1,35 @@
 import { type Json, z } from 'trawld/sdk'
 
-const LONGEST_ID = 8192
+const MAX_ID_LENGTH = 8192
 /** The limit, as JSON text, on carried data, a cursor or a state value. */
-export const MOST_JSON = 64_000
+export const MAX_JSON_LENGTH = 64_000
 
 /** Ids become UTF-8 keys, where two broken strings could collide. */
 export function isPlainId(value: unknown): value is string {
   return (
-    typeof value === 'string' && value !== '' && value.length <= LONGEST_ID && value.isWellFormed()
+    typeof value === 'string' &&
+    value !== '' &&
+    value.length <= MAX_ID_LENGTH &&
+    value.isWellFormed()
   )
 }
 
 const id = z
   .union([z.string(), z.int(), z.bigint()], 'expected a string, or a whole number below 2^53')
   .transform(String)
-  .refine(isPlainId, `expected well-formed text of 1 to ${LONGEST_ID} characters`)
+  .refine(isPlainId, `expected well-formed text of 1 to ${MAX_ID_LENGTH} characters`)
 
 const version = z
-  .union([z.string().max(LONGEST_ID), z.number(), z.bigint(), z.date()], 'expected a short string')
+  .union(
+    [z.string().max(MAX_ID_LENGTH), z.number(), z.bigint(), z.date()],
+    'expected a short string',
+  )
   .nullish()
   .transform((value) => (value instanceof Date ? value.toISOString() : value?.toString()))
 
 const data = z.custom<Json>().refine((value) => {
   try {
-    return (JSON.stringify(value)?.length ?? 0) <= MOST_JSON
+    return (JSON.stringify(value)?.length ?? 0) <= MAX_JSON_LENGTH
   } catch {
     return false
   }
@@ -33,7 +39,7 @@ const label = z.string().max(1024)
 
 export const itemSchema = z.strictObject({
   id,
-  url: z.string().max(LONGEST_ID).optional(),
+  url: z.string().max(MAX_ID_LENGTH).optional(),
   version: version.optional(),
   data: data.optional(),
   linkType: label.optional(),

@@ -41,7 +41,7 @@ function describeProblem({ path, message }: Problem, locate?: Locate): string {
   return [locate?.(path), place.replace(/^\./, ''), message].filter(Boolean).join(': ')
 }
 
-const MOST_SHOWN = 20
+const MAX_SHOWN = 20
 
 export class ConfigError extends TrawldError {
   constructor(
@@ -49,8 +49,8 @@ export class ConfigError extends TrawldError {
     locate?: Locate,
     type: ErrorType = 'bad_config',
   ) {
-    const lines = problems.slice(0, MOST_SHOWN).map((problem) => describeProblem(problem, locate))
-    if (problems.length > MOST_SHOWN) lines.push(`and ${problems.length - MOST_SHOWN} more`)
+    const lines = problems.slice(0, MAX_SHOWN).map((problem) => describeProblem(problem, locate))
+    if (problems.length > MAX_SHOWN) lines.push(`and ${problems.length - MAX_SHOWN} more`)
     super(type, lines.join('\n'))
   }
 }

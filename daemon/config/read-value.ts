@@ -11,9 +11,9 @@ import {
   requiredMessage,
 } from './problems.ts'
 
-const MOST_DEPTH = 32
+const MAX_DEPTH = 32
 /** A value takes far more memory while it is checked than its text does. */
-const MOST_VALUES = 100_000
+const MAX_VALUES = 100_000
 
 const jsonSchemas = new WeakMap<z.ZodType, JsonSchema>()
 
@@ -27,7 +27,7 @@ export function jsonSchemaOf(schema: z.ZodType): JsonSchema {
 
 export function isTooDeep(value: unknown, depth = 0): boolean {
   if (typeof value !== 'object' || value === null) return false
-  return depth >= MOST_DEPTH || Object.values(value).some((member) => isTooDeep(member, depth + 1))
+  return depth >= MAX_DEPTH || Object.values(value).some((member) => isTooDeep(member, depth + 1))
 }
 
 function sizeOf(value: unknown): number {
@@ -52,10 +52,10 @@ export function readValue<T>(schema: z.ZodType<T>, written: unknown, source: Sou
     if (problems.length > 0) throw new ConfigError(problems, locate)
   }
   if (isTooDeep(written)) {
-    problems.push({ path, message: `nested more than ${MOST_DEPTH} levels deep` })
+    problems.push({ path, message: `nested more than ${MAX_DEPTH} levels deep` })
   }
   stopAtProblems()
-  if (sizeOf(written) > MOST_VALUES) problems.push({ path, message: 'it has over 100,000 values' })
+  if (sizeOf(written) > MAX_VALUES) problems.push({ path, message: 'it has over 100,000 values' })
   stopAtProblems()
   const expanded = expand(written, path, { baseDir, problems, files })
   stopAtProblems()

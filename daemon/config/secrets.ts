@@ -62,7 +62,7 @@ export function namedSecretsIn(value: unknown, key: string | number = ''): strin
 /** Shorter values would match ordinary words. */
 const SHORTEST = 6
 /** Tokens that rotate must not pile up for ever. */
-const MOST_PASSING = 5000
+const MAX_PASSING = 5000
 /** A pattern cannot hold a whole private key, so a long secret is known in pieces. */
 const PIECES = /.{1,500}(?:.{1,20}$)?/gs
 
@@ -88,7 +88,7 @@ export class Scrubber {
   learnPassing(secrets: Iterable<string>): void {
     this.#add(this.#passing, secrets)
     for (const oldest of this.#passing) {
-      if (this.#passing.size <= MOST_PASSING) break
+      if (this.#passing.size <= MAX_PASSING) break
       this.#passing.delete(oldest)
     }
   }

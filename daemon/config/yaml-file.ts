@@ -5,7 +5,7 @@ import { messageOf, TrawldError } from '../errors.ts'
 import type { Locate } from './problems.ts'
 import type { Mistake } from './yaml-mistakes.ts'
 
-const MOST_BYTES = 4_000_000
+const MAX_BYTES = 4_000_000
 
 /** Parses a YAML or JSON file, and keeps the way from a place in its value back to a line. */
 export async function readYamlFile(file: string): Promise<{ value: unknown; locate: Locate }> {
@@ -15,8 +15,8 @@ export async function readYamlFile(file: string): Promise<{ value: unknown; loca
     throw refuse(error.code === 'ENOENT' ? 'there is no such file' : messageOf(error))
   }
   // A pipe has no size to ask for, so the reading itself stops one byte past the limit.
-  const bytes = await buffer(createReadStream(file, { end: MOST_BYTES })).catch(unreadable)
-  if (bytes.length > MOST_BYTES) throw refuse('it is over the limit of 4MB')
+  const bytes = await buffer(createReadStream(file, { end: MAX_BYTES })).catch(unreadable)
+  if (bytes.length > MAX_BYTES) throw refuse('it is over the limit of 4MB')
   const text = decodeText(bytes).replace(/\r\n?/g, '\n')
   if (text.startsWith('```')) throw refuse('remove the lines of ``` around it', 1)
   const lineAt = (offset = 0) => text.slice(0, offset).split('\n').length

@@ -16,9 +16,9 @@ export interface Mistake {
   offset?: number
 }
 
-/** Well past `MOST_DEPTH`, which gives a better place, and well short of the call stack's end. */
-const MOST_OPEN = 200
-const MOST_TOKENS = 250_000
+/** Well past `MAX_DEPTH`, which gives a better place, and well short of the call stack's end. */
+const MAX_OPEN = 200
+const MAX_TOKENS = 250_000
 
 /** Finds what would exhaust the stack or the memory of the parser, which can abort the process. */
 export function excessIn(text: string): Mistake | undefined {
@@ -29,8 +29,8 @@ export function excessIn(text: string): Mistake | undefined {
     const stray = Array.from(parser.next(token)).find((parsed) => parsed.type === 'error')
     if (stray) return { message: stray.message, offset: stray.offset }
     const { stack, offset } = parser
-    if (stack.length > MOST_OPEN) return { message: 'it is nested too deeply', offset }
-    if (++tokens > MOST_TOKENS) return { message: 'it is over the limit of 250,000 tokens', offset }
+    if (stack.length > MAX_OPEN) return { message: 'it is nested too deeply', offset }
+    if (++tokens > MAX_TOKENS) return { message: 'it is over the limit of 250,000 tokens', offset }
   }
   return undefined
 }
@@ -44,18 +44,18 @@ const rewordings: Partial<Record<YAMLError['code'], string>> = {
 /** The first mistake in a document that was parsed without `uniqueKeys`, which is quadratic. */
 export function mistakeIn(document: Document, text: string): Mistake | undefined {
   const found: Mistake[] = []
-  const anchors = new Set<string | undefined>()
+  const placements = new Set<string | undefined>()
   const oddIndent = /^ *(?:-|[\w.-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m.exec(text)
   if (oddIndent) {
     const message = 'this line has no-break spaces; retype them as plain ones'
     found.push({ message, offset: oddIndent.index })
   }
   visit(document, (_, node) => {
-    if (isAlias(node) && !anchors.has(node.source)) {
+    if (isAlias(node) && !placements.has(node.source)) {
       const message = `a value that starts with * must be in quotes, unless an anchor &${node.source} comes before it`
       found.push({ message, offset: node.range?.[0] })
     }
-    if (isNode(node)) anchors.add(node.anchor)
+    if (isNode(node)) placements.add(node.anchor)
     const keys = new Set<string>()
     for (const { key } of isMap(node) ? node.items : []) {
       if (!isScalar(key) || key.source === '<<') continue

@@ -3,10 +3,10 @@ import { type ApiError, linesOf, request, send, signal, signals } from './api.ts
 
 const RECONNECT_MS = 1000
 /** However many events come, a view is fetched no more often than this. */
-const LEAST_GAP_MS = 300
+const MIN_GAP_MS = 300
 /** After a slow answer a view rests this many times as long, so that it never crowds the daemon. */
 const REST_FACTOR = 3
-const MOST_REST_MS = 5000
+const MAX_REST_MS = 5000
 /** Edits made elsewhere raise no event, so a quiet view is fetched this often. */
 const IDLE_MS = 5000
 
@@ -57,9 +57,9 @@ export function useLive<T>(
           if (!stop.signal.aborted) setState({ path: wanted, data, error })
         }
         const busy = data !== undefined && latest.current(data)
-        const rest = Math.min((performance.now() - start) * REST_FACTOR, MOST_REST_MS)
+        const rest = Math.min((performance.now() - start) * REST_FACTOR, MAX_REST_MS)
         await Promise.all([
-          pause(Math.max(rest, LEAST_GAP_MS)),
+          pause(Math.max(rest, MIN_GAP_MS)),
           busy ? Promise.race([changed, pause(1000)]) : changed,
         ])
       }

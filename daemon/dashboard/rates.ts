@@ -7,8 +7,8 @@ export interface Sample {
   done: number
 }
 
-const MOST_SAMPLES = 180
-const LEAST_GAP_MS = 500
+const MAX_SAMPLES = 180
+const MIN_GAP_MS = 500
 const runs = new Map<string, { runId: string; samples: Sample[] }>()
 
 export const isMoving = ({ state }: JobView) =>
@@ -21,9 +21,9 @@ export function samplesOf({ name, run, state }: JobView): Sample[] {
   const samples = known?.runId === run.runId ? known.samples : []
   const [time, done] = [run.elapsedMs, run.done + run.deleted]
   const last = samples.at(-1) ?? { time: 0, done: 0 }
-  if (time - last.time >= LEAST_GAP_MS) {
+  if (time - last.time >= MIN_GAP_MS) {
     samples.push({ time, done, rate: (Math.max(done - last.done, 0) * 1000) / (time - last.time) })
   }
-  runs.set(name, { runId: run.runId, samples: samples.slice(-MOST_SAMPLES) })
+  runs.set(name, { runId: run.runId, samples: samples.slice(-MAX_SAMPLES) })
   return samples
 }

@@ -1,15 +1,15 @@
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 
 // A step's `use` names a connection before a plugin, so a connection with a plugin's name takes
 // that plugin's place in every job, and brings its password along.
 
-export function hidesPlugin(name: string, { catalog }: Pick<Home, 'catalog'>): boolean {
+export function hidesPlugin(name: string, { catalog }: Pick<DaemonContext, 'catalog'>): boolean {
   return catalog.available().some((plugin) => plugin.name === name)
 }
 
-export function connectionWarnings(home: Pick<Home, 'catalog' | 'definitions'>): string[] {
-  return [...home.definitions.connections.keys()]
-    .filter((name) => hidesPlugin(name, home))
+export function connectionWarnings(deps: Pick<DaemonContext, 'catalog' | 'definitions'>): string[] {
+  return [...deps.definitions.connections.keys()]
+    .filter((name) => hidesPlugin(name, deps))
     .map(
       (name) =>
         `The connection "${name}" has the name of a plugin, so every job that uses "${name}" gets its options and secrets. Give it another name.`,

@@ -14,11 +14,11 @@ import { suggestion } from '../config/problems.ts'
 import { readValue } from '../config/read-value.ts'
 import { TrawldError } from '../errors.ts'
 import type { Catalog } from '../registry/catalog.ts'
-import type { Surroundings } from '../runner/protocol.ts'
+import type { JobContext } from '../runner/protocol.ts'
 import type { LastUsed } from '../store/records.ts'
 import { type Reader, rowsOf } from '../store/store.ts'
 import { attachmentPaths } from './resolve-job.ts'
-import { type StepSetting, throughConnection } from './resolve-step.ts'
+import { type ResolveContext, throughConnection } from './resolve-step.ts'
 
 export type Collection = 'jobs' | 'connections'
 export const singular = { jobs: 'job', connections: 'connection' } as const
@@ -162,7 +162,7 @@ export class Definitions {
     return [...new Set(dirs.map((dir) => resolvePath(this.config.baseDir, dir)))]
   }
 
-  settingFor(job: string, catalog: Catalog): StepSetting {
+  resolveContextFor(job: string, catalog: Catalog): ResolveContext {
     const { baseDir, locate } = this.config
     const dirs = this.privateDirs(job)
     const isInFile = ([collection, name]: (string | number)[]) =>
@@ -178,7 +178,7 @@ export class Definitions {
     }
   }
 
-  surroundingsFor(job: string, settings = this.#known(job)?.value): Surroundings {
+  jobContextFor(job: string, settings = this.#known(job)?.value): JobContext {
     const { baseDir, data, network } = this.config
     const attachments = settings ? attachmentPaths(settings, baseDir) : {}
     return {

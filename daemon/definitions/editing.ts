@@ -2,7 +2,7 @@ import type { PluginKind } from 'trawld/sdk'
 import { ConfigError, problemsOf, suggestion } from '../config/problems.ts'
 import { isTooDeep } from '../config/read-value.ts'
 import { nameSchema } from '../config/values.ts'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import type { Daemon } from '../daemon.ts'
 import { TrawldError } from '../errors.ts'
 import { validateJobs } from '../jobs/cookbook.ts'
@@ -33,29 +33,29 @@ function requireEditable(definitions: Definitions, collection: Collection, name:
 export function resolveConnection(
   name: string,
   definitions: Definitions,
-  { catalog }: Home,
+  { catalog }: DaemonContext,
 ): ResolvedStep {
   const { value, error } = definitions.connections.get(name) ?? {}
   if (!value) throw error
   const [user = ''] = definitions.jobsUsing(name)
-  const setting = definitions.settingFor(user, catalog)
+  const context = definitions.resolveContextFor(user, catalog)
   const path = ['connections', name]
   const isNotification = definitions.jobs
     .get(user)
     ?.value?.notifications.some(({ use }) => use === name)
-  const kinds: PluginKind[] = setting.plugins
+  const kinds: PluginKind[] = context.plugins
     .filter((plugin) => plugin.name === value.use)
     .map(({ kind }) => kind)
   if (isNotification || (!user && kinds.includes('notification'))) kinds.unshift('notification')
 
   const hint = suggestion(
     value.use,
-    setting.plugins.map((plugin) => plugin.name),
+    context.plugins.map((plugin) => plugin.name),
   )
   const errors: unknown[] = []
   for (const kind of kinds) {
     try {
-      return resolveStep(kind, { use: name }, path, setting)
+      return resolveStep(kind, { use: name }, path, context)
     } catch (thrown) {
       errors.push(thrown)
     }
@@ -64,16 +64,21 @@ export function resolveConnection(
     errors[0] ??
     new ConfigError(
       [{ path: [...path, 'use'], message: `there is no plugin "${value.use}"; ${hint}` }],
-      setting.locate,
+      context.locate,
     )
   )
 }
 
 /** Saved as a plugin of another kind, a connection would block its jobs and lose its secrets. */
-function requireSameKinds(name: string, current: Definitions, next: Definitions, home: Home): void {
+function requireSameKinds(
+  name: string,
+  current: Definitions,
+  next: Definitions,
+  deps: DaemonContext,
+): void {
   const use = next.connectionSteps[name]?.use ?? ''
   for (const job of current.jobsUsing(name)) {
-    const { plugins } = next.settingFor(job, home.catalog)
+    const { plugins } = next.resolveContextFor(job, deps.catalog)
     for (const { kind, step } of next.stepsByKind(job)) {
       if (step.use !== name || findPlugin(plugins, kind, use)) continue
       const message = `${job} uses ${name} as its ${kind}, and there is no ${kind} "${use}"`
@@ -97,7 +102,7 @@ async function withDefinition(
   requireEditable(current, collection, name)
   // Mending a failing output is the one reason to edit a job that is on its way out.
   const job = collection === 'jobs' ? daemon.jobs.get(name) : undefined
-  if (job?.situation === 'deleting' && !job.fault && !job.cookbook.problem) {
+  if (job?.internalState === 'deleting' && !job.fault && !job.cookbook.problem) {
     throw new TrawldError('wrong_state', `${name} is being deleted`)
   }
   const before = current[collection].get(name)

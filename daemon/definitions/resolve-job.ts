@@ -3,20 +3,20 @@ import type { JobSettings } from '../config/job-schema.ts'
 import { mapValues } from '../config/json-schema.ts'
 import { ConfigError } from '../config/problems.ts'
 import { digest } from '../digest.ts'
-import type { RunSetup, Surroundings } from '../runner/protocol.ts'
+import type { JobContext, RunSetup } from '../runner/protocol.ts'
 import type { JobState } from '../store/records.ts'
 import type { Plan } from '../sync/plan.ts'
 import {
   forRunner,
   identityOf,
+  type ResolveContext,
   type ResolvedStep,
   requirePlugin,
   resolveStep,
-  type StepSetting,
 } from './resolve-step.ts'
 
 /** A job's definition with every step resolved: all that a run is made from. */
-export interface Recipe {
+export interface ResolvedJob {
   settings: JobSettings
   /** Absent for a job that is being deleted, which needs only its outputs. */
   repository?: ResolvedStep
@@ -26,20 +26,20 @@ export interface Recipe {
   attached?: string
 }
 
-export function resolveRecipe(
+export function resolveSteps(
   settings: JobSettings,
-  setting: StepSetting,
+  context: ResolveContext,
   outputsOnly = false,
-): Recipe {
-  const at = (...path: (string | number)[]) => ['jobs', setting.job, ...path]
+): ResolvedJob {
+  const at = (...path: (string | number)[]) => ['jobs', context.job, ...path]
   const outputs = settings.outputs.map((step, index) =>
-    resolveStep('output', step, at('outputs', index), setting),
+    resolveStep('output', step, at('outputs', index), context),
   )
   const targets = outputs.map(({ plugin, options }) => digest([plugin.name, options]))
   const repeated = targets.findIndex((target, index) => targets.indexOf(target) < index)
   if (repeated >= 0) {
     const message = 'this is the same target as an earlier output'
-    throw new ConfigError([{ path: at('outputs', repeated), message }], setting.locate)
+    throw new ConfigError([{ path: at('outputs', repeated), message }], context.locate)
   }
   if (outputsOnly) {
     return {
@@ -50,9 +50,9 @@ export function resolveRecipe(
   }
   return {
     settings,
-    repository: resolveStep('repository', settings.repository, at('repository'), setting),
+    repository: resolveStep('repository', settings.repository, at('repository'), context),
     transformations: settings.transformations.map((step, index) =>
-      resolveStep('transformation', step, at('transformations', index), setting),
+      resolveStep('transformation', step, at('transformations', index), context),
     ),
     outputs,
   }
@@ -60,14 +60,14 @@ export function resolveRecipe(
 
 export function resolveNotifications(
   { notifications }: JobSettings,
-  setting: StepSetting,
+  context: ResolveContext,
 ): ResolvedStep[] {
   return notifications.map((step, index) =>
-    resolveStep('notification', step, ['jobs', setting.job, 'notifications', index], setting),
+    resolveStep('notification', step, ['jobs', context.job, 'notifications', index], context),
   )
 }
 
-export function stepsOf({ repository, transformations, outputs }: Recipe): ResolvedStep[] {
+export function stepsOf({ repository, transformations, outputs }: ResolvedJob): ResolvedStep[] {
   const branches = outputs.flatMap((output) => [...output.transformations, output])
   return [...(repository ? [repository] : []), ...transformations, ...branches]
 }
@@ -76,16 +76,16 @@ export function stepsOf({ repository, transformations, outputs }: Recipe): Resol
  * A run keeps the definition that it started with. What applies at once is the plugins' code, the
  * throttles, and the options that are no part of a step's identity: credentials, hosts and tuning.
  */
-export function refreshRecipe(
-  kept: Recipe,
-  latest: Recipe | undefined,
-  setting: StepSetting,
-): Recipe {
+export function refreshJob(
+  kept: ResolvedJob,
+  latest: ResolvedJob | undefined,
+  context: ResolveContext,
+): ResolvedJob {
   const candidates = latest ? stepsOf(latest) : []
   const refresh = (step: ResolvedStep): ResolvedStep => {
     const { kind, name } = step.plugin
-    const plugin = requirePlugin(kind, name, step.pathOf([]), setting)
-    const identity = identityOf(plugin, step.options, setting)
+    const plugin = requirePlugin(kind, name, step.pathOf([]), context)
+    const identity = identityOf(plugin, step.options, context)
     const twin = candidates.findIndex(
       (other) => other.plugin.kind === kind && other.identity === identity,
     )
@@ -108,7 +108,7 @@ export function refreshRecipe(
 }
 
 /** Two outputs that differ only in their hosts are told apart by their order. */
-export function outputIds({ outputs }: Recipe): string[] {
+export function outputIds({ outputs }: ResolvedJob): string[] {
   return outputs.map(({ identity }, index) => {
     const twins = outputs.slice(0, index).filter((other) => other.identity === identity).length
     return twins === 0 ? identity : digest([identity, twins])
@@ -116,9 +116,9 @@ export function outputIds({ outputs }: Recipe): string[] {
 }
 
 /** Stands in for the generations of such twins, so that one that takes another's place is filled. */
-export function twinMarks(recipe: Recipe): Record<string, string> {
-  const { outputs } = recipe
-  const marks = outputIds(recipe).flatMap((id, index) => {
+export function twinMarks(resolved: ResolvedJob): Record<string, string> {
+  const { outputs } = resolved
+  const marks = outputIds(resolved).flatMap((id, index) => {
     const { identity, options } = outputs[index] as ResolvedStep
     const hasTwin = outputs.filter((other) => other.identity === identity).length > 1
     return hasTwin ? [[id, digest(options)]] : []
@@ -127,13 +127,13 @@ export function twinMarks(recipe: Recipe): Record<string, string> {
 }
 
 /** Changes with an edit that makes a half-done run worthless; not with a reload or a new password. */
-export function definitionHash(recipe: Recipe): string {
-  const { arguments: values, attachments, maxHops } = recipe.settings
-  return digest([stepsOf(recipe).map(({ identity }) => identity), values, attachments, maxHops])
+export function definitionHash(resolved: ResolvedJob): string {
+  const { arguments: values, attachments, maxHops } = resolved.settings
+  return digest([stepsOf(resolved).map(({ identity }) => identity), values, attachments, maxHops])
 }
 
-export function planOf(recipe: Recipe, state: JobState): Plan {
-  const { settings, repository, transformations, outputs, attached } = recipe
+export function planOf(resolved: ResolvedJob, state: JobState): Plan {
+  const { settings, repository, transformations, outputs, attached } = resolved
   const version = ({ identity, plugin }: ResolvedStep) => [
     identity,
     plugin.revision ?? plugin.build,
@@ -145,7 +145,7 @@ export function planOf(recipe: Recipe, state: JobState): Plan {
     attached,
   ]
   return {
-    outputs: outputIds(recipe).map((id, index) => {
+    outputs: outputIds(resolved).map((id, index) => {
       const output = outputs[index] as ResolvedStep
       return {
         id,
@@ -173,19 +173,19 @@ export function attachmentPaths(
   return mapValues(attachments, (path) => resolvePath(baseDir, path))
 }
 
-export function setupOf(recipe: Recipe, surroundings: Surroundings, dry?: boolean): RunSetup {
-  const { concurrency, batchSize, retry, itemTimeout, continuous } = recipe.settings
-  const ids = outputIds(recipe)
+export function setupOf(resolved: ResolvedJob, jobContext: JobContext, dry?: boolean): RunSetup {
+  const { concurrency, batchSize, retry, itemTimeout, continuous } = resolved.settings
+  const ids = outputIds(resolved)
   return {
-    surroundings,
-    repository: recipe.repository && forRunner(recipe.repository),
-    transformations: recipe.transformations.map(forRunner),
-    outputs: recipe.outputs.map((output, index) => ({
+    jobContext,
+    repository: resolved.repository && forRunner(resolved.repository),
+    transformations: resolved.transformations.map(forRunner),
+    outputs: resolved.outputs.map((output, index) => ({
       ...forRunner(output),
       id: ids[index] as string,
       transformations: output.transformations.map(forRunner),
     })),
-    concurrency: concurrency ?? recipe.repository?.plugin.concurrency,
+    concurrency: concurrency ?? resolved.repository?.plugin.concurrency,
     batchSize,
     retry,
     itemTimeout,

@@ -35,7 +35,7 @@ export interface ResolvedStep {
 }
 
 /** What steps are resolved against. */
-export interface StepSetting extends PathBases {
+export interface ResolveContext extends PathBases {
   job: string
   plugins: Registered[]
   connections: Record<string, StepDefinition>
@@ -98,9 +98,9 @@ export function requirePlugin(
   kind: PluginKind,
   name: string,
   path: Path,
-  setting: StepSetting,
+  context: ResolveContext,
 ): Registered {
-  const { plugins, connections, loadErrors, locate } = setting
+  const { plugins, connections, loadErrors, locate } = context
   const plugin = findPlugin(plugins, kind, name)
   if (plugin) return plugin
   const namesake = plugins.find((other) => other.name === name)
@@ -116,9 +116,9 @@ export function resolveStep(
   kind: PluginKind,
   step: StepDefinition,
   path: Path,
-  setting: StepSetting,
+  context: ResolveContext,
 ): ResolvedStep {
-  const { name, options: given, own, connection } = throughConnection(step, setting.connections)
+  const { name, options: given, own, connection } = throughConnection(step, context.connections)
   const pathOf = (option: Path): Path => {
     const inherited =
       connection && option[0] !== undefined && !(option[0] in own) && option[0] in given
@@ -128,7 +128,7 @@ export function resolveStep(
     kind,
     name,
     connection ? ['connections', connection, 'use'] : path,
-    setting,
+    context,
   )
 
   const hosted = kind === 'notification' || kind === 'output' ? hostOptions[kind] : z.object({})
@@ -145,7 +145,7 @@ export function resolveStep(
   if (error && problems.length === 0) problems.push(...problemsOf(error))
   if (problems.length > 0) {
     const placed = problems.map((problem) => ({ ...problem, path: pathOf(problem.path) }))
-    throw new ConfigError(placed, setting.locate)
+    throw new ConfigError(placed, context.locate)
   }
 
   const isPlugins = (key: string) => !(key in hosted.shape) || key in (schema.properties ?? {})
@@ -153,7 +153,7 @@ export function resolveStep(
   const { transformations: branch = [], reconcile } = data as Partial<
     z.output<typeof hostOptions.output>
   >
-  const identity = identityOf(plugin, options, setting)
+  const identity = identityOf(plugin, options, context)
   // A job that signs in as someone else must not pick up the connection's session.
   const shares = connection && secretsIn(own, schema).length === 0
   return {
@@ -161,11 +161,11 @@ export function resolveStep(
     options,
     connection,
     identity,
-    scope: shares ? `connection/${connection}` : `job/${setting.job}/${kind}/${identity}`,
+    scope: shares ? `connection/${connection}` : `job/${context.job}/${kind}/${identity}`,
     pathOf,
     reconcile,
     transformations: branch.map((inner, index) =>
-      resolveStep('transformation', inner, pathOf(['transformations', index]), setting),
+      resolveStep('transformation', inner, pathOf(['transformations', index]), context),
     ),
   }
 }

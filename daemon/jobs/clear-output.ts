@@ -1,8 +1,8 @@
 import type { Change, ChangeFailure } from 'trawld/sdk'
-import type { Home } from '../context.ts'
-import type { Recipe } from '../definitions/resolve-job.ts'
+import type { DaemonContext } from '../context.ts'
+import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { deletes } from '../sync/record-key.ts'
 import { forgetOutput } from '../sync/rules/deletion.ts'
@@ -10,29 +10,29 @@ import { distrustParts } from '../sync/rules/listing.ts'
 import type { RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
 export interface Clearing {
-  ledger: Ledger
-  home: Home
+  writer: JobWriter
+  deps: DaemonContext
   used: UsedOutputs
   /** The job's settings, and the outputs that must keep their records. */
-  recipe: Recipe
+  resolved: ResolvedJob
   /** Throws if the clearing must stop. */
   check(): void
 }
 
 async function callOutput(
-  { ledger, home, recipe: { settings } }: Clearing,
+  { writer, deps, resolved: { settings } }: Clearing,
   step: ResolvedStep,
   method: 'generation' | 'write',
   argument?: Change[],
 ): Promise<unknown> {
-  const surroundings = home.definitions.surroundingsFor(ledger.job, settings)
-  const errand = { method, argument, surroundings, timeout: settings.itemTimeout }
-  return (await home.errands.call(step, errand))?.result
+  const jobContext = deps.definitions.jobContextFor(writer.job, settings)
+  const invocation = { method, argument, jobContext, timeout: settings.itemTimeout }
+  return (await deps.pluginCalls.call(step, invocation))?.result
 }
 
 /** Two spellings of one target, such as a table with and without its schema, have one generation. */
 async function isStillInUse(clearing: Clearing, step: ResolvedStep): Promise<boolean> {
-  const alike = clearing.recipe.outputs.filter(({ plugin }) => plugin.name === step.plugin.name)
+  const alike = clearing.resolved.outputs.filter(({ plugin }) => plugin.name === step.plugin.name)
   const targetOf = async (output: ResolvedStep) =>
     (await callOutput(clearing, output, 'generation'))?.toString().split('#')[0]
   const target = alike.length > 0 ? await targetOf(step) : undefined
@@ -48,18 +48,18 @@ async function deleteRecords(
   output: string,
   ids: string[],
 ) {
-  const { ledger, recipe } = clearing
-  const changes = await ledger.commit(async (batch) => {
-    return (await batch.read(ids)).flatMap((record) => {
+  const { writer, resolved } = clearing
+  const changes = await writer.commit(async (tx) => {
+    return (await tx.read(ids)).flatMap((record) => {
       const { parts = {}, epoch = 0 } = record.deliveries?.[output] ?? {}
-      batch.put(distrustParts(record, { id: output, epoch }, Object.keys(parts)))
-      return deletes(ledger.job, record.id, Object.keys(parts))
+      tx.put(distrustParts(record, { id: output, epoch }, Object.keys(parts)))
+      return deletes(writer.job, record.id, Object.keys(parts))
     })
   })
-  for (let at = 0; at < changes.length; at += recipe.settings.batchSize) {
+  for (let at = 0; at < changes.length; at += resolved.settings.batchSize) {
     clearing.check()
-    const batch = changes.slice(at, at + recipe.settings.batchSize)
-    const [refusal] = (await callOutput(clearing, step, 'write', batch)) as ChangeFailure[]
+    const tx = changes.slice(at, at + resolved.settings.batchSize)
+    const [refusal] = (await callOutput(clearing, step, 'write', tx)) as ChangeFailure[]
     if (refusal) throw new Error(`${step.plugin.name} refused a deletion: ${refusal.reason}`)
   }
 }
@@ -70,21 +70,21 @@ export async function clearOutput(
   output: RetiredOutput,
   keepDocuments = false,
 ) {
-  const { ledger, home, used } = clearing
+  const { writer, deps, used } = clearing
   const step = keepDocuments ? undefined : output.resolve()
-  const obstacle = step && home.company.obstacle(ledger.job, [step])
+  const obstacle = step && deps.coordinator.obstacle(writer.job, [step])
   if (obstacle) throw obstacle
   const target = step && !(await isStillInUse(clearing, step)) ? step : undefined
 
   const isThere = ({ deliveries }: ItemRecord) => deliveries?.[output.id] !== undefined
-  for await (const ids of ledger.pages('all', isThere)) {
+  for await (const ids of writer.pages('all', isThere)) {
     clearing.check()
     if (target) await deleteRecords(clearing, target, output.id, ids)
-    await ledger.commit(async (batch) => {
-      for (const record of await batch.read(ids)) batch.put(forgetOutput(record, output.id))
+    await writer.commit(async (tx) => {
+      for (const record of await tx.read(ids)) tx.put(forgetOutput(record, output.id))
     })
   }
-  await ledger.commit(({ state }) => {
+  await writer.commit(({ state }) => {
     // A new epoch voids any cursor, so that the output is filled if it is put back.
     state.outputs[output.id] = { epoch: (state.outputs[output.id]?.epoch ?? 0) + 1 }
     // If the target was another's after all, the next run finds what it lacks.
@@ -95,13 +95,13 @@ export async function clearOutput(
 
 /** The last step of deleting a job's documents. */
 export async function clearRetiredOutputs(clearing: Clearing): Promise<void> {
-  const { used, recipe, home, ledger } = clearing
-  for (const id of used.idsOutside(recipe)) {
+  const { used, resolved, deps, writer } = clearing
+  for (const id of used.idsOutside(resolved)) {
     const output = used.retired(id)
-    if (output) await clearOutput({ ...clearing, recipe: { ...recipe, outputs: [] } }, output)
+    if (output) await clearOutput({ ...clearing, resolved: { ...resolved, outputs: [] } }, output)
     else {
       const message = 'Its documents stay in a former output, whose options are no longer known'
-      home.log.warn({ job: ledger.job }, message)
+      deps.log.warn({ job: writer.job }, message)
     }
   }
 }

@@ -1,12 +1,12 @@
 import type { ItemInput, OutcomeFilter, RunSummary } from 'trawld/sdk'
 import { Alarm, Condition, Mutex } from '../async.ts'
-import type { Home } from '../context.ts'
-import { definitionHash, outputIds, type Recipe } from '../definitions/resolve-job.ts'
+import type { DaemonContext } from '../context.ts'
+import { definitionHash, outputIds, type ResolvedJob } from '../definitions/resolve-job.ts'
 import { messageOf, TrawldError } from '../errors.ts'
-import { type Ending, type Execution, STOP_MS } from '../run/run.ts'
+import { type Ending, type Run, STOP_MS } from '../run/run.ts'
 import type { RunRequest } from '../run/summary.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { JobState, RunState } from '../store/records.ts'
 import {
   acceptFailures,
@@ -19,18 +19,18 @@ import {
 import { clearOutput } from './clear-output.ts'
 import { Cookbook } from './cookbook.ts'
 import { findRun } from './history.ts'
-import type { Applicant } from './lanes.ts'
+import type { LaneClient } from './lanes.ts'
 import { isReplaced, replaceOldJob } from './renaming.ts'
-import { Timetable } from './scheduler.ts'
-import { type Command, requireAllowed, type Situation } from './states.ts'
+import { Scheduler } from './scheduler.ts'
+import { type Command, type InternalState, requireAllowed } from './states.ts'
 import { Stint } from './stint.ts'
-import { Runs } from './transitions.ts'
+import { Transitions } from './transitions.ts'
 import { type RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
-const LONGEST_DELETE_RETRY = 300_000
+const MAX_DELETE_RETRY_MS = 300_000
 
 /** What a process does with a job: look at it, carry out its runs, or also keep its timetable. */
-export type Duty = 'none' | 'runs' | 'timetable'
+export type Role = 'none' | 'runs' | 'schedules'
 
 export interface Approval {
   startRun?: boolean
@@ -39,12 +39,12 @@ export interface Approval {
 }
 
 /** One job in a live process. Commands and timers take turns under one lock. */
-export class Job implements Applicant {
+export class Job implements LaneClient {
   /** Signalled whenever its situation may have changed. */
   readonly progress = new Condition()
   readonly cookbook: Cookbook
-  readonly timetable: Timetable
-  readonly runs: Runs
+  readonly scheduler: Scheduler
+  readonly transitions: Transitions
   /** A failure that is not in the store: the store's own, or that of deleting the job. */
   fault?: RunSummary
   gone = false
@@ -52,45 +52,45 @@ export class Job implements Applicant {
   readonly #used: UsedOutputs
   readonly #lock = new Mutex()
   readonly #deleteRetry: Alarm
-  #duty: Duty = 'none'
+  #role: Role = 'none'
   #closed = false
   #deleteTries = 0
   #toldProblem?: string
   #stint?: Stint
 
   constructor(
-    readonly ledger: Ledger,
-    private readonly home: Home,
+    readonly writer: JobWriter,
+    private readonly deps: DaemonContext,
   ) {
-    this.cookbook = new Cookbook(ledger.job, home)
-    this.runs = new Runs(ledger, home)
-    this.#used = new UsedOutputs(ledger, home)
+    this.cookbook = new Cookbook(writer.job, deps)
+    this.transitions = new Transitions(writer, deps)
+    this.#used = new UsedOutputs(writer, deps)
     const job = this
     const timed = {
-      get situation() {
-        return job.situation
+      get internalState() {
+        return job.internalState
       },
       begin: this.#begin.bind(this),
       halt: this.#halt.bind(this),
     }
-    this.timetable = new Timetable(timed, ledger, this.runs, home, () => this.update())
-    this.#deleteRetry = new Alarm(home.clock, () => {
+    this.scheduler = new Scheduler(timed, writer, this.transitions, deps, () => this.update())
+    this.#deleteRetry = new Alarm(deps.clock, () => {
       this.fault = undefined
       this.update()
     })
-    this.cookbook.update(ledger.state.deleting !== undefined)
+    this.cookbook.update(writer.state.deleting !== undefined)
   }
 
   get name(): string {
-    return this.ledger.job
+    return this.writer.job
   }
 
-  get execution(): Execution | undefined {
-    return this.#stint?.execution
+  get activeRun(): Run | undefined {
+    return this.#stint?.activeRun
   }
 
   get priority(): number {
-    return this.home.definitions.jobs.get(this.name)?.value?.priority ?? 5
+    return this.deps.definitions.jobs.get(this.name)?.value?.priority ?? 5
   }
 
   get connection(): string | undefined {
@@ -105,10 +105,10 @@ export class Job implements Applicant {
     return this.#used.idsOutside(latest, kept).flatMap((id) => this.#used.retired(id) ?? [])
   }
 
-  get situation(): Situation {
-    const { run, paused, deleting } = this.ledger.state
+  get internalState(): InternalState {
+    const { run, paused, deleting } = this.writer.state
     if (deleting) return 'deleting'
-    if (this.home.definitions.retired.has(this.name)) return 'retired'
+    if (this.deps.definitions.retired.has(this.name)) return 'retired'
     if (this.cookbook.problem) return run ? 'blocked-run' : 'blocked'
     if (this.fault || paused === 'failure') return 'failed'
     if (paused) return 'paused'
@@ -118,8 +118,8 @@ export class Job implements Applicant {
 
   /** Whether it will do nothing more until someone acts, or its time comes. */
   get atRest(): boolean {
-    const { run, paused, deleting } = this.ledger.state
-    if (this.gone || (this.situation === 'retired' && !this.#stint)) return true
+    const { run, paused, deleting } = this.writer.state
+    if (this.gone || (this.internalState === 'retired' && !this.#stint)) return true
     return (
       !this.#stint && (!!this.fault || !!this.cookbook.problem || !!paused || !(run || deleting))
     )
@@ -128,7 +128,7 @@ export class Job implements Applicant {
   /** Waits at most `ms` for it to come to rest. */
   async rest(ms: number): Promise<void> {
     let late = false
-    const cancel = this.home.clock.after(ms, () => {
+    const cancel = this.deps.clock.after(ms, () => {
       late = true
       this.progress.changed()
     })
@@ -136,15 +136,15 @@ export class Job implements Applicant {
     cancel()
   }
 
-  takeUp(duty: Duty): Promise<void> {
-    this.#duty = duty
+  activate(role: Role): Promise<void> {
+    this.#role = role
     return this.#underLock(() => {})
   }
 
   /** Brings the job in line with its definition, its plugins and the time. */
   update(): Promise<void> {
     return this.#underLock(() => {}).catch((error) =>
-      this.home.log.error({ job: this.name }, messageOf(error)),
+      this.deps.log.error({ job: this.name }, messageOf(error)),
     )
   }
 
@@ -158,11 +158,11 @@ export class Job implements Applicant {
   async close(graceMs: number): Promise<void> {
     this.#closed = true
     this.progress.changed()
-    this.timetable.stop()
+    this.scheduler.stop()
     this.#deleteRetry.clear()
     this.#stint?.halt(graceMs, true)
     await this.#lock.run(() => this.#halt())
-    this.timetable.stop()
+    this.scheduler.stop()
   }
 
   start(request: RunRequest, command: 'start' | 'restart' = 'start'): Promise<string> {
@@ -170,8 +170,8 @@ export class Job implements Applicant {
       const { runId } = request
       const known =
         runId &&
-        (this.ledger.state.run?.runId === runId ||
-          (await findRun(this.home.store, this.name, runId)))
+        (this.writer.state.run?.runId === runId ||
+          (await findRun(this.deps.store, this.name, runId)))
       if (runId && known) return runId
       this.#require(command)
       return (await this.#begin(request)).runId
@@ -183,13 +183,13 @@ export class Job implements Applicant {
       await this.#halt()
       // The run may have ended by itself in the meantime.
       this.#require('pause')
-      await this.runs.pause('manual')
+      await this.transitions.pause('manual')
     })
   }
 
   resume(): Promise<void> {
     return this.#command('resume', async () => {
-      await this.runs.resume()
+      await this.transitions.resume()
       this.fault = undefined
     })
   }
@@ -207,16 +207,16 @@ export class Job implements Applicant {
     expected,
   }: Approval = {}): Promise<{ approved: number; runId?: string }> {
     return this.#command('approve-deletions', async () => {
-      const held = countOf(this.ledger.state, ...HELD_INDEXES)
+      const held = countOf(this.writer.state, ...HELD_INDEXES)
       if (expected !== undefined && held !== expected) {
         throw new TrawldError(
           'held_changed',
           `${held} deletions are held now, not ${expected}; look again`,
         )
       }
-      const { deletions, texts } = await approveHeld(this.ledger)
+      const { deletions, texts } = await approveHeld(this.writer)
       const approved = deletions + texts
-      const isFree = this.situation === 'idle' || this.situation === 'resting'
+      const isFree = this.internalState === 'idle' || this.internalState === 'resting'
       if (approved === 0 || !startRun || !isFree) return { approved }
       // No text is stored, so an approved one must be fetched again.
       const { runId } = await this.#begin({ kind: texts > 0 ? 'crawl' : 'deletions' })
@@ -226,7 +226,7 @@ export class Job implements Applicant {
 
   redeliver(): Promise<string> {
     return this.#command('redeliver', async () => {
-      const ids = outputIds(this.cookbook.latest as Recipe)
+      const ids = outputIds(this.cookbook.latest as ResolvedJob)
       const forgetHashes = ({ outputs }: JobState) => {
         for (const id of ids) outputs[id] = { ...outputs[id], epoch: (outputs[id]?.epoch ?? 0) + 1 }
       }
@@ -236,7 +236,7 @@ export class Job implements Applicant {
 
   resetCursor(): Promise<void> {
     return this.#command('reset-cursor', () =>
-      this.runs.change((state) => void delete state.cursor),
+      this.transitions.change((state) => void delete state.cursor),
     )
   }
 
@@ -247,13 +247,13 @@ export class Job implements Applicant {
 
   /** Removes its documents from the retired outputs of this name, or just forgets those outputs. */
   async deleteOutput(name: string, keepDocuments: boolean): Promise<void> {
-    const { ledger, home } = this
+    const { writer, deps } = this
     const outputs = this.retiredOutputs.filter((output) => output.name === name)
     if (outputs.length === 0) {
       throw new TrawldError('no_such_output', `${this.name} has no retired output "${name}"`)
     }
-    const settings = home.definitions.settingsOf(this.name)
-    const recipe = this.cookbook.latest ?? { settings, transformations: [], outputs: [] }
+    const settings = deps.definitions.settingsOf(this.name)
+    const resolved = this.cookbook.latest ?? { settings, transformations: [], outputs: [] }
     for (const output of outputs) {
       const check = () => {
         if (!this.#closed && this.retiredOutputs.some(({ id }) => id === output.id)) return
@@ -262,45 +262,45 @@ export class Job implements Applicant {
           `${name} is back on ${this.name}, or the daemon is stopping`,
         )
       }
-      await clearOutput({ ledger, home, used: this.#used, recipe, check }, output, keepDocuments)
+      await clearOutput({ writer, deps, used: this.#used, resolved, check }, output, keepDocuments)
     }
   }
 
   /** Stops these failures from making runs partial, for as long as their causes stay the same. */
   acceptFailures(filter: FailureFilter, accepted: boolean): Promise<number> {
     this.#refuseWhileDeleting()
-    return acceptFailures(this.ledger, filter, accepted)
+    return acceptFailures(this.writer, filter, accepted)
   }
 
   enqueue(items: ItemInput[]): Promise<number> {
     this.#refuseWhileDeleting()
-    return this.execution?.accepting
-      ? this.execution.queue.enqueueStanding(items)
-      : addStandingSeeds(this.ledger, items, this.home.clock.now())
+    return this.activeRun?.accepting
+      ? this.activeRun.queue.enqueueStanding(items)
+      : addStandingSeeds(this.writer, items, this.deps.clock.now())
   }
 
   async purge(filter: OutcomeFilter): Promise<number> {
     this.#refuseWhileDeleting()
-    const purged = await (this.execution
-      ? this.execution.queue.purge(filter)
-      : purge(this.ledger, filter))
+    const purged = await (this.activeRun
+      ? this.activeRun.queue.purge(filter)
+      : purge(this.writer, filter))
     const everything = filter.status === undefined && filter.code === undefined
-    return purged + (everything ? await dropStandingSeeds(this.ledger) : 0)
+    return purged + (everything ? await dropStandingSeeds(this.writer) : 0)
   }
 
   admit(): void {
-    const stint = new Stint(this.ledger, this.cookbook, this.runs, this.#used, this.home)
+    const stint = new Stint(this.writer, this.cookbook, this.transitions, this.#used, this.deps)
     this.#stint = stint
     stint.done = stint
       .run()
       .then((ending) => this.#conclude(ending))
       .catch((error) => {
         this.#noteFault(messageOf(error))
-        if (this.ledger.state.deleting) this.#retryDeleting(1000)
+        if (this.writer.state.deleting) this.#retryDeleting(1000)
       })
       .finally(() => {
         this.#stint = undefined
-        this.home.lanes.leave(this)
+        this.deps.lanes.leave(this)
         this.progress.changed()
         if (!stint.halted) this.update()
       })
@@ -309,14 +309,14 @@ export class Job implements Applicant {
   #require(command: Command): void {
     requireAllowed(
       this.name,
-      this.situation,
+      this.internalState,
       command,
-      this.cookbook.problem?.message ?? this.ledger.state.paused,
+      this.cookbook.problem?.message ?? this.writer.state.paused,
     )
   }
 
   #refuseWhileDeleting(): void {
-    if (this.ledger.state.deleting) {
+    if (this.writer.state.deleting) {
       throw new TrawldError('wrong_state', `${this.name} is being deleted`)
     }
   }
@@ -343,38 +343,38 @@ export class Job implements Applicant {
 
   async #advance(): Promise<void> {
     if (this.gone || this.#closed) return
-    const { cookbook, ledger, home } = this
-    if (!ledger.state.deleting && (await isReplaced(this.name, home))) await this.#delete(false)
-    if (ledger.state.deleting === 'records') return this.#vanish()
-    if (this.situation === 'retired') {
+    const { cookbook, writer, deps } = this
+    if (!writer.state.deleting && (await isReplaced(this.name, deps))) await this.#delete(false)
+    if (writer.state.deleting === 'records') return this.#vanish()
+    if (this.internalState === 'retired') {
       // Its run stays as it is, to go on if the job is put back.
       await this.#halt()
-      this.timetable.stop()
+      this.scheduler.stop()
       return cookbook.update(false)
     }
-    cookbook.update(ledger.state.deleting !== undefined)
-    if (this.#duty === 'none') return
+    cookbook.update(writer.state.deleting !== undefined)
+    if (this.#role === 'none') return
     if (cookbook.problem) await this.#halt()
-    else if (cookbook.kept) this.execution?.refresh(cookbook.kept)
+    else if (cookbook.kept) this.activeRun?.refresh(cookbook.kept)
     await this.#tellProblem()
 
-    const settings = home.definitions.jobs.get(this.name)?.value
-    if (ledger.state.deleting) {
-      if (!ledger.state.run && !this.#stint && cookbook.latest) {
+    const settings = deps.definitions.jobs.get(this.name)?.value
+    if (writer.state.deleting) {
+      if (!writer.state.run && !this.#stint && cookbook.latest) {
         await this.#begin({ kind: 'deletions' })
       }
-    } else if (this.#duty === 'timetable' && settings) {
-      await this.timetable.act(settings)
+    } else if (this.#role === 'schedules' && settings) {
+      await this.scheduler.act(settings)
     }
-    const { run, paused } = ledger.state
-    const isHeldUp = paused || cookbook.problem || this.fault || home.health.problem
-    if (run && !isHeldUp) home.lanes.join(this)
-    else if (!this.#stint) home.lanes.leave(this)
+    const { run, paused } = writer.state
+    const isHeldUp = paused || cookbook.problem || this.fault || deps.health.problem
+    if (run && !isHeldUp) deps.lanes.join(this)
+    else if (!this.#stint) deps.lanes.leave(this)
   }
 
   /** No timetable would come back to a job that is on its way out. */
   readonly #advanceAgain = (error: unknown): never => {
-    const isLeaving = this.ledger.state.deleting || this.home.definitions.renamed.has(this.name)
+    const isLeaving = this.writer.state.deleting || this.deps.definitions.renamed.has(this.name)
     if (isLeaving) this.#retryDeleting(1000)
     throw error
   }
@@ -385,7 +385,7 @@ export class Job implements Applicant {
     this.#toldProblem = problem
     if (!isNews) return
     const advice = 'It keeps its queue, and goes on by itself once that is mended.'
-    await this.home.herald.raise(
+    await this.deps.events.raise(
       { type: 'job.blocked', message: `${this.name} is blocked: ${problem}`, advice },
       this.name,
     )
@@ -394,11 +394,11 @@ export class Job implements Applicant {
   async #begin(request: RunRequest, more?: (state: JobState) => void): Promise<RunState> {
     await this.#halt()
     this.cookbook.kept = undefined
-    this.cookbook.update(this.ledger.state.deleting !== undefined)
+    this.cookbook.update(this.writer.state.deleting !== undefined)
     const { latest, problem } = this.cookbook
-    if (!latest) throw problem ?? this.home.definitions.missing('jobs', this.name)
-    if (!this.ledger.state.deleting) await this.#used.note(latest, this.cookbook.definitions)
-    const run = await this.runs.begin(request, definitionHash(latest), more)
+    if (!latest) throw problem ?? this.deps.definitions.missing('jobs', this.name)
+    if (!this.writer.state.deleting) await this.#used.note(latest, this.cookbook.definitions)
+    const run = await this.transitions.begin(request, definitionHash(latest), more)
     this.cookbook.kept = latest
     this.fault = undefined
     return run
@@ -407,7 +407,7 @@ export class Job implements Applicant {
   async #delete(keepDocuments: boolean): Promise<void> {
     await this.#halt()
     await this.#end({ result: 'aborted', error: 'the job is being deleted' })
-    await this.runs.change((state) => {
+    await this.transitions.change((state) => {
       if (keepDocuments || !state.counts.items) state.deleting = 'records'
       else state.deleting ??= 'documents'
     })
@@ -415,62 +415,62 @@ export class Job implements Applicant {
 
   async #halt(): Promise<void> {
     const stint = this.#stint
-    if (!stint) return this.home.lanes.leave(this)
+    if (!stint) return this.deps.lanes.leave(this)
     stint.halt(STOP_MS)
     await stint.done
   }
 
-  async #end(end: Parameters<Runs['end']>[0]): Promise<void> {
-    await this.runs.end(end)
+  async #end(end: Parameters<Transitions['end']>[0]): Promise<void> {
+    await this.transitions.end(end)
     this.cookbook.kept = undefined
     this.fault = undefined
   }
 
   async #conclude(ending: Ending): Promise<void> {
     if (ending.type === 'halted') return
-    const recipe = this.cookbook.kept as Recipe
-    if (this.ledger.state.deleting) return this.#afterDeleting(ending, recipe)
+    const resolved = this.cookbook.kept as ResolvedJob
+    if (this.writer.state.deleting) return this.#afterDeleting(ending, resolved)
     if (ending.type !== 'failed') {
-      await replaceOldJob(this.ledger, recipe.settings, this.home)
+      await replaceOldJob(this.writer, resolved.settings, this.deps)
       return this.#end({ result: 'finished' })
     }
     // The run is left as it is, to go on when the store does.
-    if (!(await this.home.health.check())) return this.#noteFault(ending.reason)
-    const suspend = recipe.settings.onFailure === 'suspend'
+    if (!(await this.deps.health.check())) return this.#noteFault(ending.reason)
+    const suspend = resolved.settings.onFailure === 'suspend'
     await this.#end({ result: 'failed', error: ending.reason, suspend })
   }
 
-  async #afterDeleting(ending: Ending, { settings }: Recipe): Promise<void> {
-    const refused = this.ledger.state.run?.totals.failed
+  async #afterDeleting(ending: Ending, { settings }: ResolvedJob): Promise<void> {
+    const refused = this.writer.state.run?.totals.failed
     if (ending.type !== 'failed' && !refused) {
-      return this.runs.change((state) => {
+      return this.transitions.change((state) => {
         state.deleting = 'records'
       })
     }
     this.#noteFault(
       ending.type === 'failed' ? ending.reason : `an output refused ${refused} deletions`,
     )
-    await this.runs.change(({ run }) => void delete run?.totals.failed)
+    await this.transitions.change(({ run }) => void delete run?.totals.failed)
     this.#retryDeleting(settings.retry.delay)
   }
 
   #retryDeleting(firstDelay: number): void {
     const delay = Math.max(firstDelay, 100) * 2 ** this.#deleteTries++
-    this.#deleteRetry.set(this.home.clock.now() + Math.min(delay, LONGEST_DELETE_RETRY))
+    this.#deleteRetry.set(this.deps.clock.now() + Math.min(delay, MAX_DELETE_RETRY_MS))
   }
 
   async #vanish(): Promise<void> {
-    this.timetable.stop()
+    this.scheduler.stop()
     this.#deleteRetry.clear()
-    this.home.lanes.leave(this)
-    await this.home.forget(this.name)
+    this.deps.lanes.leave(this)
+    await this.deps.forget(this.name)
     this.gone = true
   }
 
   #noteFault(error: string): void {
-    const { run } = this.ledger.state
-    this.home.log.error({ job: this.name }, error)
-    const endedAt = new Date(this.home.clock.now()).toISOString()
-    if (run) this.fault = { ...this.runs.summary(run), result: 'failed', error, endedAt }
+    const { run } = this.writer.state
+    this.deps.log.error({ job: this.name }, error)
+    const endedAt = new Date(this.deps.clock.now()).toISOString()
+    if (run) this.fault = { ...this.transitions.summary(run), result: 'failed', error, endedAt }
   }
 }

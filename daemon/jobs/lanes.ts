@@ -1,6 +1,6 @@
 import type { Lanes as LaneSettings } from '../config/config-schema.ts'
 
-export interface Applicant {
+export interface LaneClient {
   readonly name: string
   readonly priority: number
   /** The connection whose throttles it shares with other jobs. */
@@ -22,8 +22,8 @@ export abstract class Lanes {
   #lanes: LaneSettings = []
 
   abstract get idle(): boolean
-  abstract join(applicant: Applicant): void
-  abstract leave(applicant: Applicant): void
+  abstract join(client: LaneClient): void
+  abstract leave(client: LaneClient): void
   /** The lane of each slot that is held. */
   protected abstract get taken(): number[]
   /** Lets in those that there is room for. */
@@ -67,21 +67,21 @@ export abstract class Lanes {
 }
 
 export class LocalLanes extends Lanes {
-  readonly #waiting = new Set<Applicant>()
+  readonly #waiting = new Set<LaneClient>()
   /** The lane in which each holds a slot. */
-  readonly #running = new Map<Applicant, number>()
+  readonly #running = new Map<LaneClient, number>()
 
   get idle(): boolean {
     return this.#running.size + this.#waiting.size === 0
   }
 
-  join(applicant: Applicant): void {
-    if (!this.#running.has(applicant)) this.#waiting.add(applicant)
+  join(client: LaneClient): void {
+    if (!this.#running.has(client)) this.#waiting.add(client)
     this.admit()
   }
 
-  leave(applicant: Applicant): void {
-    const wasHere = this.#running.delete(applicant) || this.#waiting.delete(applicant)
+  leave(client: LaneClient): void {
+    const wasHere = this.#running.delete(client) || this.#waiting.delete(client)
     if (!wasHere) return
     this.admit()
     if (this.idle) this.onIdle()
@@ -93,10 +93,10 @@ export class LocalLanes extends Lanes {
 
   protected admit(): void {
     for (let next = this.next(this.#waiting); next; next = this.next(this.#waiting)) {
-      const [applicant, lane] = next
-      this.#waiting.delete(applicant)
-      this.#running.set(applicant, lane.priority)
-      applicant.admit()
+      const [client, lane] = next
+      this.#waiting.delete(client)
+      this.#running.set(client, lane.priority)
+      client.admit()
     }
   }
 }

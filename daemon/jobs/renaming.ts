@@ -1,44 +1,52 @@
 import type { JobSettings } from '../config/job-schema.ts'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
 import { isTooMany, whyIncomplete } from '../sync/rules/deletion.ts'
 
-async function whyOldJobStays(ledger: Ledger, old: string, settings: JobSettings, home: Home) {
-  const { state } = ledger
+async function whyOldJobStays(
+  writer: JobWriter,
+  old: string,
+  settings: JobSettings,
+  deps: DaemonContext,
+) {
+  const { state } = writer
   const run = state.run as RunState
-  const { origin, value } = home.definitions.jobs.get(old) ?? {}
+  const { origin, value } = deps.definitions.jobs.get(old) ?? {}
   if (origin === 'file') return 'it is still in the file'
-  if (value?.renamedFrom === ledger.job) return 'each of the two is renamed from the other'
+  if (value?.renamedFrom === writer.job) return 'each of the two is renamed from the other'
   const incomplete = whyIncomplete(run)
   if (incomplete) return `this run was not complete (${incomplete})`
   if (run.totals.failed || countOf(state, ...HELD_INDEXES) > 0) return 'this run was partial'
 
-  const documents = countOf(await home.store.job(old).state(), 'documents')
+  const documents = countOf(await deps.store.job(old).state(), 'documents')
   const doomed = documents - countOf(state, 'documents')
   const isTooFew = isTooMany({ doomed, documents, added: 0 }, settings)
   return isTooFew ? `it has ${doomed} more documents than this job` : undefined
 }
 
 /** After a run that got through: has the job that this one was renamed from deleted, if that is safe. */
-export async function replaceOldJob(ledger: Ledger, settings: JobSettings, home: Home) {
+export async function replaceOldJob(writer: JobWriter, settings: JobSettings, deps: DaemonContext) {
   const { renamedFrom: old } = settings
-  const { job, state } = ledger
+  const { job, state } = writer
   if (old === undefined || state.replaced === old || state.run?.kind !== 'crawl') return
-  const exists = home.definitions.knows(old)
-  const why = exists && (await whyOldJobStays(ledger, old, settings, home))
-  if (why) return home.log.warn({ job }, `The job ${old} is not deleted yet, since ${why}`)
+  const exists = deps.definitions.knows(old)
+  const why = exists && (await whyOldJobStays(writer, old, settings, deps))
+  if (why) return deps.log.warn({ job }, `The job ${old} is not deleted yet, since ${why}`)
 
   // Noted once, so that a later job of the old name is safe. The row reaches whoever leads that job.
-  await ledger.commit(({ state, rows }) => {
+  await writer.commit(({ state, rows }) => {
     state.replaced = old
     if (exists) rows.push({ table: 'replaced', key: old, value: job })
   })
-  if (exists) await home.wake(old)
+  if (exists) await deps.wake(old)
 }
 
-export async function isReplaced(job: string, { definitions, store }: Home): Promise<boolean> {
+export async function isReplaced(
+  job: string,
+  { definitions, store }: DaemonContext,
+): Promise<boolean> {
   const mayBe = definitions.renamed.has(job) && definitions.jobs.get(job)?.origin !== 'file'
   return mayBe && (await store.get('replaced', job)) !== undefined
 }

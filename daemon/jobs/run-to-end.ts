@@ -12,23 +12,24 @@ export interface RunOptions {
 export async function ensureRun(job: Job, { mode, approveDeletions }: RunOptions): Promise<string> {
   if (job.cookbook.problem) throw job.cookbook.problem
   if (approveDeletions) await job.approveDeletions({ startRun: false })
-  const { run } = job.ledger.state
-  const { situation } = job
+  const { run } = job.writer.state
+  const { internalState } = job
   const resumable =
-    run?.kind === 'crawl' && situation !== 'failed' && (mode ?? run.mode) === run.mode
+    run?.kind === 'crawl' && internalState !== 'failed' && (mode ?? run.mode) === run.mode
   if (!resumable) return job.start({ mode }, 'restart')
-  if (situation === 'paused') await job.resume()
+  if (internalState === 'paused') await job.resume()
   return run.runId
 }
 
 /** For a process that does not serve: carries out the job's run, and resolves to its summary. */
 export async function runToEnd(job: Job, options: RunOptions): Promise<RunSummary> {
-  await job.takeUp('none')
+  await job.activate('none')
   await ensureRun(job, options)
-  await job.takeUp('runs')
+  await job.activate('runs')
   await job.progress.until(() => job.atRest)
-  const { run, lastRun, paused } = job.ledger.state
+  const { run, lastRun, paused } = job.writer.state
   return (
-    job.fault ?? (run && paused !== 'failure' ? job.runs.summary(run) : (lastRun as RunSummary))
+    job.fault ??
+    (run && paused !== 'failure' ? job.transitions.summary(run) : (lastRun as RunSummary))
   )
 }

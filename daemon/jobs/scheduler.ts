@@ -1,9 +1,9 @@
 import { Alarm } from '../async.ts'
 import type { JobSettings } from '../config/job-schema.ts'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import { digest } from '../digest.ts'
 import type { RunRequest } from '../run/summary.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { JobState } from '../store/records.ts'
 import { dueTime } from '../sync/rules/revisit.ts'
 import {
@@ -14,58 +14,58 @@ import {
   schedulesOf,
   takeDue,
 } from './schedule.ts'
-import type { Situation } from './states.ts'
-import type { Runs } from './transitions.ts'
+import type { InternalState } from './states.ts'
+import type { Transitions } from './transitions.ts'
 
 /** Timers stand still while a machine sleeps, so a far-off time is checked again this often. */
-const LONGEST_WAIT = 600_000
+const MAX_WAIT_MS = 600_000
 /** If the store cannot be written, what was due is tried again this soon. */
 const RETRY_MS = 30_000
 const NEVER = Number.POSITIVE_INFINITY
 
 /** What the timetable does to its job. It is called with the job's lock held. */
-export interface Timed {
-  readonly situation: Situation
+export interface ScheduledJob {
+  readonly internalState: InternalState
   begin(request: RunRequest, more?: (state: JobState) => void): Promise<unknown>
   halt(): Promise<void>
 }
 
 /** Everything that a job does because of the time: schedules, windows, revisits and staleness. */
-export class Timetable {
+export class Scheduler {
   readonly #alarm: Alarm
   /** Revisits that fall due close together share a runner. */
   #revisitsFrom = 0
 
   constructor(
-    private readonly job: Timed,
-    private readonly ledger: Ledger,
-    private readonly runs: Runs,
-    private readonly home: Home,
-    ring: () => void,
+    private readonly job: ScheduledJob,
+    private readonly writer: JobWriter,
+    private readonly transitions: Transitions,
+    private readonly deps: DaemonContext,
+    onDue: () => void,
   ) {
-    this.#alarm = new Alarm(home.clock, ring)
+    this.#alarm = new Alarm(deps.clock, onDue)
   }
 
   nextStart(settings: JobSettings): number {
-    const now = this.home.clock.now()
+    const now = this.deps.clock.now()
     return Math.max(nextStart(schedulesOf(settings), this.#marks(settings, now), now), now)
   }
 
   /** Does what is due, and sets the alarm for the next thing. */
   async act(settings: JobSettings): Promise<void> {
     this.#alarm.clear()
-    const now = this.home.clock.now()
+    const now = this.deps.clock.now()
     this.#alarm.set(now + RETRY_MS)
     const times = [
       await this.#closeWindow(now),
       await this.#startDue(settings, now),
       await this.#revisit(settings, now),
       await this.#raiseStale(settings, now),
-      this.ledger.state.paused ? NEVER : (this.ledger.state.run?.closesAt ?? NEVER),
+      this.writer.state.paused ? NEVER : (this.writer.state.run?.closesAt ?? NEVER),
     ]
     const next = Math.min(...times.filter((time) => time > now))
     this.#alarm.clear()
-    if (next < NEVER) this.#alarm.set(Math.min(next, now + LONGEST_WAIT))
+    if (next < NEVER) this.#alarm.set(Math.min(next, now + MAX_WAIT_MS))
   }
 
   stop(): void {
@@ -73,26 +73,27 @@ export class Timetable {
   }
 
   #marks(settings: JobSettings, now: number): Marks {
-    const { scheduled = {}, lastRun } = this.ledger.state
+    const { scheduled = {}, lastRun } = this.writer.state
     return marksFor(schedulesOf(settings), scheduled, lastRun && Date.parse(lastRun.startedAt), now)
   }
 
   async #closeWindow(now: number): Promise<number> {
-    const { run, paused } = this.ledger.state
+    const { run, paused } = this.writer.state
     if (paused || !run?.closesAt || run.closesAt > now) return NEVER
     await this.job.halt()
-    if (this.ledger.state.run && !this.ledger.state.paused) await this.runs.pause('window')
+    if (this.writer.state.run && !this.writer.state.paused) await this.transitions.pause('window')
     return NEVER
   }
 
   async #startDue(settings: JobSettings, now: number): Promise<number> {
-    const { situation } = this.job
-    const { run, paused, scheduled = {} } = this.ledger.state
+    const { internalState } = this.job
+    const { run, paused, scheduled = {} } = this.writer.state
     const schedules = schedulesOf(settings)
     const known = this.#marks(settings, now)
     // What falls due while a job cannot run is made up, once, when it can.
-    const isHeld = paused === 'manual' || situation === 'blocked' || situation === 'blocked-run'
-    const isGoing = !paused && situation !== 'failed'
+    const isHeld =
+      paused === 'manual' || internalState === 'blocked' || internalState === 'blocked-run'
+    const isGoing = !paused && internalState !== 'failed'
     const busyWith = run?.kind === 'crawl' && isGoing ? run.mode : undefined
     const { marks, start } =
       isHeld || (run?.kind === 'deletions' && isGoing)
@@ -102,17 +103,17 @@ export class Timetable {
       state.scheduled = marks
     }
     const resumes = start && paused === 'window' && !isMoreThorough(start.mode, run?.mode ?? 'full')
-    if (resumes) await this.runs.resume(start.closesAt, mark)
+    if (resumes) await this.transitions.resume(start.closesAt, mark)
     else if (start) await this.job.begin(start, mark)
-    else if (digest(marks) !== digest(scheduled)) await this.runs.change(mark)
+    else if (digest(marks) !== digest(scheduled)) await this.transitions.change(mark)
     const times = schedules.map((schedule) => nextStart([schedule], marks, now))
     return Math.min(...times.filter((time) => time > now))
   }
 
   async #revisit({ continuous }: JobSettings, now: number): Promise<number> {
-    if (!continuous || this.job.situation !== 'resting' || this.ledger.state.run) return NEVER
-    const [first] = await this.ledger.reader.indexed('revisit', { limit: 1 })
-    const [record] = first ? await this.ledger.reader.items([first.id]) : []
+    if (!continuous || this.job.internalState !== 'resting' || this.writer.state.run) return NEVER
+    const [first] = await this.writer.reader.indexed('revisit', { limit: 1 })
+    const [record] = first ? await this.writer.reader.items([first.id]) : []
     const gap = Math.min(continuous.recrawl / 4, 60_000)
     this.#revisitsFrom = Math.min(this.#revisitsFrom, now + gap)
     const due = Math.max(record?.revisit ? dueTime(record.revisit, now) : NEVER, this.#revisitsFrom)
@@ -123,22 +124,22 @@ export class Timetable {
   }
 
   async #raiseStale({ staleAfter }: JobSettings, now: number): Promise<number> {
-    const { state } = this.ledger
+    const { state } = this.writer
     // Times that are yet to come were noted while the clock was wrong.
     const [freshAt, staleAt = 0] = [state.freshAt, state.staleAt].map((time) =>
       time !== undefined && time <= now ? time : undefined,
     )
     if (!staleAfter || (freshAt !== undefined && staleAt > freshAt)) return NEVER
     if (freshAt !== undefined && freshAt + staleAfter > now) return freshAt + staleAfter
-    const { job } = this.ledger
-    await this.runs.change((state, news) => {
+    const { job } = this.writer
+    await this.transitions.change((state, drafts) => {
       if (freshAt === undefined) {
         state.freshAt = now
         state.staleAt = undefined
         return
       }
       state.staleAt = now
-      news.push({
+      drafts.push({
         type: 'job.stale',
         run: state.lastRun,
         message: `No run of ${job} has got through since ${new Date(freshAt).toISOString()}`,

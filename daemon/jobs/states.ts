@@ -12,7 +12,7 @@ export const jobStates = [
 export type State = (typeof jobStates)[number]
 
 /** The states as the table tells them apart. `resting` is a continuous job between its normal runs. */
-export type Situation = State | 'resting' | 'failed' | 'blocked-run'
+export type InternalState = State | 'resting' | 'failed' | 'blocked-run'
 
 export const commands = [
   'start',
@@ -32,7 +32,7 @@ export type Command = (typeof commands)[number]
  * becomes `running` when a slot is free; `running` becomes `idle`, or `failed`, or `paused` when
  * its window closes; and a job is blocked for as long as a plugin of its is missing.
  */
-export const transitions: Record<Situation, Partial<Record<Command, Situation>>> = {
+export const commandTable: Record<InternalState, Partial<Record<Command, InternalState>>> = {
   idle: { start: 'queued', restart: 'queued', redeliver: 'queued', 'reset-cursor': 'idle' },
   resting: {
     start: 'queued',
@@ -58,32 +58,32 @@ export const transitions: Record<Situation, Partial<Record<Command, Situation>>>
   deleting: {},
 }
 
-const shownAs: Partial<Record<Situation, State>> = {
+const shownAs: Partial<Record<InternalState, State>> = {
   resting: 'idle',
   failed: 'paused',
   'blocked-run': 'blocked',
 }
 
-export function stateOf(situation: Situation): State {
-  return shownAs[situation] ?? (situation as State)
+export function stateOf(internalState: InternalState): State {
+  return shownAs[internalState] ?? (internalState as State)
 }
 
 /** Any job can be deleted, and any that will run again can have its held deletions approved. */
-export function allowedCommands(situation: Situation): Command[] {
-  const isOver = situation === 'deleting' || situation === 'retired'
+export function allowedCommands(internalState: InternalState): Command[] {
+  const isOver = internalState === 'deleting' || internalState === 'retired'
   const always: Command[] = isOver ? ['delete'] : ['approve-deletions', 'delete']
-  return [...(Object.keys(transitions[situation]) as Command[]), ...always]
+  return [...(Object.keys(commandTable[internalState]) as Command[]), ...always]
 }
 
 export function requireAllowed(
   job: string,
-  situation: Situation,
+  internalState: InternalState,
   command: Command,
   why?: string,
 ): void {
-  const allowed = allowedCommands(situation)
+  const allowed = allowedCommands(internalState)
   if (allowed.includes(command)) return
-  const state = `${stateOf(situation)}${why ? ` (${why})` : ''}`
+  const state = `${stateOf(internalState)}${why ? ` (${why})` : ''}`
   throw new TrawldError(
     'wrong_state',
     `cannot ${command} ${job}: it is ${state}; it allows ${allowed.join(', ')}`,

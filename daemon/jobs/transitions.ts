@@ -1,41 +1,41 @@
 import type { RunSummary } from 'trawld/sdk'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import {
   beginRun,
+  type EventDraft,
   endRun,
-  type News,
-  newsOfEnd,
+  eventsOfEnd,
   type RunEnd,
   type RunRequest,
   summarize,
 } from '../run/summary.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { JobState, RunState } from '../store/records.ts'
 import type { Row } from '../store/store.ts'
 import { historyRow, trimHistory } from './history.ts'
 
 /** Changes to a job's state, each stored together with the notices and history that it gives rise to. */
-export class Runs {
+export class Transitions {
   constructor(
-    private readonly ledger: Ledger,
-    private readonly home: Home,
+    private readonly writer: JobWriter,
+    private readonly deps: DaemonContext,
   ) {}
 
-  async change<T>(apply: (state: JobState, news: News[], rows: Row[]) => T): Promise<T> {
-    const { herald } = this.home
-    const [result, announcements] = await this.ledger.commit(({ state, rows }) => {
-      const news: News[] = []
-      const result = apply(state, news, rows)
-      const announcements = news.map((one) => herald.prepare(one, this.ledger.job))
-      rows.push(...announcements.flatMap((announcement) => announcement.rows))
-      return [result, announcements] as const
+  async change<T>(apply: (state: JobState, drafts: EventDraft[], rows: Row[]) => T): Promise<T> {
+    const { events } = this.deps
+    const [result, preparedEvents] = await this.writer.commit(({ state, rows }) => {
+      const drafts: EventDraft[] = []
+      const result = apply(state, drafts, rows)
+      const preparedEvents = drafts.map((one) => events.prepare(one, this.writer.job))
+      rows.push(...preparedEvents.flatMap((prepared) => prepared.rows))
+      return [result, preparedEvents] as const
     })
-    for (const announcement of announcements) herald.publish(announcement)
+    for (const prepared of preparedEvents) events.publish(prepared)
     return result
   }
 
-  summary(run: RunState, state = this.ledger.state): RunSummary {
-    return summarize(this.ledger.job, state, run, this.home.clock.now())
+  summary(run: RunState, state = this.writer.state): RunSummary {
+    return summarize(this.writer.job, state, run, this.deps.clock.now())
   }
 
   /** Begins a run in place of any that is there. */
@@ -45,40 +45,40 @@ export class Runs {
     more?: (state: JobState) => void,
     why = 'a new run took its place',
   ) {
-    return this.change((state, news, rows) => {
-      this.#end(state, news, rows, { result: 'aborted', error: why })
+    return this.change((state, drafts, rows) => {
+      this.#end(state, drafts, rows, { result: 'aborted', error: why })
       more?.(state)
-      return beginRun(state, request, definition, this.home.clock.now())
+      return beginRun(state, request, definition, this.deps.clock.now())
     })
   }
 
   async end(end: RunEnd): Promise<void> {
-    await this.change((state, news, rows) => this.#end(state, news, rows, end))
-    await trimHistory(this.home.store, this.ledger.job, this.home.definitions.config.keepRuns)
+    await this.change((state, drafts, rows) => this.#end(state, drafts, rows, end))
+    await trimHistory(this.deps.store, this.writer.job, this.deps.definitions.config.keepRuns)
   }
 
   /** Announces that the run has its slot, the first time that it has. */
   async started(): Promise<void> {
-    if (this.ledger.state.run?.begun) return
-    await this.change((state, news) => {
+    if (this.writer.state.run?.begun) return
+    await this.change((state, drafts) => {
       const { run } = state
       if (!run) return
       run.begun = true
       if (run.kind !== 'crawl') return
-      news.push({
+      drafts.push({
         type: 'run.started',
         run: this.summary(run, state),
-        message: `A ${run.mode} run of ${this.ledger.job} started`,
+        message: `A ${run.mode} run of ${this.writer.job} started`,
       })
     })
   }
 
   pause(reason: 'manual' | 'window'): Promise<void> {
-    return this.change((state, news) => {
+    return this.change((state, drafts) => {
       if (state.paused === reason) return
       state.paused = reason
-      const { job } = this.ledger
-      news.push({
+      const { job } = this.writer
+      drafts.push({
         type: 'run.paused',
         run: state.run && this.summary(state.run, state),
         message: `${job} is paused${reason === 'window' ? ', since its window has closed' : ''}`,
@@ -91,28 +91,28 @@ export class Runs {
   }
 
   resume(closesAt?: number, more?: (state: JobState) => void): Promise<void> {
-    return this.change((state, news) => {
+    return this.change((state, drafts) => {
       more?.(state)
       state.paused = undefined
       if (state.run) state.run.closesAt = closesAt
-      news.push({
+      drafts.push({
         type: 'run.resumed',
         run: state.run && this.summary(state.run, state),
-        message: `${this.ledger.job} is resumed`,
+        message: `${this.writer.job} is resumed`,
       })
     })
   }
 
-  #end(state: JobState, news: News[], rows: Row[], end: RunEnd): void {
+  #end(state: JobState, drafts: EventDraft[], rows: Row[], end: RunEnd): void {
     const { run, paused } = state
     state.paused = undefined
     if (!run) return
-    const summary = endRun(this.ledger.job, state, run, end, this.home.clock.now())
+    const summary = endRun(this.writer.job, state, run, end, this.deps.clock.now())
     // A suspended run has been reported already, and revisits are too many to report.
     const reported = paused === 'failure' || (run.kind === 'revisit' && end.result !== 'failed')
     if (reported || (state.deleting && run.kind === 'deletions')) return
     state.lastRun = summary
     rows.push(historyRow(run.number, summary))
-    news.push(...newsOfEnd(summary))
+    drafts.push(...eventsOfEnd(summary))
   }
 }

@@ -3,14 +3,14 @@ import { stepObjectSchema, stepSchema } from '../config/job-schema.ts'
 import { isRecord, mapValues } from '../config/json-schema.ts'
 import { readValue } from '../config/read-value.ts'
 import { maskOptions, secretsIn } from '../config/secrets.ts'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
-import { outputIds, type Recipe } from '../definitions/resolve-job.ts'
-import { type ResolvedStep, resolveStep, type StepSetting } from '../definitions/resolve-step.ts'
+import { outputIds, type ResolvedJob } from '../definitions/resolve-job.ts'
+import { type ResolveContext, type ResolvedStep, resolveStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
 import { hasParts } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, LastUsed, UsedOutput } from '../store/records.ts'
 
 const KEPT_SETTINGS = [
@@ -51,19 +51,19 @@ export class UsedOutputs {
   #used: LastUsed
 
   constructor(
-    private readonly ledger: Ledger,
-    private readonly home: Home,
+    private readonly writer: JobWriter,
+    private readonly deps: DaemonContext,
   ) {
-    this.#used = home.definitions.stored.lastUsed.get(ledger.job) ?? { outputs: {} }
+    this.#used = deps.definitions.stored.lastUsed.get(writer.job) ?? { outputs: {} }
   }
 
   /** Stores the outputs of a recipe, as written in the definitions that it was made from. */
-  async note(recipe: Recipe, definitions: Definitions): Promise<void> {
+  async note(resolved: ResolvedJob, definitions: Definitions): Promise<void> {
     const { file, data, baseDir } = definitions.config
-    const { origin, written } = definitions.jobs.get(this.ledger.job) ?? {}
+    const { origin, written } = definitions.jobs.get(this.writer.job) ?? {}
     const { outputs: steps = 'search', ...keys } = Object(written)
-    const current = outputIds(recipe).map((id, at): [string, UsedOutput] => {
-      const output = recipe.outputs[at] as ResolvedStep
+    const current = outputIds(resolved).map((id, at): [string, UsedOutput] => {
+      const output = resolved.outputs[at] as ResolvedStep
       const connection = definitions.connections.get(output.connection ?? '')?.written
       const parts = [[steps].flat()[at], connection].map(withoutTransformations)
       const masked = parts.map((part) => maskOptions(part, output.plugin.configSchema))
@@ -79,11 +79,11 @@ export class UsedOutputs {
     }
     if (digest(used) === digest(before)) return
     for (const id of Object.keys(before.outputs)) {
-      const isOff = !outputIds(recipe).includes(id)
+      const isOff = !outputIds(resolved).includes(id)
       if (isOff && !(await this.#holdsAnything(id))) delete used.outputs[id]
     }
     await this.#store(JSON.parse(JSON.stringify(used)))
-    if (before.pathBase === true) this.home.company.announce()
+    if (before.pathBase === true) this.deps.coordinator.broadcastChange()
   }
 
   async forget(id: string): Promise<void> {
@@ -92,8 +92,8 @@ export class UsedOutputs {
   }
 
   /** The identities of the outputs that are on none of these recipes. */
-  idsOutside(...recipes: (Recipe | undefined)[]): string[] {
-    const current = recipes.flatMap((recipe) => (recipe ? outputIds(recipe) : []))
+  idsOutside(...versions: (ResolvedJob | undefined)[]): string[] {
+    const current = versions.flatMap((resolved) => (resolved ? outputIds(resolved) : []))
     return Object.keys(this.#used.outputs).filter((id) => !current.includes(id))
   }
 
@@ -107,14 +107,14 @@ export class UsedOutputs {
     return match && { id, name: match.connection ?? match.plugin.name, resolve: () => match }
   }
 
-  get #setting(): StepSetting {
-    return this.home.definitions.settingFor(this.ledger.job, this.home.catalog)
+  get #context(): ResolveContext {
+    return this.deps.definitions.resolveContextFor(this.writer.job, this.deps.catalog)
   }
 
   #resolve(id: string, written: unknown, connection: unknown): ResolvedStep {
-    const setting = this.#setting
-    const path = ['jobs', this.ledger.job, 'outputs']
-    const source = { baseDir: setting.baseDir, path }
+    const context = this.#context
+    const path = ['jobs', this.writer.job, 'outputs']
+    const source = { baseDir: context.baseDir, path }
     const step = readValue(stepSchema, written, source)
     // A connection that still leads to the same place has the newest password.
     const live = connection !== undefined && this.#identified(id, step)
@@ -123,17 +123,17 @@ export class UsedOutputs {
       connection === undefined
         ? {}
         : { [step.use]: readValue(stepObjectSchema, connection, source) }
-    const resolved = resolveStep('output', step, path, {
-      ...setting,
+    const output = resolveStep('output', step, path, {
+      ...context,
       connections,
       locate: undefined,
     })
-    this.home.scrubber.learn(secretsIn(resolved.options, resolved.plugin.configSchema))
-    return resolved
+    this.deps.scrubber.learn(secretsIn(output.options, output.plugin.configSchema))
+    return output
   }
 
   #matching(id: string): ResolvedStep | undefined {
-    const defined = [...this.home.definitions.jobs.values()]
+    const defined = [...this.deps.definitions.jobs.values()]
     for (const step of [
       { use: 'search' },
       ...defined.flatMap(({ value }) => value?.outputs ?? []),
@@ -147,8 +147,8 @@ export class UsedOutputs {
   /** The step under today's connections, if it is the output with this identity. */
   #identified(id: string, step: { use: string }): ResolvedStep | undefined {
     try {
-      const resolved = resolveStep('output', step, [], this.#setting)
-      return resolved.identity === id ? resolved : undefined
+      const output = resolveStep('output', step, [], this.#context)
+      return output.identity === id ? output : undefined
     } catch (error) {
       if (error instanceof TrawldError) return undefined
       throw error
@@ -157,12 +157,12 @@ export class UsedOutputs {
 
   async #holdsAnything(id: string): Promise<boolean> {
     const holds = ({ deliveries }: ItemRecord) => hasParts(deliveries?.[id]?.parts)
-    return !(await this.ledger.pages('all', holds).next()).done
+    return !(await this.writer.pages('all', holds).next()).done
   }
 
   async #store(value: LastUsed): Promise<void> {
-    const { ledger } = this
-    await ledger.commit(({ rows }) => void rows.push({ table: 'lastUsed', key: ledger.job, value }))
+    const { writer } = this
+    await writer.commit(({ rows }) => void rows.push({ table: 'lastUsed', key: writer.job, value }))
     this.#used = value
   }
 }

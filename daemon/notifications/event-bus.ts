@@ -1,10 +1,10 @@
 import type { TrawldEvent } from 'trawld/sdk'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import { eventsWanted, resolveStep, throughConnection } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { messageOf } from '../errors.ts'
-import type { News } from '../run/summary.ts'
-import { type Announcement, type Notice, Outbox } from './outbox.ts'
+import type { EventDraft } from '../run/summary.ts'
+import { type Notice, Outbox, type PreparedEvent } from './outbox.ts'
 
 const NOTIFY_MS = 60_000
 const warnings: TrawldEvent['type'][] = [
@@ -17,22 +17,22 @@ const warnings: TrawldEvent['type'][] = [
 ]
 
 /** Brings events to the log, to listeners, and to the notifications that want them. */
-export class Herald {
+export class EventBus {
   readonly listeners = new Set<(event: TrawldEvent) => void>()
   /** Told of the events of other daemons. */
-  readonly overhearers = new Set<(event: TrawldEvent) => void>()
+  readonly remoteListeners = new Set<(event: TrawldEvent) => void>()
   readonly outbox: Outbox
 
-  constructor(private readonly home: Omit<Home, 'herald'>) {
-    this.outbox = new Outbox(home.store, home.clock, home.log, home.company, (notice) =>
+  constructor(private readonly deps: Omit<DaemonContext, 'herald'>) {
+    this.outbox = new Outbox(deps.store, deps.clock, deps.log, deps.coordinator, (notice) =>
       this.#send(notice),
     )
   }
 
-  prepare(news: News, job?: string): Announcement {
-    const { definitions, clock, scrubber } = this.home
+  prepare(drafts: EventDraft, job?: string): PreparedEvent {
+    const { definitions, clock, scrubber } = this.deps
     const time = new Date(clock.now()).toISOString()
-    const event: TrawldEvent = { ...news, message: scrubber.scrub(news.message), time, job }
+    const event: TrawldEvent = { ...drafts, message: scrubber.scrub(drafts.message), time, job }
 
     // An event of the whole daemon goes once to each target, however many jobs name that target.
     const notices = new Map<string, Notice>()
@@ -53,41 +53,41 @@ export class Herald {
     return { event, rows: [...notices.values()].map((notice) => this.outbox.rowFor(notice)) }
   }
 
-  publish({ event, rows }: Announcement): void {
+  publish({ event, rows }: PreparedEvent): void {
     const level = warnings.includes(event.type)
       ? 'warn'
       : event.type === 'daemon.idle'
         ? 'debug'
         : 'info'
-    this.home.log[level]({ job: event.job, event: event.type }, event.message)
+    this.deps.log[level]({ job: event.job, event: event.type }, event.message)
     for (const listener of this.listeners) listener(event)
     this.outbox.post(rows)
   }
 
   /** For an event that goes with no other change to the store. */
-  async raise(news: News, job?: string): Promise<void> {
-    const announcement = this.prepare(news, job)
-    const { store, log, health } = this.home
+  async raise(drafts: EventDraft, job?: string): Promise<void> {
+    const prepared = this.prepare(drafts, job)
+    const { store, log, health } = this.deps
     // A store that hangs must not hold up the news of that.
     if (!health.problem)
-      await store.write(announcement.rows).catch((error) => log.error(messageOf(error)))
-    this.publish(announcement)
+      await store.write(prepared.rows).catch((error) => log.error(messageOf(error)))
+    this.publish(prepared)
   }
 
   async #send({ event, job, position, use, step: kept }: Notice): Promise<void> {
-    const { definitions, catalog, errands } = this.home
+    const { definitions, catalog, pluginCalls } = this.deps
     const settings = definitions.jobs.get(job)?.value
     const steps = settings?.notifications ?? []
     const step = kept ?? [steps[position], ...steps].find((candidate) => candidate?.use === use)
     // The notification has been taken off the job since.
     if (!step) return
     const path = ['jobs', job, 'notifications', position]
-    await errands.call(
-      resolveStep('notification', step, path, definitions.settingFor(job, catalog)),
+    await pluginCalls.call(
+      resolveStep('notification', step, path, definitions.resolveContextFor(job, catalog)),
       {
         method: 'notify',
         argument: event,
-        surroundings: definitions.surroundingsFor(job),
+        jobContext: definitions.jobContextFor(job),
         timeout: Math.min(settings?.itemTimeout ?? NOTIFY_MS, NOTIFY_MS),
       },
     )

@@ -3,7 +3,7 @@ import type { TrawldEvent } from 'trawld/sdk'
 import { Condition, sleep } from '../async.ts'
 import type { Clock } from '../clock.ts'
 import type { StepDefinition } from '../config/job-schema.ts'
-import type { Company } from '../coordinator.ts'
+import type { Coordinator } from '../coordinator.ts'
 import { messageOf } from '../errors.ts'
 import type { Logger } from '../log.ts'
 import { toFailure } from '../runner/failure.ts'
@@ -26,13 +26,13 @@ export interface Notice {
 }
 
 /** An event, with the notices that must be stored before it is published. */
-export interface Announcement {
+export interface PreparedEvent {
   event: TrawldEvent
   rows: Row<Notice>[]
 }
 
 /** Bounds what a dead target can pile up. */
-const MOST_OWED = 1000
+const MAX_OWED = 1000
 
 /** Notices, stored in the commit that gives rise to them, and sent in order for each target. */
 export class Outbox {
@@ -47,7 +47,7 @@ export class Outbox {
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly log: Logger,
-    private readonly company: Company,
+    private readonly coordinator: Coordinator,
     private readonly send: (notice: Notice) => Promise<void>,
   ) {
     // Every target that is waiting to try again listens to it.
@@ -55,7 +55,7 @@ export class Outbox {
   }
 
   rowFor(notice: Notice): Row<Notice> {
-    const key = `${sortable(this.clock.now())}${sortable(++this.#serial)}/${this.company.tag}`
+    const key = `${sortable(this.clock.now())}${sortable(++this.#serial)}/${this.coordinator.tag}`
     return { table: 'outbox', key, value: notice }
   }
 
@@ -64,7 +64,7 @@ export class Outbox {
     this.resumed = true
     for await (const { key, value } of rowsOf<Notice>(this.store, 'outbox')) {
       const [, tag = ''] = key.split('/')
-      if (this.company.inherits(tag, value.job)) this.post([{ table: 'outbox', key, value }])
+      if (this.coordinator.inherits(tag, value.job)) this.post([{ table: 'outbox', key, value }])
     }
   }
 
@@ -74,7 +74,7 @@ export class Outbox {
       const target = `${row.value?.job}/${row.value?.position}`
       const line = this.#lines.get(target)
       if (!line) void this.#work(target, [row])
-      else if (!line.some(({ key }) => key === row.key) && line.push(row) > MOST_OWED) {
+      else if (!line.some(({ key }) => key === row.key) && line.push(row) > MAX_OWED) {
         void this.#drop(line.splice(1, 1)[0] as Row<Notice>, 'too many are waiting')
       }
     }

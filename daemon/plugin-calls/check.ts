@@ -1,4 +1,4 @@
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
 import { resolveConnection } from '../definitions/editing.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
@@ -22,9 +22,9 @@ async function checkStep(
   step: ResolvedStep,
   job: string,
   definitions: Definitions,
-  home: Home,
+  deps: DaemonContext,
 ): Promise<CheckResult> {
-  const { errands, scrubber } = home
+  const { pluginCalls, scrubber } = deps
   const about = {
     job: job || undefined,
     connection: step.connection,
@@ -33,9 +33,9 @@ async function checkStep(
   }
   const timeout = Math.min(definitions.jobs.get(job)?.value?.itemTimeout ?? CHECK_MS, CHECK_MS)
   try {
-    const answer = await errands.call(step, {
+    const answer = await pluginCalls.call(step, {
       method: 'check',
-      surroundings: definitions.surroundingsFor(job),
+      jobContext: definitions.jobContextFor(job),
       timeout,
     })
     return { ...about, ok: true, tested: answer !== undefined }
@@ -47,18 +47,18 @@ async function checkStep(
 export async function checkConnection(
   name: string,
   definitions: Definitions,
-  home: Home,
+  deps: DaemonContext,
 ): Promise<CheckResult> {
-  return checkStep(resolveConnection(name, definitions, home), '', definitions, home)
+  return checkStep(resolveConnection(name, definitions, deps), '', definitions, deps)
 }
 
 /** Tests every step of a job as the job uses it. A mistake in its definition is thrown. */
 export async function checkJob(
   job: string,
   definitions: Definitions,
-  home: Home,
+  deps: DaemonContext,
 ): Promise<CheckResult[]> {
-  const { steps } = resolveJob(job, definitions, home.catalog)
-  await home.errands.validate(steps, definitions.settingFor(job, home.catalog).locate)
-  return Promise.all(steps.map((step) => checkStep(step, job, definitions, home)))
+  const { steps } = resolveJob(job, definitions, deps.catalog)
+  await deps.pluginCalls.validate(steps, definitions.resolveContextFor(job, deps.catalog).locate)
+  return Promise.all(steps.map((step) => checkStep(step, job, definitions, deps)))
 }

@@ -4,10 +4,10 @@ import { ConfigError, type Locate } from '../config/problems.ts'
 import { forRunner, type ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import type { Logger } from '../log.ts'
-import type { Errand, Launcher, LaunchOptions, Runner } from '../runner/protocol.ts'
+import type { Invocation, Launcher, LaunchOptions, Runner } from '../runner/protocol.ts'
 import type { Services } from '../runner/services.ts'
 
-const MOST_RUNNERS = 16
+const MAX_RUNNERS = 16
 /** A runner stays for the next search or notice, and then an idle daemon has none. */
 const IDLE_MS = 5000
 const CLOSE_MS = 1000
@@ -20,7 +20,7 @@ interface Kept {
 }
 
 /** Calls to plugins outside a run. Each target gets a runner, so one that hangs holds up no other. */
-export class Errands {
+export class PluginCalls {
   readonly #kept = new Map<string, Kept>()
   readonly #room = new Condition()
   #closed = false
@@ -36,7 +36,7 @@ export class Errands {
   async validate(steps: ResolvedStep[], locate?: Locate): Promise<void> {
     if (steps.length === 0) return
     const codes = steps.map(({ plugin }) => plugin.code)
-    const runner = this.launcher.launch({ patience: VALIDATE_MS, codes })
+    const runner = this.launcher.launch({ stallTimeout: VALIDATE_MS, codes })
     const cancel = this.clock.after(VALIDATE_MS, () => runner.kill())
     try {
       const problems = []
@@ -45,7 +45,7 @@ export class Errands {
         const key = digest([step.plugin.source, step.plugin.kind, step.plugin.name, step.options])
         if (seen.has(key)) continue
         seen.add(key)
-        const found = await runner.peer.call('validate', forRunner(step))
+        const found = await runner.rpc.call('validate', forRunner(step))
         problems.push(...found.map(({ path, message }) => ({ path: step.pathOf(path), message })))
       }
       if (problems.length > 0) throw new ConfigError(problems, locate)
@@ -58,13 +58,13 @@ export class Errands {
   /** Resolves to nothing if the plugin lacks the method. */
   async call(
     step: ResolvedStep,
-    errand: Omit<Errand, 'step'>,
+    invocation: Omit<Invocation, 'step'>,
   ): Promise<{ result?: unknown } | undefined> {
     const { source, kind, name, build } = step.plugin
     const key = digest([source, kind, name, build, step.options])
-    while (!this.#kept.has(key) && this.#kept.size >= MOST_RUNNERS) {
+    while (!this.#kept.has(key) && this.#kept.size >= MAX_RUNNERS) {
       const isIdle = ([, { calls }]: [string, Kept]) => calls === 0
-      await this.#room.until(() => this.#kept.size < MOST_RUNNERS || [...this.#kept].some(isIdle))
+      await this.#room.until(() => this.#kept.size < MAX_RUNNERS || [...this.#kept].some(isIdle))
       const idle = [...this.#kept].find(isIdle)
       if (idle) void this.#dismiss(...idle)
     }
@@ -72,11 +72,11 @@ export class Errands {
 
     const kept =
       this.#kept.get(key) ??
-      this.#start(key, { patience: errand.timeout, codes: [step.plugin.code] })
+      this.#start(key, { stallTimeout: invocation.timeout, codes: [step.plugin.code] })
     kept.cancelIdle?.()
     kept.calls++
     try {
-      return await kept.runner.peer.call('errand', { ...errand, step: forRunner(step) })
+      return await kept.runner.rpc.call('invoke', { ...invocation, step: forRunner(step) })
     } finally {
       if (--kept.calls === 0 && this.#kept.get(key) === kept) {
         kept.cancelIdle = this.clock.after(IDLE_MS, () => void this.#dismiss(key, kept))
@@ -92,7 +92,7 @@ export class Errands {
 
   #start(key: string, options: LaunchOptions): Kept {
     const runner = this.launcher.launch(options)
-    runner.peer.handlers = { ...this.services.for(runner, this.log), throttle: () => 0 }
+    runner.rpc.handlers = { ...this.services.for(runner, this.log), throttle: () => 0 }
     const kept = { runner, calls: 0 }
     this.#kept.set(key, kept)
     void runner.ended.then(() => this.#forget(key, kept))
@@ -107,7 +107,7 @@ export class Errands {
 
   async #dismiss(key: string, kept: Kept): Promise<void> {
     this.#forget(key, kept)
-    await endsWithin(this.clock, CLOSE_MS, kept.runner.peer.call('close'))
+    await endsWithin(this.clock, CLOSE_MS, kept.runner.rpc.call('close'))
     kept.runner.kill()
   }
 }

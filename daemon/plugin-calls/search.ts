@@ -1,6 +1,6 @@
 import type { SearchHit, SearchQuery } from 'trawld/sdk'
 import type { StepDefinition } from '../config/job-schema.ts'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
 import { resolveStep, throughConnection } from '../definitions/resolve-step.ts'
 import { TrawldError } from '../errors.ts'
@@ -18,17 +18,17 @@ export function hiddenJobs({ jobs, retired, connectionSteps }: Definitions): str
 /** Asks the `search` output, in a runner, so that a slow query cannot stall the daemon. */
 export async function search(
   query: SearchQuery,
-  { definitions, catalog, errands }: Home,
+  { definitions, catalog, pluginCalls }: DaemonContext,
 ): Promise<SearchHit[]> {
-  const setting = { ...definitions.settingFor('', catalog), connections: {} }
-  const step = resolveStep('output', { use: 'search' }, [], setting)
-  const surroundings = definitions.surroundingsFor('')
+  const context = { ...definitions.resolveContextFor('', catalog), connections: {} }
+  const step = resolveStep('output', { use: 'search' }, [], context)
+  const jobContext = definitions.jobContextFor('')
   const { jobs } = query
   const exceptJobs = [...(query.exceptJobs ?? []), ...hiddenJobs(definitions)]
-  const answer = await errands.call(step, {
+  const answer = await pluginCalls.call(step, {
     method: 'search',
     argument: { ...query, exceptJobs, job: jobs?.length === 1 ? jobs[0] : undefined },
-    surroundings,
+    jobContext,
     timeout: SEARCH_MS,
   })
   if (!answer) {

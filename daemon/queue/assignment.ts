@@ -1,15 +1,15 @@
 import { holdsParts } from '../store/indexes.ts'
-import type { Circumstances } from '../sync/plan.ts'
+import type { RuleContext } from '../sync/plan.ts'
 import type { Assignment } from '../sync/results.ts'
 import { isCurrent, trustedParts } from '../sync/rules/delivery.ts'
 import { hasExpired } from '../sync/rules/revisit.ts'
-import type { Lease } from './buffers.ts'
+import type { QueuedItem } from './buffers.ts'
 
 /** What a runner is told of an item. It sees a version only if that version can be trusted. */
-export function assignmentOf({ turn, record }: Lease, at: Circumstances): Assignment {
+export function assignmentOf({ turn, record }: QueuedItem, ctx: RuleContext): Assignment {
   // A version may rest on carried data, which no parent keeps up for an unlinked item.
   const hasStaleData = record.unlinked && record.carried
-  const trusted = at.run.mode !== 'full' && !hasStaleData && isCurrent(record, at.plan)
+  const trusted = ctx.run.mode !== 'full' && !hasStaleData && isCurrent(record, ctx.plan)
   return {
     turn,
     id: record.id,
@@ -19,7 +19,7 @@ export function assignmentOf({ turn, record }: Lease, at: Circumstances): Assign
     indexed: holdsParts(record),
     hadLinks: record.links && true,
     attempt: (record.tries ?? 0) + 1,
-    held: trustedParts(record, at.plan),
-    expired: hasExpired(record, at) ? record.dated?.hash : undefined,
+    held: trustedParts(record, ctx.plan),
+    expired: hasExpired(record, ctx) ? record.dated?.hash : undefined,
   }
 }

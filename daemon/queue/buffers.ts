@@ -1,16 +1,16 @@
-import { type Line, lineOf, linePrefix } from '../store/indexes.ts'
+import { type Partition, partitionOf, partitionPrefix } from '../store/indexes.ts'
 import type { ItemRecord } from '../store/records.ts'
 
 /** A queued item that this daemon holds. `record` is kept as last committed. */
-export interface Lease {
+export interface QueuedItem {
   turn: number
   record: ItemRecord
 }
 
 /** The leased head of one line. */
-export interface Stock extends Line {
+export interface PartitionBuffer extends Partition {
   key: string
-  leases: Lease[]
+  items: QueuedItem[]
   /** The store may have more. */
   more: boolean
   /** A commit has added to the line since its last read began, which that read may have missed. */
@@ -18,19 +18,19 @@ export interface Stock extends Line {
 }
 
 /** Bounds memory, and the cost of a turn, when a crawl has very many bins. */
-const MOST_STOCKS = 1000
+const MAX_BUFFERS = 1000
 
 /** Items leased ahead of need, so that handing one out never waits for the store. */
-export class Supply {
+export class Buffers {
   /** By priority, highest first; each in the order of whose turn it is. */
-  readonly #levels = new Map<number, Map<string, Stock>>(
+  readonly #levels = new Map<number, Map<string, PartitionBuffer>>(
     [10, 9, 8, 7, 6, 5, 4, 3, 2, 1].map((priority) => [priority, new Map()]),
   )
   /** Lines that wait for room among the stocks. */
-  readonly #backlog = new Map<string, Line>()
+  readonly #backlog = new Map<string, Partition>()
   #size = 0
 
-  get levels(): Iterable<Map<string, Stock>> {
+  get levels(): Iterable<Map<string, PartitionBuffer>> {
     return this.#levels.values()
   }
 
@@ -38,56 +38,57 @@ export class Supply {
     return this.#size
   }
 
-  get stocks(): Stock[] {
+  get all(): PartitionBuffer[] {
     return [...this.levels].flatMap((level) => [...level.values()])
   }
 
   /** Notes that the store has ready items in a line. */
-  offer(line: Line): void {
-    const key = linePrefix(line)
-    const known = this.#levels.get(line.priority)?.has(key)
-    if (known || this.#size < MOST_STOCKS) {
-      Object.assign(this.#stock(line), { more: true, offered: true })
-    } else this.#backlog.set(key, line)
+  offer(partition: Partition): void {
+    const key = partitionPrefix(partition)
+    const known = this.#levels.get(partition.priority)?.has(key)
+    if (known || this.#size < MAX_BUFFERS) {
+      Object.assign(this.#buffer(partition), { more: true, offered: true })
+    } else this.#backlog.set(key, partition)
   }
 
   /** Puts back, at the head of their lines, leases that were handed out and not started. */
-  giveBack(leases: Lease[]): void {
-    for (const lease of leases.toReversed()) this.#stock(lineOf(lease.record)).leases.unshift(lease)
+  giveBack(items: QueuedItem[]): void {
+    for (const item of items.toReversed())
+      this.#buffer(partitionOf(item.record)).items.unshift(item)
   }
 
   /** Sends a stock to the back of its level. Once empty, it makes way for a line that waits. */
-  rotate(stock: Stock): void {
-    const level = this.#levels.get(stock.priority)
-    if (!level?.delete(stock.key)) return
-    if (stock.leases.length > 0 || (stock.more && this.#backlog.size === 0)) {
-      level.set(stock.key, stock)
+  rotate(buffer: PartitionBuffer): void {
+    const level = this.#levels.get(buffer.priority)
+    if (!level?.delete(buffer.key)) return
+    if (buffer.items.length > 0 || (buffer.more && this.#backlog.size === 0)) {
+      level.set(buffer.key, buffer)
       return
     }
     this.#size--
-    if (stock.more) this.#backlog.set(stock.key, { bin: stock.bin, priority: stock.priority })
+    if (buffer.more) this.#backlog.set(buffer.key, { bin: buffer.bin, priority: buffer.priority })
     const [next] = this.#backlog
-    if (next) this.#stock(next[1])
+    if (next) this.#buffer(next[1])
   }
 
   /** Adds what the store leased from a line. */
-  restock(line: Line, leases: Lease[], more: boolean): void {
-    const stock = this.#stock(line)
-    stock.leases.push(...leases)
-    stock.more = more || stock.offered
-    if (stock.leases.length === 0) this.rotate(stock)
+  append(partition: Partition, items: QueuedItem[], more: boolean): void {
+    const buffer = this.#buffer(partition)
+    buffer.items.push(...items)
+    buffer.more = more || buffer.offered
+    if (buffer.items.length === 0) this.rotate(buffer)
   }
 
-  #stock({ bin, priority }: Line): Stock {
-    const key = linePrefix({ bin, priority })
+  #buffer({ bin, priority }: Partition): PartitionBuffer {
+    const key = partitionPrefix({ bin, priority })
     const level = this.#levels.get(priority)
-    let stock = level?.get(key)
-    if (!stock) {
+    let buffer = level?.get(key)
+    if (!buffer) {
       const more = this.#backlog.delete(key)
-      stock = { key, bin, priority, leases: [], more, offered: more }
-      level?.set(key, stock)
+      buffer = { key, bin, priority, items: [], more, offered: more }
+      level?.set(key, buffer)
       this.#size++
     }
-    return stock
+    return buffer
   }
 }

@@ -1,36 +1,36 @@
 import { Alarm } from '../async.ts'
 import type { Clock } from '../clock.ts'
-import type { Line } from '../store/indexes.ts'
-import type { Circumstances, Plan } from '../sync/plan.ts'
-import type { Strand } from '../sync/results.ts'
+import type { Partition } from '../store/indexes.ts'
+import type { Plan, RuleContext } from '../sync/plan.ts'
+import type { WorkBatch } from '../sync/results.ts'
 import { assignmentOf } from './assignment.ts'
-import type { Lease, Stock } from './buffers.ts'
+import type { PartitionBuffer, QueuedItem } from './buffers.ts'
 import type { EventLocks } from './event-locks.ts'
-import { LinkDraft } from './link-writer.ts'
-import type { Feeder } from './prefetcher.ts'
+import { LinkWriter } from './link-writer.ts'
+import type { Prefetcher } from './prefetcher.ts'
 import type { BinLimit, Bins } from './throttles.ts'
 
 /** A runner, as far as handing out work goes. */
-export interface Worker {
+export interface Consumer {
   readonly plan: Plan
   /** The daemon that it runs under. The job's concurrency applies to each. */
-  readonly site: object
+  readonly provider: object
   /** How many strands it can hold; none while it starts, or once it is retiring. */
   capacity: number
   /** A crash would cost the seeding, so it is given no suspect. */
   seeding: boolean
-  send(strand: Strand): void
+  send(batch: WorkBatch): void
   /** Asks for the items that it has not started. */
   recall(): Promise<void>
 }
 
 /** An item from when it is handed to a runner until its report is applied. */
-export interface Flight {
-  lease: Lease
-  worker: Worker
+export interface InFlight {
+  item: QueuedItem
+  runner: Consumer
   /** The `dataHash` that it was handed out with. */
   data?: string
-  links: LinkDraft
+  links: LinkWriter
 }
 
 export interface Limits {
@@ -39,50 +39,50 @@ export interface Limits {
 }
 
 /** A strand holds about this much work: enough to hide a round trip, too little to strand any. */
-const STRAND_MS = 100
-const LONGEST_STRAND = 256
-const MOST_STOCKED = 8000
+const BATCH_MS = 100
+const MAX_BATCH_LENGTH = 256
+const MAX_PREFETCHED = 8000
 
 /** Hands items to runners: by priority, bins in turn, within the job's and the bins' limits. */
 export class Dispatcher {
-  readonly flights = new Map<number, Flight>()
+  readonly inFlight = new Map<number, InFlight>()
   /** Ids that were in a runner when it died. Each is processed alone, to find the guilty one. */
   readonly suspects = new Set<string>()
   /** While above zero, nothing is handed out. */
   holds = 0
 
   /** Each worker's strands: their bins, sizes and starts, by id. */
-  readonly #workers = new Map<Worker, Map<number, { bin: string; size: number; at: number }>>()
+  readonly #runners = new Map<Consumer, Map<number, { bin: string; size: number; at: number }>>()
   /** The worker that takes suspects, and nothing else while it has one or one waits. */
-  #isolator?: Worker
+  #isolator?: Consumer
   #isolated?: number
-  #sites = 1
-  #strandIds = 0
-  #itemMs = STRAND_MS
+  #providers = 1
+  #batchIds = 0
+  #itemMs = BATCH_MS
   #scheduled = false
   readonly #alarm: Alarm
 
   constructor(
-    private readonly feeder: Feeder,
+    private readonly prefetcher: Prefetcher,
     private readonly locks: EventLocks,
     private readonly bins: Bins,
     private readonly clock: Clock,
-    private readonly run: Circumstances['run'],
+    private readonly run: RuleContext['run'],
     public limits: Limits,
   ) {
     this.#alarm = new Alarm(clock, this.wake)
     bins.listeners.add(this.wake)
   }
 
-  get strands(): number {
+  get batches(): number {
     let count = 0
-    for (const strands of this.#workers.values()) count += strands.size
+    for (const batches of this.#runners.values()) count += batches.size
     return count
   }
 
   /** How many strands the job may have at once, over all the daemons that work on it. */
   get slots(): number {
-    return this.limits.concurrency * this.#sites
+    return this.limits.concurrency * this.#providers
   }
 
   readonly wake = (): void => {
@@ -91,65 +91,65 @@ export class Dispatcher {
     this.clock.soon(() => {
       this.#scheduled = false
       while (this.#handOut());
-      this.feeder.feed()
+      this.prefetcher.refill()
     })
   }
 
   /** How many leases a line needs in stock to keep its slots busy while the next are read. */
-  wanted({ bin }: Line): number {
+  wanted({ bin }: Partition): number {
     const limit = this.limits.of(bin)
-    const slots = Math.min(this.slots, limit.concurrency ?? MOST_STOCKED)
-    const share = Math.ceil(MOST_STOCKED / this.feeder.supply.size)
-    return Math.max(Math.min(slots * this.#strandLength(limit) * 4, share), 4)
+    const slots = Math.min(this.slots, limit.concurrency ?? MAX_PREFETCHED)
+    const share = Math.ceil(MAX_PREFETCHED / this.prefetcher.buffers.size)
+    return Math.max(Math.min(slots * this.#batchLength(limit) * 4, share), 4)
   }
 
-  add(worker: Worker): void {
-    this.#workers.set(worker, new Map())
-    this.#countSites()
+  add(runner: Consumer): void {
+    this.#runners.set(runner, new Map())
+    this.#countProviders()
     this.wake()
   }
 
   /** Forgets a worker that has ended, and returns the items that it never reported on. */
-  remove(worker: Worker): Flight[] {
-    for (const { bin } of this.#workers.get(worker)?.values() ?? []) {
+  remove(runner: Consumer): InFlight[] {
+    for (const { bin } of this.#runners.get(runner)?.values() ?? []) {
       this.bins.leave(bin, this.clock.now())
     }
-    this.#workers.delete(worker)
-    this.#countSites()
-    if (this.#isolator === worker) this.#isolator = undefined
-    this.locks.release((holder) => holder.worker === worker)
-    return this.flightsOf(worker)
+    this.#runners.delete(runner)
+    this.#countProviders()
+    if (this.#isolator === runner) this.#isolator = undefined
+    this.locks.release((holder) => holder.runner === runner)
+    return this.inFlightAt(runner)
   }
 
-  flightsOf(worker: Worker): Flight[] {
-    return [...this.flights.values()].filter((flight) => flight.worker === worker)
+  inFlightAt(runner: Consumer): InFlight[] {
+    return [...this.inFlight.values()].filter((entry) => entry.runner === runner)
   }
 
   /** Takes back the items of a strand that were not started. */
-  strandShortened(worker: Worker, id: number, turns: number[]): void {
-    const strand = this.#workers.get(worker)?.get(id)
-    if (!strand) return
-    strand.size -= turns.length
+  batchShortened(runner: Consumer, id: number, turns: number[]): void {
+    const batch = this.#runners.get(runner)?.get(id)
+    if (!batch) return
+    batch.size -= turns.length
     this.giveBack(turns)
   }
 
-  strandEnded(worker: Worker, id: number): void {
-    const strand = this.#workers.get(worker)?.get(id)
-    if (!strand) return
+  batchEnded(runner: Consumer, id: number): void {
+    const batch = this.#runners.get(runner)?.get(id)
+    if (!batch) return
     const now = this.clock.now()
-    if (strand.size > 0) this.#itemMs = 0.8 * this.#itemMs + (0.2 * (now - strand.at)) / strand.size
-    this.#workers.get(worker)?.delete(id)
-    this.bins.leave(strand.bin, now)
+    if (batch.size > 0) this.#itemMs = 0.8 * this.#itemMs + (0.2 * (now - batch.at)) / batch.size
+    this.#runners.get(runner)?.delete(id)
+    this.bins.leave(batch.bin, now)
   }
 
   giveBack(turns: number[]): void {
-    const leases = turns.flatMap((turn) => this.flights.get(turn)?.lease ?? [])
-    for (const turn of turns) this.land(turn)
-    this.feeder.supply.giveBack(leases)
+    const items = turns.flatMap((turn) => this.inFlight.get(turn)?.item ?? [])
+    for (const turn of turns) this.release(turn)
+    this.prefetcher.buffers.giveBack(items)
   }
 
-  land(turn: number): void {
-    this.flights.delete(turn)
+  release(turn: number): void {
+    this.inFlight.delete(turn)
     if (this.#isolated === turn) {
       this.#isolated = undefined
       this.#isolator = undefined
@@ -163,12 +163,12 @@ export class Dispatcher {
   }
 
   async recall(): Promise<void> {
-    await Promise.allSettled([...this.#workers.keys()].map((worker) => worker.recall()))
+    await Promise.allSettled([...this.#runners.keys()].map((runner) => runner.recall()))
   }
 
   /** Hands one item to a caller that will not wait, whatever the job's concurrency. */
-  handTo(worker: Worker): boolean {
-    return this.#workers.has(worker) && worker !== this.#isolator && this.#handOut(worker)
+  handTo(runner: Consumer): boolean {
+    return this.#runners.has(runner) && runner !== this.#isolator && this.#handOut(runner)
   }
 
   close(): void {
@@ -177,48 +177,49 @@ export class Dispatcher {
     this.bins.listeners.delete(this.wake)
   }
 
-  #strandLength({ rate }: BinLimit): number {
+  #batchLength({ rate }: BinLimit): number {
     if (rate) return 1
-    return Math.max(1, Math.min(Math.floor(STRAND_MS / this.#itemMs), LONGEST_STRAND))
+    return Math.max(1, Math.min(Math.floor(BATCH_MS / this.#itemMs), MAX_BATCH_LENGTH))
   }
 
-  #countSites(): void {
-    this.#sites = new Set([...this.#workers.keys()].map(({ site }) => site)).size || 1
+  #countProviders(): void {
+    this.#providers = new Set([...this.#runners.keys()].map(({ provider }) => provider)).size || 1
   }
 
-  #room(worker: Worker): number {
-    let atSite = 0
-    for (const [{ site }, { size }] of this.#workers) if (site === worker.site) atSite += size
-    const own = this.#workers.get(worker)?.size ?? worker.capacity
-    return Math.min(worker.capacity - own, this.limits.concurrency - atSite)
+  #room(runner: Consumer): number {
+    let atProvider = 0
+    for (const [{ provider }, { size }] of this.#runners)
+      if (provider === runner.provider) atProvider += size
+    const own = this.#runners.get(runner)?.size ?? runner.capacity
+    return Math.min(runner.capacity - own, this.limits.concurrency - atProvider)
   }
 
-  #leastBusy(test: (worker: Worker) => boolean): Worker | undefined {
-    let best: [Worker, number] | undefined
-    for (const [worker, { size }] of this.#workers) {
-      if (test(worker) && (!best || size < best[1])) best = [worker, size]
+  #leastBusy(test: (runner: Consumer) => boolean): Consumer | undefined {
+    let best: [Consumer, number] | undefined
+    for (const [runner, { size }] of this.#runners) {
+      if (test(runner) && (!best || size < best[1])) best = [runner, size]
     }
     return best?.[0]
   }
 
   /** Hands out one strand, and tells whether it could. */
-  #handOut(asker?: Worker): boolean {
-    const jobSlots = asker ? 1 : this.slots - this.strands
+  #handOut(requester?: Consumer): boolean {
+    const jobSlots = requester ? 1 : this.slots - this.batches
     if (this.holds > 0 || jobSlots <= 0) return false
-    for (const level of this.feeder.supply.levels) {
-      let awaitingStock = false
-      for (const stock of level.values()) {
-        if (!this.#isOpen(stock)) continue
-        if (stock.leases.length === 0) awaitingStock ||= stock.more
-        else if (this.#handOutFrom(stock, jobSlots, asker)) return true
+    for (const level of this.prefetcher.buffers.levels) {
+      let isBeingRead = false
+      for (const buffer of level.values()) {
+        if (!this.#isOpen(buffer)) continue
+        if (buffer.items.length === 0) isBeingRead ||= buffer.more
+        else if (this.#handOutFrom(buffer, jobSlots, requester)) return true
       }
       // Lower priorities must not slip ahead while these are being read from the store.
-      if (awaitingStock) return false
+      if (isBeingRead) return false
     }
     return false
   }
 
-  #isOpen({ bin }: Line): boolean {
+  #isOpen({ bin }: Partition): boolean {
     if (this.bins.freeSlots(bin, this.limits.of(bin)) <= 0) return false
     const now = this.clock.now()
     const opensAt = this.bins.opensAt(bin, now)
@@ -227,65 +228,66 @@ export class Dispatcher {
     return false
   }
 
-  #handOutFrom(stock: Stock, jobSlots: number, asker?: Worker): boolean {
-    const { leases, bin } = stock
-    const head = leases[0] as Lease
-    if (this.feeder.leases.get(head.turn) !== head) {
-      leases.shift()
+  #handOutFrom(buffer: PartitionBuffer, jobSlots: number, requester?: Consumer): boolean {
+    const { items, bin } = buffer
+    const head = items[0] as QueuedItem
+    if (this.prefetcher.items.get(head.turn) !== head) {
+      items.shift()
     } else if (this.locks.blocks(head.record)) {
-      this.locks.park(leases.shift() as Lease)
+      this.locks.park(items.shift() as QueuedItem)
     } else if (this.suspects.has(head.record.id)) {
-      const worker = this.#idleIsolator(asker)
-      if (!worker) return false
+      const runner = this.#idleIsolator(requester)
+      if (!runner) return false
       this.#isolated = head.turn
-      this.#send(worker, bin, leases.splice(0, 1))
+      this.#send(runner, bin, items.splice(0, 1))
     } else {
-      const worker = asker ?? this.#leastBusy((w) => w !== this.#isolator && this.#room(w) > 0)
-      if (!worker) return false
+      const runner = requester ?? this.#leastBusy((w) => w !== this.#isolator && this.#room(w) > 0)
+      if (!runner) return false
       const limit = this.limits.of(bin)
-      const slots = Math.min(jobSlots, this.bins.freeSlots(bin, limit), this.#room(worker))
-      const fair = asker ? 1 : Math.ceil(leases.length / slots)
-      this.#send(worker, bin, this.#takeStrand(leases, Math.min(fair, this.#strandLength(limit))))
+      const slots = Math.min(jobSlots, this.bins.freeSlots(bin, limit), this.#room(runner))
+      const fair = requester ? 1 : Math.ceil(items.length / slots)
+      this.#send(runner, bin, this.#takeBatch(items, Math.min(fair, this.#batchLength(limit))))
     }
-    this.feeder.supply.rotate(stock)
+    this.prefetcher.buffers.rotate(buffer)
     return true
   }
 
   /** An item that needs a decision at the moment it starts can only lead a strand. */
-  #takeStrand(leases: Lease[], most: number): Lease[] {
-    const end = leases.findIndex(
+  #takeBatch(items: QueuedItem[], most: number): QueuedItem[] {
+    const end = items.findIndex(
       ({ turn, record }, index) =>
         index >= most ||
         (index > 0 &&
-          (record.after || this.suspects.has(record.id) || !this.feeder.leases.has(turn))),
+          (record.after || this.suspects.has(record.id) || !this.prefetcher.items.has(turn))),
     )
-    return leases.splice(0, end < 0 ? leases.length : end)
+    return items.splice(0, end < 0 ? items.length : end)
   }
 
-  #idleIsolator(asker?: Worker): Worker | undefined {
+  #idleIsolator(requester?: Consumer): Consumer | undefined {
     if (this.#isolated !== undefined) return undefined
-    const suitable = (worker: Worker) =>
-      (worker.capacity > 0 || worker === asker) && !worker.seeding
-    const chosen = asker ?? (this.#isolator?.capacity ? this.#isolator : this.#leastBusy(suitable))
+    const suitable = (runner: Consumer) =>
+      (runner.capacity > 0 || runner === requester) && !runner.seeding
+    const chosen =
+      requester ?? (this.#isolator?.capacity ? this.#isolator : this.#leastBusy(suitable))
     if (!chosen || !suitable(chosen)) return undefined
-    const idle = this.flightsOf(chosen).length === 0
-    if (idle || !asker) this.#isolator = chosen
+    const idle = this.inFlightAt(chosen).length === 0
+    if (idle || !requester) this.#isolator = chosen
     return idle ? chosen : undefined
   }
 
-  #send(worker: Worker, bin: string, leases: Lease[]): void {
+  #send(runner: Consumer, bin: string, items: QueuedItem[]): void {
     const now = this.clock.now()
-    const id = ++this.#strandIds
+    const id = ++this.#batchIds
     this.bins.enter(bin, this.limits.of(bin), now)
-    this.#workers.get(worker)?.set(id, { bin, size: leases.length, at: now })
+    this.#runners.get(runner)?.set(id, { bin, size: items.length, at: now })
 
-    const at = { plan: worker.plan, run: this.run, now }
-    const items = leases.map((lease) => {
-      const { record } = lease
-      const links = new LinkDraft(record.id)
-      this.flights.set(lease.turn, { lease, worker, data: record.dataHash, links })
-      return assignmentOf(lease, at)
+    const at = { plan: runner.plan, run: this.run, now }
+    const assignments = items.map((item) => {
+      const { record } = item
+      const links = new LinkWriter(record.id)
+      this.inFlight.set(item.turn, { item, runner, data: record.dataHash, links })
+      return assignmentOf(item, at)
     })
-    worker.send({ id, items, suspect: worker === this.#isolator || undefined })
+    runner.send({ id, items: assignments, suspect: runner === this.#isolator || undefined })
   }
 }

@@ -1,35 +1,35 @@
 import type { ItemInput, ItemSpec } from 'trawld/sdk'
 import { amend } from '../store/amend.ts'
 import type { ItemRecord } from '../store/records.ts'
-import type { Batch } from '../store/transaction.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { PAGES_AT_ONCE } from '../sync/linked-ids.ts'
-import type { Circumstances, HopLimits } from '../sync/plan.ts'
+import type { HopLimits, RuleContext } from '../sync/plan.ts'
 import { totalHops } from '../sync/rules/hops.ts'
 import { type Origin, reach } from '../sync/rules/reach.ts'
-import { Reached } from './seen-cache.ts'
+import { SeenCache } from './seen-cache.ts'
 
 /** Past this many links, a commit leaves the rest to the next. */
-const MOST_FOLLOWED = 20_000
+const MAX_FOLLOWED = 20_000
 
 export function specOf(input: ItemInput): ItemSpec {
   return typeof input === 'string' ? { id: input } : input
 }
 
 /** Applies a run's enqueues and stored links to records. */
-export class Reacher {
+export class Enqueuer {
   /**
    * Most links on a site lead to pages that the run has reached, and change nothing. This holds
    * the hops at which they were, so that such links are dropped without a read.
    */
-  #reached = new Reached()
+  #seen = new SeenCache()
 
   constructor(
     private readonly maxHops: HopLimits | undefined,
-    private readonly circumstances: () => Circumstances,
+    private readonly ruleContext: () => RuleContext,
   ) {}
 
   /** The enqueues that might change a record. */
-  news(inputs: ItemInput[], { parent }: Origin): ItemSpec[] {
+  filterSeen(inputs: ItemInput[], { parent }: Origin): ItemSpec[] {
     if (!parent) return inputs.map(specOf)
     // Or else unlinked pages that link to each other would keep each other for ever.
     if (parent.unlinked) return []
@@ -37,60 +37,61 @@ export class Reacher {
     return inputs
       .filter((input) => {
         if (typeof input !== 'string') return true
-        const known = this.#reached.get(input)
+        const known = this.#seen.get(input)
         return known === undefined || known > offered
       })
       .map(specOf)
   }
 
   /** Applies enqueues whose records are loaded, and returns how many were newly queued. */
-  reach(batch: Batch, specs: ItemSpec[], origin: Origin): number {
-    const at = this.circumstances()
+  reach(tx: Transaction, specs: ItemSpec[], origin: Origin): number {
+    const ctx = this.ruleContext()
     let queued = 0
     for (const spec of specs) {
-      const before = batch.get(spec.id)
-      const after = reach(before, spec, origin, at)
-      batch.put(after)
+      const before = tx.get(spec.id)
+      const after = reach(before, spec, origin, ctx)
+      tx.put(after)
       if (after.place && (!before?.place || after.next !== before.next)) queued++
-      if (origin.parent && spec.version === undefined) this.#remember(after, at)
+      if (origin.parent && spec.version === undefined) this.#remember(after, ctx)
     }
     return queued
   }
 
   /** Follows one page of stored links from each record in the batch that has some to follow. */
-  async follow(batch: Batch): Promise<void> {
-    if (!batch.state.counts.following) return
-    const ids = batch.records.filter(({ follow }) => follow).map(({ id }) => id)
-    for (let followed = 0; ids.length > 0 && followed < MOST_FOLLOWED; ) {
-      followed += await this.#followFrom(batch, await batch.read(ids.splice(0, PAGES_AT_ONCE)))
+  async follow(tx: Transaction): Promise<void> {
+    if (!tx.state.counts.following) return
+    const ids = tx.records.filter(({ follow }) => follow).map(({ id }) => id)
+    for (let followed = 0; ids.length > 0 && followed < MAX_FOLLOWED; ) {
+      followed += await this.#followFrom(tx, await tx.read(ids.splice(0, PAGES_AT_ONCE)))
     }
   }
 
   /** After a purge, a link can queue an item a second time. */
   forget(): void {
-    this.#reached = new Reached()
+    this.#seen = new SeenCache()
   }
 
-  async #followFrom(batch: Batch, parents: ItemRecord[]): Promise<number> {
-    const pages = await batch.links(parents.map(({ follow }) => follow?.pages[0] ?? ''))
+  async #followFrom(tx: Transaction, parents: ItemRecord[]): Promise<number> {
+    const pages = await tx.links(parents.map(({ follow }) => follow?.pages[0] ?? ''))
 
     const steps = parents.map((parent, index) => {
       const { pages: [, ...rest] = [], former } = parent.follow ?? {}
-      batch.put(amend(parent, { follow: rest.length > 0 ? { pages: rest, former } : undefined }))
+      tx.put(amend(parent, { follow: rest.length > 0 ? { pages: rest, former } : undefined }))
       const unchanged = !former && parent.outcome?.status !== 'failed' && !parent.place
       return { origin: { parent, former, unchanged }, links: pages[index] ?? [] }
     })
-    const news = steps.map(({ links, origin }) => this.news(links, origin))
-    await batch.load(news.flat().map(({ id }) => id))
-    for (const [index, { origin }] of steps.entries()) this.reach(batch, news[index] ?? [], origin)
+    const filterSeen = steps.map(({ links, origin }) => this.filterSeen(links, origin))
+    await tx.load(filterSeen.flat().map(({ id }) => id))
+    for (const [index, { origin }] of steps.entries())
+      this.reach(tx, filterSeen[index] ?? [], origin)
     return pages.reduce((sum, { length }) => sum + length, 0)
   }
 
-  #remember(record: ItemRecord, { run, plan }: Circumstances): void {
+  #remember(record: ItemRecord, { run, plan }: RuleContext): void {
     // One number cannot stand for hops by link type, and a bare link takes back carried data.
     if (typeof this.maxHops === 'object' || record.carried || record.run !== run.number) return
     // A second parent must be noted, and so must a link to an item that was only asked about.
     if (plan.reportsDeletions || record.unlinked) return
-    this.#reached.set(record.id, totalHops(record.hops))
+    this.#seen.set(record.id, totalHops(record.hops))
   }
 }

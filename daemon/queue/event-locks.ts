@@ -1,12 +1,12 @@
 import { amend } from '../store/amend.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { NEW_TURN } from '../sync/rules/settle.ts'
-import type { Lease } from './buffers.ts'
+import type { QueuedItem } from './buffers.ts'
 
 /** The runner that took a lock, and the item that it took it for, if any. */
 export interface Holder {
-  worker: object
+  runner: object
   turn?: number
 }
 
@@ -17,7 +17,7 @@ export class EventLocks {
   readonly #awaited = new Set<string>()
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly writer: JobWriter,
     private readonly failed: (error: unknown) => void,
   ) {}
 
@@ -44,14 +44,14 @@ export class EventLocks {
   }
 
   /** Returns an item to the store, so that any number can wait in flat memory. */
-  park({ turn, record: { id } }: Lease): void {
-    this.ledger
+  park({ turn, record: { id } }: QueuedItem): void {
+    this.writer
       .commit(
-        (batch) => {
-          const record = batch.get(id)
+        (tx) => {
+          const record = tx.get(id)
           if (record?.place?.turn !== turn) return
           // The lock may have been released since the item was turned away.
-          batch.put(amend(record, { place: { turn: NEW_TURN, parked: this.blocks(record) } }))
+          tx.put(amend(record, { place: { turn: NEW_TURN, parked: this.blocks(record) } }))
         },
         [id],
       )
@@ -59,8 +59,8 @@ export class EventLocks {
   }
 
   async unpark(): Promise<void> {
-    await this.ledger.flush()
-    await this.ledger.revise('parked', (record) =>
+    await this.writer.flush()
+    await this.writer.revise('parked', (record) =>
       this.blocks(record) ? undefined : amend(record, { place: { turn: NEW_TURN } }),
     )
   }

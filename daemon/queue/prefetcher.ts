@@ -1,161 +1,167 @@
 import { Alarm } from '../async.ts'
 import type { Clock } from '../clock.ts'
 import { amend } from '../store/amend.ts'
-import { type Line, lineOf, readyPosition } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import { type Partition, partitionOf, readyPosition } from '../store/indexes.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import { type Commit, PAGE, paged } from '../store/store.ts'
-import type { Batch } from '../store/transaction.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { PAGES_AT_ONCE } from '../sync/linked-ids.ts'
-import { LONGEST_WAIT } from '../sync/rules/retry.ts'
+import { MAX_WAIT_MS } from '../sync/rules/retry.ts'
 import { NEW_TURN } from '../sync/rules/settle.ts'
-import { type Lease, type Stock, Supply } from './buffers.ts'
-import type { Reacher } from './enqueue.ts'
+import { Buffers, type PartitionBuffer, type QueuedItem } from './buffers.ts'
+import type { Enqueuer } from './enqueue.ts'
 
-export interface FeederHooks {
+export interface PrefetcherHooks {
   /** How many leases a line should have in stock. */
-  wanted(line: Line): number
+  wanted(partition: Partition): number
   /** There is more to hand out, or the queue has changed. */
   changed(): void
   failed(error: unknown): void
 }
 
 /** Keeps the supply stocked from the store: follows stored links, wakes retries, and leases. */
-export class Feeder {
-  readonly supply = new Supply()
+export class Prefetcher {
+  readonly buffers = new Buffers()
   /** Every lease, in stock or in flight, by turn. */
-  readonly leases = new Map<number, Lease>()
+  readonly items = new Map<number, QueuedItem>()
   readonly #retryAlarm: Alarm
   #retriesDue = true
-  #feeding = false
+  #refilling = false
   /** Until the run is prepared, the store still holds what an earlier run left undone. */
   #phase: 'unprepared' | 'open' | 'closed' = 'unprepared'
 
   constructor(
-    private readonly ledger: Ledger,
-    private readonly reacher: Reacher,
+    private readonly writer: JobWriter,
+    private readonly enqueuer: Enqueuer,
     private readonly clock: Clock,
-    private readonly hooks: FeederHooks,
+    private readonly hooks: PrefetcherHooks,
   ) {
     this.#retryAlarm = new Alarm(clock, () => {
       this.#retriesDue = true
-      this.feed()
+      this.refill()
     })
   }
 
   async start(): Promise<void> {
     if (this.#phase === 'closed') return
     this.#phase = 'open'
-    this.ledger.listeners.add(this.#onCommit)
-    this.ledger.finishers.add(this.#follow)
-    for await (const lines of paged(this.ledger.reader.lines, ({ position }) => position)) {
-      for (const line of lines) this.supply.offer(line)
+    this.writer.listeners.add(this.#onCommit)
+    this.writer.beforeCommit.add(this.#follow)
+    for await (const partitions of paged(
+      this.writer.reader.partitions,
+      ({ position }) => position,
+    )) {
+      for (const partition of partitions) this.buffers.offer(partition)
     }
-    this.feed()
+    this.refill()
   }
 
   close(): void {
     this.#phase = 'closed'
     this.#retryAlarm.clear()
-    this.ledger.listeners.delete(this.#onCommit)
-    this.ledger.finishers.delete(this.#follow)
+    this.writer.listeners.delete(this.#onCommit)
+    this.writer.beforeCommit.delete(this.#follow)
   }
 
   /** Starts a round of feeding, if one is needed and none is under way. */
-  feed(): void {
-    if (this.#feeding || this.#phase !== 'open') return
-    const needed = this.#retriesDue || this.ledger.state.counts.following || this.#hungry().length
+  refill(): void {
+    if (this.#refilling || this.#phase !== 'open') return
+    const needed =
+      this.#retriesDue || this.writer.state.counts.following || this.#lowBuffers().length
     if (!needed) return
-    this.#feeding = true
+    this.#refilling = true
     this.round().then(() => {
-      this.#feeding = false
-      this.feed()
+      this.#refilling = false
+      this.refill()
     }, this.hooks.failed)
   }
 
   round(): Promise<void> {
-    return this.ledger.commit(async (batch) => {
+    return this.writer.commit(async (tx) => {
       if (this.#phase !== 'open') return
-      await this.#lease(batch)
+      await this.#readAhead(tx)
       // Loading them is enough for `#follow` to take them up.
-      await batch.first('following', PAGES_AT_ONCE)
-      if (this.#retriesDue) await this.#wakeRetries(batch)
+      await tx.first('following', PAGES_AT_ONCE)
+      if (this.#retriesDue) await this.#wakeRetries(tx)
     })
   }
 
   /** A position just before the line's first item, if that is leased. Leases go in order of turn. */
-  startOf(line: Line): string | undefined {
-    for (const { turn, record } of this.leases.values()) {
-      const { bin, priority } = lineOf(record)
-      if (bin === line.bin && priority === line.priority) return readyPosition(line, turn - 1)
+  startOf(partition: Partition): string | undefined {
+    for (const { turn, record } of this.items.values()) {
+      const { bin, priority } = partitionOf(record)
+      if (bin === partition.bin && priority === partition.priority)
+        return readyPosition(partition, turn - 1)
     }
     return undefined
   }
 
-  #hungry(): Stock[] {
-    return this.supply.stocks.filter(
-      (stock) => stock.more && stock.leases.length * 2 <= this.hooks.wanted(stock),
+  #lowBuffers(): PartitionBuffer[] {
+    return this.buffers.all.filter(
+      (buffer) => buffer.more && buffer.items.length * 2 <= this.hooks.wanted(buffer),
     )
   }
 
-  async #lease(batch: Batch): Promise<void> {
+  async #readAhead(tx: Transaction): Promise<void> {
     const orders = await Promise.all(
-      this.#hungry().map(async (line) => {
-        line.offered = false
-        const limit = Math.min(this.hooks.wanted(line) - line.leases.length, PAGE)
-        return { line, ...(await batch.transaction.lease(line, limit)) }
+      this.#lowBuffers().map(async (partition) => {
+        partition.offered = false
+        const limit = Math.min(this.hooks.wanted(partition) - partition.items.length, PAGE)
+        return { partition, ...(await tx.reader.readAhead(partition, limit)) }
       }),
     )
-    await batch.load(orders.flatMap(({ ids }) => ids))
-    for (const { line, ids, more } of orders) {
-      const leases: Lease[] = []
+    await tx.load(orders.flatMap(({ ids }) => ids))
+    for (const { partition, ids, more } of orders) {
+      const items: QueuedItem[] = []
       for (const id of ids) {
-        const record = batch.get(id)
+        const record = tx.get(id)
         // A record that this batch has moved will be offered again, once that is committed.
-        if (!record?.place || batch.hasMoved(id)) continue
-        const lease = { turn: record.place.turn, record }
-        this.leases.set(lease.turn, lease)
-        leases.push(lease)
+        if (!record?.place || tx.hasMoved(id)) continue
+        const item = { turn: record.place.turn, record }
+        this.items.set(item.turn, item)
+        items.push(item)
       }
-      this.supply.restock(line, leases, more)
+      this.buffers.append(partition, items, more)
     }
     if (orders.length > 0) this.hooks.changed()
   }
 
-  async #wakeRetries(batch: Batch): Promise<void> {
+  async #wakeRetries(tx: Transaction): Promise<void> {
     this.#retriesDue = false
     const now = this.clock.now()
-    for (const record of await batch.first('deferred')) {
+    for (const record of await tx.first('deferred')) {
       const due = record.place?.due ?? now
       // No try is put off for longer, unless the clock was wrong then.
-      if (due > now && due - now <= LONGEST_WAIT) return this.#retryAlarm.set(due)
-      batch.put(amend(record, { place: { turn: NEW_TURN } }))
+      if (due > now && due - now <= MAX_WAIT_MS) return this.#retryAlarm.set(due)
+      tx.put(amend(record, { place: { turn: NEW_TURN } }))
       // A page that is all due may have more behind it.
       this.#retriesDue = true
     }
   }
 
-  readonly #follow = (batch: Batch) => this.reacher.follow(batch)
+  readonly #follow = (tx: Transaction) => this.enqueuer.follow(tx)
 
   readonly #onCommit = ({ records }: Commit): void => {
-    let offered: Line | undefined
+    let offered: Partition | undefined
     for (const { before, after } of records) {
       const place = after?.place
       if (place?.turn === before?.place?.turn) {
-        const lease = place && this.leases.get(place.turn)
-        if (lease && after) lease.record = after
+        const item = place && this.items.get(place.turn)
+        if (item && after) item.record = after
         continue
       }
-      if (before?.place) this.leases.delete(before.place.turn)
+      if (before?.place) this.items.delete(before.place.turn)
       if (!after || !place || place.parked) continue
       if (place.due) {
         this.#retryAlarm.set(place.due)
         continue
       }
-      const line = lineOf(after)
-      if (line.bin !== offered?.bin || line.priority !== offered.priority) this.supply.offer(line)
-      offered = line
+      const partition = partitionOf(after)
+      if (partition.bin !== offered?.bin || partition.priority !== offered.priority)
+        this.buffers.offer(partition)
+      offered = partition
     }
-    this.feed()
+    this.refill()
     this.hooks.changed()
   }
 }

@@ -2,35 +2,35 @@ import type { Awaitable, ItemInput, Json, OutcomeFilter } from 'trawld/sdk'
 import { Condition } from '../async.ts'
 import type { Clock } from '../clock.ts'
 import { amend } from '../store/amend.ts'
-import { countOf, lineOf, QUEUE_INDEXES } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import { countOf, partitionOf, QUEUE_INDEXES } from '../store/indexes.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
-import type { Batch } from '../store/transaction.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { matches, purge } from '../sync/bulk.ts'
 import { judgeText, judgeUnwritten, loadTextCounts } from '../sync/outages.ts'
-import type { Circumstances, Plan } from '../sync/plan.ts'
+import type { Plan, RuleContext } from '../sync/plan.ts'
 import { claimStrays } from '../sync/reconcile.ts'
 import { recordKey } from '../sync/record-key.ts'
-import type { Failure, Intent, Report } from '../sync/results.ts'
+import type { Failure, ItemResult, WriteIntent } from '../sync/results.ts'
 import { markUncertain } from '../sync/rules/delivery.ts'
 import { joinRun, requeue } from '../sync/rules/reach.ts'
 import { nextTry } from '../sync/rules/retry.ts'
 import { settle } from '../sync/rules/settle.ts'
-import { Dispatcher, type Flight, type Limits, type Worker } from './dispatcher.ts'
-import { Reacher, specOf } from './enqueue.ts'
+import { type Consumer, Dispatcher, type InFlight, type Limits } from './dispatcher.ts'
+import { Enqueuer, specOf } from './enqueue.ts'
 import { EventLocks } from './event-locks.ts'
-import { Feeder } from './prefetcher.ts'
+import { Prefetcher } from './prefetcher.ts'
 import type { Bins } from './throttles.ts'
 
-const RECENT_REPORTS = 16
+const RECENT_RESULTS = 16
 
 export interface RunQueueOptions {
-  ledger: Ledger
+  writer: JobWriter
   clock: Clock
   bins: Bins
   limits: Limits
   plan: Plan
-  run: Circumstances['run']
+  run: RuleContext['run']
   /** Told of each item that settles, with its record before and after. */
   settled(after: ItemRecord, before: ItemRecord): void
   /** The queue has changed. */
@@ -44,23 +44,23 @@ export class RunQueue {
   readonly progress = new Condition()
   readonly dispatcher: Dispatcher
   readonly locks: EventLocks
-  readonly reacher: Reacher
+  readonly enqueuer: Enqueuer
   plan: Plan
   stopped = false
-  readonly #ledger: Ledger
-  readonly #feeder: Feeder
+  readonly #writer: JobWriter
+  readonly #prefetcher: Prefetcher
   /** The share of recent reports that had a document. A job that has some is taken to need few. */
   #fetchedShare: number
 
   constructor(private readonly options: RunQueueOptions) {
-    const { ledger, clock, bins, limits, plan, run, failed } = options
-    this.#ledger = ledger
+    const { writer, clock, bins, limits, plan, run, failed } = options
+    this.#writer = writer
     this.plan = plan
-    this.#fetchedShare = countOf(ledger.state, 'documents') > 0 ? 0 : 1
-    this.reacher = new Reacher(plan.maxHops, () => this.circumstances())
-    this.locks = new EventLocks(ledger, failed)
-    this.#feeder = new Feeder(ledger, this.reacher, clock, {
-      wanted: (line) => this.dispatcher.wanted(line),
+    this.#fetchedShare = countOf(writer.state, 'documents') > 0 ? 0 : 1
+    this.enqueuer = new Enqueuer(plan.maxHops, () => this.ruleContext())
+    this.locks = new EventLocks(writer, failed)
+    this.#prefetcher = new Prefetcher(writer, this.enqueuer, clock, {
+      wanted: (partition) => this.dispatcher.wanted(partition),
       changed: () => {
         this.dispatcher.wake()
         this.progress.changed()
@@ -68,41 +68,41 @@ export class RunQueue {
       },
       failed,
     })
-    this.dispatcher = new Dispatcher(this.#feeder, this.locks, bins, clock, run, limits)
+    this.dispatcher = new Dispatcher(this.#prefetcher, this.locks, bins, clock, run, limits)
   }
 
   /** What the rules are told of the run. */
-  get run(): Circumstances['run'] {
+  get run(): RuleContext['run'] {
     return this.options.run
   }
 
-  circumstances(plan = this.plan): Circumstances {
+  ruleContext(plan = this.plan): RuleContext {
     return { plan, run: this.run, now: this.options.clock.now() }
   }
 
   async start(): Promise<void> {
-    await this.#feeder.start()
+    await this.#prefetcher.start()
     await this.locks.unpark()
   }
 
   close(): void {
-    this.#feeder.close()
+    this.#prefetcher.close()
     this.dispatcher.close()
   }
 
   /** Whether every item that the run knows of has settled. Someone may still add another. */
   get drained(): boolean {
-    if (this.dispatcher.flights.size > 0) return false
+    if (this.dispatcher.inFlight.size > 0) return false
     return this.stopped || !this.hasWorkLeft
   }
 
   get hasWorkLeft(): boolean {
-    return countOf(this.#ledger.state, ...QUEUE_INDEXES, 'following') > 0
+    return countOf(this.#writer.state, ...QUEUE_INDEXES, 'following') > 0
   }
 
   /** How many items are in flight, or could be. */
   get ready(): number {
-    return countOf(this.#ledger.state, 'ready')
+    return countOf(this.#writer.state, 'ready')
   }
 
   get fetchesLittle(): boolean {
@@ -111,16 +111,16 @@ export class RunQueue {
 
   /** Enqueues links from the item in flight with this turn, or else seeds. */
   enqueue(inputs: ItemInput[], turn?: number, awaited = true): Promise<number> {
-    const flight = turn === undefined ? undefined : this.dispatcher.flights.get(turn)
-    if (turn !== undefined && !flight) return Promise.resolve(0)
-    const origin = { parent: flight?.lease.record }
-    const specs = this.reacher.news(inputs, origin)
-    return this.#ledger.commit(
-      async (batch) => {
-        if (!flight && inputs.length > 0) delete batch.run.listedNothing
-        await flight?.links.add(batch, inputs)
-        if (this.plan.reportsDeletions) await flight?.links.note(batch)
-        return this.reacher.reach(batch, specs, origin)
+    const entry = turn === undefined ? undefined : this.dispatcher.inFlight.get(turn)
+    if (turn !== undefined && !entry) return Promise.resolve(0)
+    const origin = { parent: entry?.item.record }
+    const specs = this.enqueuer.filterSeen(inputs, origin)
+    return this.#writer.commit(
+      async (tx) => {
+        if (!entry && inputs.length > 0) delete tx.run.listedNothing
+        await entry?.links.add(tx, inputs)
+        if (this.plan.reportsDeletions) await entry?.links.note(tx)
+        return this.enqueuer.reach(tx, specs, origin)
       },
       specs.map(({ id }) => id),
       !awaited && this.#hasPlenty,
@@ -131,10 +131,10 @@ export class RunQueue {
   enqueueStanding(inputs: ItemInput[]): Promise<number> {
     const specs = inputs.map(specOf)
     const ids = specs.map(({ id }) => id)
-    return this.#ledger.commit(async (batch) => {
-      const queued = this.reacher.reach(batch, specs, {})
-      for (const record of await batch.read(ids)) {
-        batch.put(amend(record, { standing: record.outcome?.status !== 'gone' || !!record.place }))
+    return this.#writer.commit(async (tx) => {
+      const queued = this.enqueuer.reach(tx, specs, {})
+      for (const record of await tx.read(ids)) {
+        tx.put(amend(record, { standing: record.outcome?.status !== 'gone' || !!record.place }))
       }
       return queued
     }, ids)
@@ -144,39 +144,34 @@ export class RunQueue {
    * Marks what is about to be written as uncertain. The writes wait for this, which resolves to the
    * turns of those that must not be made.
    */
-  async intend(intents: Intent[]): Promise<number[]> {
+  async intend(intents: WriteIntent[]): Promise<number[]> {
     const refused: number[] = []
-    await this.#forFlights(intents, (batch, before, intent, { worker }) => {
-      const { record, withheld } = judgeText(batch, before, intent, worker.plan)
-      batch.put(withheld ? record : markUncertain(record, intent, worker.plan))
+    await this.#applyToInFlight(intents, (tx, before, intent, { runner }) => {
+      const { record, withheld } = judgeText(tx, before, intent, runner.plan)
+      tx.put(withheld ? record : markUncertain(record, intent, runner.plan))
       if (withheld) refused.push(intent.turn)
-      else if (batch.state.counts.strays) return this.#claimStrays(batch, record.id, intent)
+      else if (tx.state.counts.strays) return this.#claimStrays(tx, record.id, intent)
     })
     return refused
   }
 
-  settle(reports: Report[]): Promise<void> {
-    for (const { turn, failure, bytes } of reports) {
-      this.#fetchedShare += (Number(bytes !== undefined) - this.#fetchedShare) / RECENT_REPORTS
+  settle(results: ItemResult[]): Promise<void> {
+    for (const { turn, failure, bytes } of results) {
+      this.#fetchedShare += (Number(bytes !== undefined) - this.#fetchedShare) / RECENT_RESULTS
       if (failure?.pauseBin) this.#pauseBin(turn, failure)
     }
-    return this.#forFlights(
-      reports,
-      (batch, record, given, flight) => {
-        const at = this.circumstances(flight.worker.plan)
-        const tried = { links: flight.links.finish(batch), data: flight.data }
-        const { record: judged, report } = judgeUnwritten(
-          batch,
-          joinRun(record, at),
-          given,
-          at.plan,
-        )
-        const next = settle(judged, report, tried, at)
-        batch.put(next)
-        if (report.acl) batch.state.restrictedUnder = at.plan.outputs[0]?.fingerprint
-        batch.add('bytes', report.bytes ?? 0)
-        this.dispatcher.land(report.turn)
-        if (!report.failure || !next.place) this.dispatcher.suspects.delete(next.id)
+    return this.#applyToInFlight(
+      results,
+      (tx, record, given, entry) => {
+        const ctx = this.ruleContext(entry.runner.plan)
+        const tried = { links: entry.links.finish(tx), data: entry.data }
+        const { record: judged, result } = judgeUnwritten(tx, joinRun(record, ctx), given, ctx.plan)
+        const next = settle(judged, result, tried, ctx)
+        tx.put(next)
+        if (result.acl) tx.state.restrictedUnder = ctx.plan.outputs[0]?.fingerprint
+        tx.add('bytes', result.bytes ?? 0)
+        this.dispatcher.release(result.turn)
+        if (!result.failure || !next.place) this.dispatcher.suspects.delete(next.id)
         this.options.settled(next, record)
       },
       this.#hasPlenty,
@@ -187,40 +182,40 @@ export class RunQueue {
    * Takes back a dead runner's items, and resolves to how many. After a crash, one that was there
    * alone is guilty, and any others are suspects.
    */
-  async abandon(worker: Worker, crash?: Failure): Promise<number> {
+  async abandon(runner: Consumer, crash?: Failure): Promise<number> {
     const { dispatcher } = this
     // Its last reports must be applied first, and its slots must be freed even if they cannot be.
-    await this.#ledger.flush().catch(this.options.failed)
-    const flights = dispatcher.remove(worker)
-    const turns = flights.map(({ lease }) => lease.turn)
+    await this.#writer.flush().catch(this.options.failed)
+    const inFlight = dispatcher.remove(runner)
+    const turns = inFlight.map(({ item }) => item.turn)
     const guilty = turns.find((turn) => dispatcher.isIsolated(turn))
     if (crash && guilty !== undefined) {
       await this.settle([{ turn: guilty, failure: crash }])
     } else {
-      if (crash) for (const { lease } of flights) dispatcher.suspects.add(lease.record.id)
+      if (crash) for (const { item } of inFlight) dispatcher.suspects.add(item.record.id)
       dispatcher.giveBack(turns)
     }
-    return flights.length
+    return inFlight.length
   }
 
   /** Hands the worker an item if any is ready, having first applied all that was enqueued. */
-  async takeNow(worker: Worker): Promise<void> {
-    if (this.dispatcher.handTo(worker)) return
-    await this.#ledger.flush()
-    await this.#feeder.round()
-    this.dispatcher.handTo(worker)
+  async takeNow(runner: Consumer): Promise<void> {
+    if (this.dispatcher.handTo(runner)) return
+    await this.#writer.flush()
+    await this.#prefetcher.round()
+    this.dispatcher.handTo(runner)
   }
 
   async size(): Promise<number> {
     // Both counts fall together inside a commit, so that is where they agree.
-    const queued = ({ state }: Batch) => countOf(state, ...QUEUE_INDEXES)
-    return this.#ledger.commit((batch) => queued(batch) - this.dispatcher.flights.size)
+    const queued = ({ state }: Transaction) => countOf(state, ...QUEUE_INDEXES)
+    return this.#writer.commit((tx) => queued(tx) - this.dispatcher.inFlight.size)
   }
 
   isEnqueued(id: string): Promise<boolean> {
-    return this.#ledger.commit(
-      (batch) => {
-        const record = batch.get(id)
+    return this.#writer.commit(
+      (tx) => {
+        const record = tx.get(id)
         return record?.place !== undefined && !this.isInFlight(record)
       },
       [id],
@@ -229,16 +224,16 @@ export class RunQueue {
 
   /** Where the index of ready items begins. Reading on from there skips finished items' tombstones. */
   async startOfReady(): Promise<string | undefined> {
-    const [line] = await this.#ledger.reader.lines({ limit: 1 })
-    return line && this.#feeder.startOf(line)
+    const [partition] = await this.#writer.reader.partitions({ limit: 1 })
+    return partition && this.#prefetcher.startOf(partition)
   }
 
   isInFlight({ place }: ItemRecord): boolean {
-    return place !== undefined && this.dispatcher.flights.has(place.turn)
+    return place !== undefined && this.dispatcher.inFlight.has(place.turn)
   }
 
   parents(turn: number): { id: string; data: Json }[] {
-    const carried = this.dispatcher.flights.get(turn)?.lease.record.carried ?? []
+    const carried = this.dispatcher.inFlight.get(turn)?.item.record.carried ?? []
     return carried.map(({ from, data }) => ({ id: from, data }))
   }
 
@@ -256,20 +251,20 @@ export class RunQueue {
 
   async purge(filter?: OutcomeFilter): Promise<number> {
     const isInFlight = (record: ItemRecord) => this.isInFlight(record)
-    const purged = await this.withNoneHandedOut(() => purge(this.#ledger, filter, isInFlight))
-    this.reacher.forget()
+    const purged = await this.withNoneHandedOut(() => purge(this.#writer, filter, isInFlight))
+    this.enqueuer.forget()
     return purged
   }
 
   async enqueueExisting(filter: OutcomeFilter & { indexed?: boolean } = {}): Promise<number> {
-    await this.#ledger.flush()
-    return this.#ledger.revise(
+    await this.#writer.flush()
+    return this.#writer.revise(
       (record) =>
         !record.place &&
         record.run > 0 &&
         matches(record, filter) &&
         (filter.indexed === undefined || filter.indexed === Boolean(record.delivered)),
-      (record) => requeue(record, this.circumstances()),
+      (record) => requeue(record, this.ruleContext()),
     )
   }
 
@@ -290,51 +285,56 @@ export class RunQueue {
 
   /** Whether the runners have so much to do that nothing waits on what they report. */
   get #hasPlenty(): boolean {
-    const backlog = this.ready - this.dispatcher.flights.size
+    const backlog = this.ready - this.dispatcher.inFlight.size
     return backlog > 2 * this.dispatcher.slots && this.dispatcher.suspects.size === 0
   }
 
   #pauseBin(turn: number, failure: Failure): void {
-    const record = this.dispatcher.flights.get(turn)?.lease.record
+    const record = this.dispatcher.inFlight.get(turn)?.item.record
     const now = this.options.clock.now()
     const everyTry = { ...this.plan.retry, attempts: Number.POSITIVE_INFINITY }
     const until = nextTry(failure, (record?.tries ?? 0) + 1, everyTry, now)
     if (!record || until === undefined) return
-    this.options.bins.pause(lineOf(record).bin, until, now)
+    this.options.bins.pause(partitionOf(record).bin, until, now)
     void this.dispatcher.recall()
   }
 
-  async #claimStrays(batch: Batch, id: string, { parts }: Intent): Promise<void> {
+  async #claimStrays(tx: Transaction, id: string, { parts }: WriteIntent): Promise<void> {
     for (const [output, names] of Object.entries(parts)) {
-      const keys = names.map((name) => recordKey(this.#ledger.job, id, name))
-      await claimStrays(batch, output, keys)
+      const keys = names.map((name) => recordKey(this.#writer.job, id, name))
+      await claimStrays(tx, output, keys)
     }
   }
 
   /** Applies messages about items in flight, ignoring any whose lease has ended. */
-  #forFlights<Message extends { turn: number; text?: string }>(
+  #applyToInFlight<Message extends { turn: number; text?: string }>(
     messages: Message[],
-    apply: (batch: Batch, record: ItemRecord, message: Message, flight: Flight) => Awaitable<void>,
-    unhurried = false,
+    apply: (
+      tx: Transaction,
+      record: ItemRecord,
+      message: Message,
+      entry: InFlight,
+    ) => Awaitable<void>,
+    deferrable = false,
   ): Promise<void> {
-    const { flights } = this.dispatcher
-    const ids = messages.flatMap(({ turn }) => flights.get(turn)?.lease.record.id ?? [])
-    const leased = (batch: Batch, { turn }: Message) => {
-      const flight = flights.get(turn)
-      const record = flight && batch.get(flight.lease.record.id)
+    const { inFlight } = this.dispatcher
+    const ids = messages.flatMap(({ turn }) => inFlight.get(turn)?.item.record.id ?? [])
+    const recordInFlight = (tx: Transaction, { turn }: Message) => {
+      const entry = inFlight.get(turn)
+      const record = entry && tx.get(entry.item.record.id)
       return record?.place?.turn === turn ? record : undefined
     }
-    return this.#ledger.commit(
-      async (batch) => {
-        await loadTextCounts(batch, messages, (message) => leased(batch, message))
+    return this.#writer.commit(
+      async (tx) => {
+        await loadTextCounts(tx, messages, (message) => recordInFlight(tx, message))
         for (const message of messages) {
-          const [record, flight] = [leased(batch, message), flights.get(message.turn)]
-          const applying = record && flight && apply(batch, record, message, flight)
+          const [record, entry] = [recordInFlight(tx, message), inFlight.get(message.turn)]
+          const applying = record && entry && apply(tx, record, message, entry)
           if (applying) await applying
         }
       },
       ids,
-      unhurried,
+      deferrable,
     )
   }
 }

@@ -5,7 +5,7 @@ const EXACT = 100_000
 /** Beyond those, ids are kept as fingerprints, in 80 MB. A full bucket forgets one. */
 const BUCKETS = 2 ** 20
 const BUCKET_SIZE = 8
-const MOST_HOPS = 0xfffe
+const MAX_HOPS = 0xfffe
 
 function hashOf(text: string, seed: number): number {
   let hash = seed
@@ -29,7 +29,7 @@ class Fingerprints {
   }
 
   set(id: string, hops: number): void {
-    if (hops <= MOST_HOPS) this.#hops[this.#slotOf(id, true)] = hops + 1
+    if (hops <= MAX_HOPS) this.#hops[this.#slotOf(id, true)] = hops + 1
   }
 
   /** The id's slot. If it has none, it is given one or else gets -1. */
@@ -50,7 +50,7 @@ class Fingerprints {
 }
 
 /** The hops at which a run has reached items, in bounded memory. Forgetting one only costs a read. */
-export class Reached {
+export class SeenCache {
   readonly #first = new Map<string, number>()
   #rest?: Fingerprints
 

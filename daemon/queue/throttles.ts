@@ -6,7 +6,7 @@ export interface BinLimit {
   concurrency?: number
 }
 
-const MOST_CACHED = 10_000
+const MAX_CACHED = 10_000
 
 /** For each of `rate` and `concurrency`, the first rule that matches the bin and sets it wins. */
 export function limitsFrom(rules: Throttle[]): (bin: string) => BinLimit {
@@ -24,7 +24,7 @@ export function limitsFrom(rules: Throttle[]): (bin: string) => BinLimit {
       rate: matching.find(({ rate }) => rate !== undefined)?.rate,
       concurrency: matching.find(({ concurrency }) => concurrency !== undefined)?.concurrency,
     }
-    if (known.size >= MOST_CACHED) known.clear()
+    if (known.size >= MAX_CACHED) known.clear()
     known.set(bin, limit)
     return limit
   }

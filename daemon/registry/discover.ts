@@ -5,7 +5,7 @@ import { walk } from './walk.ts'
 const CODE = /\.(ts|mts|js|mjs)$/
 const INDEXES = ['index.ts', 'index.mts', 'index.js', 'index.mjs']
 /** A plugin folder with more files than this is probably not one. */
-const MOST_FILES = 5000
+const MAX_FILES = 5000
 
 /** Files that are no part of what a plugin does: hidden ones, editors' leavings, tests and notes. */
 function isIncidental(name: string): boolean {
@@ -70,7 +70,7 @@ export function isNoPartOfPlugin(name: string): boolean {
 export async function filesAt(folder: string): Promise<string[]> {
   const files: string[] = []
   for await (const file of walk(folder, { leavesOut: isNoPartOfPlugin })) {
-    if (files.push(file) === MOST_FILES) break
+    if (files.push(file) === MAX_FILES) break
   }
   return files
 }

@@ -9,7 +9,7 @@ const CODE = /\.[cm]?[jt]sx?$/
 /** Never loaded. What node-gyp leaves also has absolute paths in it. */
 const BY_PRODUCT = /\.(map|mk|gypi|o)$|Makefile$|^__tests__$/
 /** A larger program or model is told from another by its size, to keep starting quick. */
-const LARGEST_READ = 5_000_000
+const MAX_READ_BYTES = 5_000_000
 const READS_AT_ONCE = 16
 
 /** The packages that a drop-in depends on, directly or not. */
@@ -78,7 +78,7 @@ async function readPackage(folder: string) {
     const found = await statOf(file)
     const isCode = CODE.test(file)
     if (!found?.isFile()) return undefined
-    if (!isCode && found.size > LARGEST_READ) return found.size
+    if (!isCode && found.size > MAX_READ_BYTES) return found.size
     const bytes = await readFile(file).catch(() => Buffer.of())
     const specifiers = isCode ? specifiersIn(bytes.toString('latin1')) : []
     for (const specifier of specifiers) imported.add(packageNameOf(specifier))

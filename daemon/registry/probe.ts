@@ -34,10 +34,10 @@ function tidy(message: string): string {
 export async function probe(dropIn: DropIn, launcher: Launcher): Promise<Probed> {
   const { path, entry, folder } = dropIn
   const url = pathToFileURL(entry).href
-  const runner = launcher.launch({ patience: IMPORT_MS / 2, codes: [] })
+  const runner = launcher.launch({ stallTimeout: IMPORT_MS / 2, codes: [] })
   let code: PluginCode | undefined
   try {
-    const described = runner.peer.call('describe', { url, sources: {} })
+    const described = runner.rpc.call('describe', { url, sources: {} })
     if (!(await endsWithin(systemClock, IMPORT_MS, described))) {
       throw new Error(`it did not finish loading within ${IMPORT_MS / 1000}s`)
     }

@@ -30,7 +30,7 @@ export class Registry implements LiveCatalog {
   #packageWatcher?: PackageWatcher
   #timer?: NodeJS.Timeout
   #scanWaiting = false
-  #told = new Map<string, Listed & { build?: string }>()
+  #emitted = new Map<string, Listed & { build?: string }>()
 
   constructor(
     launcher: Launcher,
@@ -143,8 +143,8 @@ export class Registry implements LiveCatalog {
       this.#scanWaiting = false
       clearTimeout(this.#timer)
       const dirs = [...new Set([...this.#shared, ...this.#private])]
-      const unsettled = await this.#dropIns.scan(dirs, () => this.#tell(false), waited > 0)
-      this.#tell(true)
+      const lateWrites = await this.#dropIns.scan(dirs, () => this.#emitChanges(false), waited > 0)
+      this.#emitChanges(true)
       if (!this.#watcher) return
 
       const entries = [...this.#dropIns.entries.values()]
@@ -156,7 +156,7 @@ export class Registry implements LiveCatalog {
       ]
       await this.#watcher.watch(trees, this.imports())
       const retryAfter = Math.max(waited * 2, 1000)
-      if (unsettled) this.#timer = setTimeout(() => this.#scanLater(), SOON_MS)
+      if (lateWrites) this.#timer = setTimeout(() => this.#scanLater(), SOON_MS)
       else if (entries.some(lacksModule) && retryAfter < LAST_RETRY_MS) {
         this.#timer = setTimeout(() => this.#scanLater(retryAfter), retryAfter)
       }
@@ -164,13 +164,13 @@ export class Registry implements LiveCatalog {
   }
 
   /** Failures wait for the end of a scan, by when it is known which files are only helpers. */
-  #tell(scanEnded: boolean): void {
+  #emitChanges(scanEnded: boolean): void {
     const keyOf = ({ source, kind, name }: Listed) => JSON.stringify([source, kind, name])
     const listed = this.#listDropIns().filter(({ kind }) => kind || scanEnded)
     const now = new Map(listed.map((plugin) => [keyOf(plugin), plugin]))
     const events: PluginEvent[] = []
     for (const [key, { kind, name, source, error, build }] of now) {
-      const before = this.#told.get(key)
+      const before = this.#emitted.get(key)
       if (before && before.error === error && before.build === build) continue
       const plugin = { kind, name, source }
       events.push(
@@ -184,7 +184,7 @@ export class Registry implements LiveCatalog {
           : { type: 'plugin.loaded', plugin, message: `Loaded the ${kind} ${name} from ${source}` },
       )
     }
-    for (const [key, before] of this.#told) {
+    for (const [key, before] of this.#emitted) {
       const { kind, name, source } = before
       if (now.has(key)) continue
       if (kind) {
@@ -195,7 +195,7 @@ export class Registry implements LiveCatalog {
         })
       } else if (!scanEnded) now.set(key, before)
     }
-    this.#told = now
+    this.#emitted = now
     if (events.length > 0) for (const listener of this.listeners) listener(events)
   }
 }

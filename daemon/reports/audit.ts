@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import { messageOf } from '../errors.ts'
 import { badCursor } from '../jobs/history.ts'
 import { sortable } from '../store/indexes.ts'
 import { PAGE, type Reader } from '../store/store.ts'
-import { MOST_READ, type Page, type Paging } from './listings.ts'
+import { MAX_READ, type Page, type Paging } from './listings.ts'
 
 /** By age, not by number, so that no one can push an entry out with many more. */
 const KEPT_MS = 400 * 86_400_000
 /** Each entry clears a few old ones, which is enough to keep up. */
-const MOST_CLEARED = 10
+const MAX_CLEARED = 10
 
 /** Who changed what, and when. */
 export interface AuditEntry {
@@ -25,14 +25,14 @@ let serial = 0
 
 /** The change has been made by now, so a failure to store the entry is only logged, with the entry. */
 export async function recordChange(
-  { store, clock, log, scrubber }: Pick<Home, 'store' | 'clock' | 'log' | 'scrubber'>,
+  { store, clock, log, scrubber }: Pick<DaemonContext, 'store' | 'clock' | 'log' | 'scrubber'>,
   given: Omit<AuditEntry, 'time'>,
 ): Promise<void> {
   const now = clock.now()
   const value = { time: new Date(now).toISOString(), ...Object(scrubber.scrubValue(given)) }
   const key = `${sortable(now)}${sortable(++serial)}${randomBytes(4).toString('hex')}`
   try {
-    const oldest = await store.list('audit', { limit: MOST_CLEARED })
+    const oldest = await store.list('audit', { limit: MAX_CLEARED })
     const expired = oldest.filter((row) => row.key < sortable(Math.max(now - KEPT_MS, 0)))
     await store.write([
       { table: 'audit', key, value },
@@ -52,7 +52,7 @@ export async function listAudit(
   if (cursor && !/^[0-9a-f]{36}$/.test(cursor)) throw badCursor()
   const items: AuditEntry[] = []
   let after = cursor
-  for (let read = 0; read < MOST_READ; read += PAGE) {
+  for (let read = 0; read < MAX_READ; read += PAGE) {
     const rows = await store.list<AuditEntry>('audit', { after, limit: PAGE, reverse: true })
     for (const { key, value } of rows) {
       if (wanted(value) && items.length === limit) return { items, next: after }

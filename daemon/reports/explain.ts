@@ -1,5 +1,5 @@
 import type { Exclusion } from 'trawld/sdk'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import { planOf } from '../definitions/resolve-job.ts'
 import { withAttachments } from '../jobs/cookbook.ts'
 import type { Job } from '../jobs/job.ts'
@@ -19,23 +19,23 @@ export interface Explanation extends Partial<ItemView> {
   outputs?: { output: string; holds: Holding; records: number }[]
 }
 
-async function askRepository(job: Job, target: string, home: Home): Promise<Exclusion> {
-  const recipe = job.cookbook.latest
-  if (!recipe?.repository) return {}
-  const answer = await home.errands.call(recipe.repository, {
+async function askRepository(job: Job, target: string, deps: DaemonContext): Promise<Exclusion> {
+  const resolved = job.cookbook.latest
+  if (!resolved?.repository) return {}
+  const answer = await deps.pluginCalls.call(resolved.repository, {
     method: 'explain',
     argument: target,
-    surroundings: home.definitions.surroundingsFor(job.name),
-    timeout: recipe.settings.itemTimeout,
+    jobContext: deps.definitions.jobContextFor(job.name),
+    timeout: resolved.settings.itemTimeout,
   })
   return answer?.result ?? {}
 }
 
-export async function explain(job: Job, target: string, home: Home): Promise<Explanation> {
-  const { reader, state } = job.ledger
+export async function explain(job: Job, target: string, deps: DaemonContext): Promise<Explanation> {
+  const { reader, state } = job.writer
   let [record] = await reader.items([target])
   if (!record) {
-    const answer: Exclusion = await askRepository(job, target, home).catch((error) => ({
+    const answer: Exclusion = await askRepository(job, target, deps).catch((error) => ({
       reason: `the job has no record of it, and its repository could not say why: ${error.message}`,
     }))
     const { id = target, reason } = answer
@@ -51,22 +51,22 @@ export async function explain(job: Job, target: string, home: Home): Promise<Exp
         known: false,
         foreign: answer.id === undefined || undefined,
         indexed: false,
-        reason: home.scrubber.scrub(reason ?? unlinked),
+        reason: deps.scrubber.scrub(reason ?? unlinked),
       }
     }
   }
 
   const { latest } = job.cookbook
-  const recipe = latest && (await withAttachments(latest, home.definitions.config.baseDir))
-  const outputs = recipe && holdings(record, planOf(recipe, state))
+  const resolved = latest && (await withAttachments(latest, deps.definitions.config.baseDir))
+  const outputs = resolved && holdings(record, planOf(resolved, state))
   return {
     job: job.name,
     known: true,
-    ...viewOf(record, job.execution?.queue.isInFlight(record) ?? false),
+    ...viewOf(record, job.activeRun?.queue.isInFlight(record) ?? false),
     path: await wayTo(reader, record),
     hops: record.hops,
     outputs: outputs?.map((holding, index) => {
-      const step = recipe?.outputs[index]
+      const step = resolved?.outputs[index]
       return { output: step?.connection ?? step?.plugin.name ?? '', ...holding }
     }),
   }

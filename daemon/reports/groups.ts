@@ -1,7 +1,7 @@
 import type { Job } from '../jobs/job.ts'
 import { countOf, type Index, QUEUE_INDEXES } from '../store/indexes.ts'
 import type { ItemRecord } from '../store/records.ts'
-import { decodeCursor, MOST_READ, type Page, type Paging, readIndex } from './listings.ts'
+import { decodeCursor, MAX_READ, type Page, type Paging, readIndex } from './listings.ts'
 
 export interface Group {
   key: string
@@ -17,8 +17,8 @@ export interface Groups extends Page<Group> {
 /** The ids at the heads of some indexes. */
 async function sampleOf(job: Job, indexes: readonly Index[]): Promise<string[]> {
   const ids: string[] = []
-  for (const index of indexes.filter((name) => job.ledger.state.counts[name])) {
-    const limit = MOST_READ - ids.length
+  for (const index of indexes.filter((name) => job.writer.state.counts[name])) {
+    const limit = MAX_READ - ids.length
     for (const { id } of limit > 0 ? await readIndex(job, index, { limit }) : []) {
       ids.push(id)
     }
@@ -42,7 +42,7 @@ function grouped<Item extends { id: string }>(
     groups.set(key, group)
   }
   const items = [...groups.values()].sort((a, b) => b.count - a.count).slice(0, limit)
-  return { items, sampled: total > MOST_READ ? sample.length : undefined }
+  return { items, sampled: total > MAX_READ ? sample.length : undefined }
 }
 
 /** Failures with the same cause, once the item's own name is taken out of the reason. */
@@ -51,34 +51,34 @@ export async function groupFailures(job: Job, limit: number): Promise<Groups> {
     const reason = outcome?.reason ?? ''
     return id.length < 4 ? reason : reason.replaceAll(id, '…')
   }
-  const records = await job.ledger.reader.items(await sampleOf(job, ['failed']))
+  const records = await job.writer.reader.items(await sampleOf(job, ['failed']))
   const sample = records.filter((record) => record !== undefined)
-  return grouped(sample, countOf(job.ledger.state, 'failed'), cause, limit)
+  return grouped(sample, countOf(job.writer.state, 'failed'), cause, limit)
 }
 
 async function groupByBin(job: Job, { limit, cursor }: Paging): Promise<Groups> {
   const after = cursor && decodeCursor(cursor, /^\["/)
   // A bin has at most ten lines, one for each priority, and they lie together.
-  const lines = await job.ledger.reader.lines({ after, limit: limit * 10 + 1 })
+  const partitions = await job.writer.reader.partitions({ after, limit: limit * 10 + 1 })
   const items: Group[] = []
   let position = ''
-  for (const line of lines) {
-    if (items.at(-1)?.key !== line.bin) {
+  for (const partition of partitions) {
+    if (items.at(-1)?.key !== partition.bin) {
       if (items.length === limit) {
         return { items, next: Buffer.from(position).toString('base64url') }
       }
-      items.push({ key: line.bin, count: 0 })
+      items.push({ key: partition.bin, count: 0 })
     }
     const group = items.at(-1) as Group
-    group.count += line.size
-    position = line.position
+    group.count += partition.size
+    position = partition.position
   }
   return { items }
 }
 
 function groupByStatus(job: Job): Groups {
-  const { state } = job.ledger
-  const active = job.execution?.queue.dispatcher.flights.size ?? 0
+  const { state } = job.writer
+  const active = job.activeRun?.queue.dispatcher.inFlight.size ?? 0
   const counts: Record<string, number> = {
     waiting: Math.max(countOf(state, 'ready', 'parked') - active, 0),
     retrying: countOf(state, 'deferred'),
@@ -107,5 +107,5 @@ export async function groupQueue(
       ? prefix + (/^(\w+:\/\/[^/]*\/|[^/:]*[/:])/.exec(id.slice(prefix.length))?.[0] ?? '')
       : undefined
   const sample = (await sampleOf(job, QUEUE_INDEXES)).map((id) => ({ id }))
-  return grouped(sample, countOf(job.ledger.state, ...QUEUE_INDEXES), nextSegment, query.limit)
+  return grouped(sample, countOf(job.writer.state, ...QUEUE_INDEXES), nextSegment, query.limit)
 }

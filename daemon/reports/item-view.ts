@@ -1,5 +1,5 @@
 import type { ItemStatus } from 'trawld/sdk'
-import { isUnlinked, isWithheld, lineOf } from '../store/indexes.ts'
+import { isUnlinked, isWithheld, partitionOf } from '../store/indexes.ts'
 import { type ItemRecord, UNCERTAIN } from '../store/records.ts'
 import type { JobReader } from '../store/store.ts'
 import type { Plan } from '../sync/plan.ts'
@@ -39,7 +39,7 @@ export interface ItemView {
   next: { action: string; time?: string }
 }
 
-const MOST_ANCESTORS = 200
+const MAX_ANCESTORS = 200
 const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString())
 
 function stateOfItem(record: ItemRecord, inFlight: boolean): ItemState {
@@ -85,7 +85,7 @@ export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
   return {
     id,
     url,
-    bin: lineOf(record).bin,
+    bin: partitionOf(record).bin,
     state: stateOfItem(record, inFlight),
     indexed: record.delivered === true,
     status: outcome?.status,
@@ -104,7 +104,7 @@ export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
 export async function wayTo(reader: JobReader, record: ItemRecord): Promise<string[]> {
   const way = [record.id]
   for (let at: ItemRecord | undefined = record; at?.via !== undefined && !at.seed; ) {
-    if (way.includes(at.via) || way.length >= MOST_ANCESTORS) break
+    if (way.includes(at.via) || way.length >= MAX_ANCESTORS) break
     way.unshift(at.via)
     at = (await reader.items([at.via]))[0]
   }

@@ -1,10 +1,10 @@
 import type { RunSummary } from 'trawld/sdk'
-import type { Home } from '../context.ts'
+import type { DaemonContext } from '../context.ts'
 import { maskedDefinition } from '../definitions/masking.ts'
 import { Job } from '../jobs/job.ts'
 import { allowedCommands, type Command, type State, stateOf } from '../jobs/states.ts'
 import { countOf, HELD_INDEXES, QUEUE_INDEXES } from '../store/indexes.ts'
-import { Ledger } from '../store/job-writer.ts'
+import { JobWriter } from '../store/job-writer.ts'
 
 export interface JobCounts {
   documents: number
@@ -43,8 +43,8 @@ export interface JobView {
   leader?: string
 }
 
-export function countsOf({ ledger: { state }, execution }: Job): JobCounts {
-  const active = execution?.queue.dispatcher.flights.size ?? 0
+export function countsOf({ writer: { state }, activeRun }: Job): JobCounts {
+  const active = activeRun?.queue.dispatcher.inFlight.size ?? 0
   return {
     documents: countOf(state, 'documents'),
     items: countOf(state, 'items'),
@@ -59,52 +59,52 @@ export function countsOf({ ledger: { state }, execution }: Job): JobCounts {
 }
 
 /** Whatever a job was doing, it can do nothing without the store. */
-export function shownState({ situation }: Job, { health }: Home): State {
-  return health.problem && situation !== 'retired' ? 'blocked' : stateOf(situation)
+export function shownState({ internalState }: Job, { health }: DaemonContext): State {
+  return health.problem && internalState !== 'retired' ? 'blocked' : stateOf(internalState)
 }
 
-function reasonOf(job: Job, { lanes, scrubber, health }: Home): string | undefined {
-  const { situation, cookbook, fault, priority } = job
+function reasonOf(job: Job, { lanes, scrubber, health }: DaemonContext): string | undefined {
+  const { internalState, cookbook, fault, priority } = job
   if (health.problem) return `the store cannot be used: ${health.problem}`
   if (cookbook.problem) return scrubber.scrub(cookbook.problem.message)
-  if (situation === 'retired') return undefined
-  if (situation === 'deleting') return fault?.error
-  if (situation === 'failed') return 'failure'
-  if (situation === 'queued' && !lanes.hasLaneFor(priority)) {
+  if (internalState === 'retired') return undefined
+  if (internalState === 'deleting') return fault?.error
+  if (internalState === 'failed') return 'failure'
+  if (internalState === 'queued' && !lanes.hasLaneFor(priority)) {
     return `no lane is at or below priority ${priority}`
   }
-  return job.ledger.state.paused
+  return job.writer.state.paused
 }
 
-export function viewJob(job: Job, home: Home): JobView {
-  const { name, situation } = job
-  const { run, lastRun } = job.ledger.state
-  const { origin, value: settings } = home.definitions.jobs.get(name) ?? {}
+export function viewJob(job: Job, deps: DaemonContext): JobView {
+  const { name, internalState } = job
+  const { run, lastRun } = job.writer.state
+  const { origin, value: settings } = deps.definitions.jobs.get(name) ?? {}
   const retiredOutputs = job.retiredOutputs.map((output) => output.name)
-  const next = settings ? job.timetable.nextStart(settings) : Number.POSITIVE_INFINITY
+  const next = settings ? job.scheduler.nextStart(settings) : Number.POSITIVE_INFINITY
   return {
     name,
-    state: shownState(job, home),
-    reason: reasonOf(job, home),
+    state: shownState(job, deps),
+    reason: reasonOf(job, deps),
     origin,
-    commands: allowedCommands(situation).filter(
+    commands: allowedCommands(internalState).filter(
       (command) => command !== 'delete' || origin !== 'file',
     ),
-    definition: maskedDefinition(home, 'jobs', name),
+    definition: maskedDefinition(deps, 'jobs', name),
     counts: countsOf(job),
     retiredOutputs: retiredOutputs.length > 0 ? retiredOutputs : undefined,
-    replaced: job.ledger.state.replaced,
+    replaced: job.writer.state.replaced,
     run:
       run && run.kind !== 'revisit'
-        ? { ...job.runs.summary(run), done: run.totals.settled ?? 0 }
+        ? { ...job.transitions.summary(run), done: run.totals.settled ?? 0 }
         : undefined,
     lastRun: job.fault ?? lastRun,
     nextStart: Number.isFinite(next) ? new Date(next).toISOString() : undefined,
-    leader: home.company.leads(name) ? home.company.name : undefined,
+    leader: deps.coordinator.leads(name) ? deps.coordinator.name : undefined,
   }
 }
 
 /** A job that no daemon answers for, as it was last stored. */
-export async function viewStored(name: string, home: Home): Promise<JobView> {
-  return viewJob(new Job(await Ledger.open(home.store, home.clock, name), home), home)
+export async function viewStored(name: string, deps: DaemonContext): Promise<JobView> {
+  return viewJob(new Job(await JobWriter.open(deps.store, deps.clock, name), deps), deps)
 }

@@ -7,7 +7,7 @@ import { PAGE, type Range } from '../store/store.ts'
 import { type ItemState, type ItemView, viewOf } from './item-view.ts'
 
 /** The most records that one page of a report reads. A page may be short, and still have a `next`. */
-export const MOST_READ = 5000
+export const MAX_READ = 5000
 
 export interface Paging {
   limit: number
@@ -22,12 +22,12 @@ export interface Page<Entry> {
 type Entry = { position: string; record?: ItemRecord }
 
 export async function readIndex(job: Job, index: Index, { after, limit }: Range) {
-  const start = index === 'ready' && !after ? await job.execution?.queue.startOfReady() : after
-  return job.ledger.reader.indexed(index, { after: start, limit })
+  const start = index === 'ready' && !after ? await job.activeRun?.queue.startOfReady() : after
+  return job.writer.reader.indexed(index, { after: start, limit })
 }
 
 async function readEntries(job: Job, index: Index | undefined, range: Range): Promise<Entry[]> {
-  const { reader } = job.ledger
+  const { reader } = job.writer
   if (!index) return (await reader.scan(range)).map((record) => ({ position: record.id, record }))
   const entries = await readIndex(job, index, range)
   const records = await reader.items(entries.map(({ id }) => id))
@@ -57,12 +57,12 @@ async function pageOf(
   let after = start.slice(1) || undefined
   const items: ItemView[] = []
   for (let read = 0; source < sources.length; ) {
-    if (read >= MOST_READ) return { items, next: encodeCursor(source, after) }
+    if (read >= MAX_READ) return { items, next: encodeCursor(source, after) }
     const size = read === 0 ? Math.min(limit + 1, PAGE) : PAGE
     const entries = await readEntries(job, sources[source], { prefix, after, limit: size })
     read += entries.length
     for (const { position, record } of entries) {
-      const view = record && viewOf(record, job.execution?.queue.isInFlight(record) ?? false)
+      const view = record && viewOf(record, job.activeRun?.queue.isInFlight(record) ?? false)
       if (view?.id.startsWith(prefix ?? '') && record && wanted(view, record)) {
         if (items.length === limit) return { items, next: encodeCursor(source, after) }
         items.push(view)
@@ -96,7 +96,7 @@ export async function listDocuments(
 ): Promise<Page<ItemView>> {
   const { state, status, code } = query
   // A queued item keeps its last outcome, but is not counted under it.
-  if (status && countOf(job.ledger.state, `last:${status}`, ...QUEUE_INDEXES) === 0) {
+  if (status && countOf(job.writer.state, `last:${status}`, ...QUEUE_INDEXES) === 0) {
     if (query.cursor) decodeCursor(query.cursor, /^\d/)
     return { items: [] }
   }

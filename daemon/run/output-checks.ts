@@ -1,4 +1,4 @@
-import { outputIds, type Recipe, twinMarks } from '../definitions/resolve-job.ts'
+import { outputIds, type ResolvedJob, twinMarks } from '../definitions/resolve-job.ts'
 import type { RunnerApi, ToRunner } from '../runner/protocol.ts'
 import type { JobState, RunState } from '../store/records.ts'
 import type { PlannedOutput } from '../sync/plan.ts'
@@ -9,17 +9,17 @@ import type { Listed } from '../sync/results.ts'
 export type Inspection = Awaited<ReturnType<RunnerApi['inspectOutputs']>>
 
 /** The identities of the outputs that can list their records, and may be asked to. */
-export function listingOutputs(recipe: Recipe, found: Inspection): string[] {
-  return outputIds(recipe).filter((id, at) => found[id]?.lists && recipe.outputs[at]?.reconcile)
+export function listingOutputs(resolved: ResolvedJob, found: Inspection): string[] {
+  return outputIds(resolved).filter((id, at) => found[id]?.lists && resolved.outputs[at]?.reconcile)
 }
 
 /**
  * Raises the epoch of each output that must be filled again: its generation has changed, or the
  * records came from a backup and it cannot be asked what it holds. Tells whether any had been filled.
  */
-export function noteOutputs(state: JobState, recipe: Recipe, found: Inspection): boolean {
-  const marks = twinMarks(recipe)
-  const listing = listingOutputs(recipe, found)
+export function noteOutputs(state: JobState, resolved: ResolvedJob, found: Inspection): boolean {
+  const marks = twinMarks(resolved)
+  const listing = listingOutputs(resolved, found)
   const { restores } = state
   let anyReplaced = false
   // A dry run opens no output, and so finds none.
@@ -39,9 +39,9 @@ export function needsListing({ id, epoch }: PlannedOutput, state: JobState, run:
   return run.mode === 'full' || state.outputs[id]?.reconciled !== epoch
 }
 
-export async function* listingOf(peer: ToRunner, output: string): AsyncGenerator<Listed[]> {
+export async function* listingOf(rpc: ToRunner, output: string): AsyncGenerator<Listed[]> {
   for (let first = true; ; first = false) {
-    const page = await peer.call('list', { output, first })
+    const page = await rpc.call('list', { output, first })
     if (page.length === 0) return
     yield page
   }

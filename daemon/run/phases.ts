@@ -1,10 +1,10 @@
 import { sleep } from '../async.ts'
 import type { Clock } from '../clock.ts'
-import { planOf, type Recipe } from '../definitions/resolve-job.ts'
+import { planOf, type ResolvedJob } from '../definitions/resolve-job.ts'
 import type { Logger } from '../log.ts'
 import type { RunQueue } from '../queue/queue.ts'
 import { toFailure } from '../runner/failure.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
 import { doomEverything } from '../sync/bulk.ts'
 import {
@@ -14,25 +14,25 @@ import {
   deleteApproved,
   hideDoomed,
 } from '../sync/deletions.ts'
-import { takeUpDoubts } from '../sync/late-writes.ts'
+import { redoLateWrites } from '../sync/late-writes.ts'
 import { prepareQueue, redoRun, retryFailures } from '../sync/prepare.ts'
 import { reconcile, storeListing } from '../sync/reconcile.ts'
 import { failedSeeds, findMoreWork } from '../sync/review.ts'
 import { bindCursors, cursorFor } from '../sync/rules/cursor.ts'
 import { nextTry } from '../sync/rules/retry.ts'
 import { listingOf, listingOutputs, needsListing, noteOutputs } from './output-checks.ts'
-import type { Member } from './runner-handle.ts'
-import type { Crew } from './runner-pool.ts'
+import type { RunnerHandle } from './runner-handle.ts'
+import type { RunnerPool } from './runner-pool.ts'
 
 export interface CourseOptions {
-  ledger: Ledger
+  writer: JobWriter
   clock: Clock
   log: Logger
   scrub(text: string): string
   /** Told of each document that is added, updated or deleted. */
   changed?(change: 'added' | 'updated' | 'deleted', id: string): void
   /** The recipe as it is now, after any reload. */
-  recipe(): Recipe
+  resolved(): ResolvedJob
   signal: AbortSignal
 }
 
@@ -43,147 +43,150 @@ export class Course {
 
   constructor(
     private readonly queue: RunQueue,
-    private readonly crew: Crew,
+    private readonly pool: RunnerPool,
     private readonly options: CourseOptions,
   ) {}
 
   get #run(): RunState {
-    return this.options.ledger.state.run as RunState
+    return this.options.writer.state.run as RunState
   }
 
   async follow(): Promise<void> {
-    const { ledger, signal } = this.options
+    const { writer, signal } = this.options
     const listing = this.#run.kind === 'deletions' ? [] : await this.#checkOutputs()
     if (this.#run.phase === 'preparing') {
       if (this.#run.kind === 'crawl') {
-        await takeUpDoubts(ledger, this.queue.circumstances())
+        await redoLateWrites(writer, this.queue.ruleContext())
         await this.#reconcile(listing)
       }
-      await prepareQueue(ledger, this.queue.circumstances())
-      await ledger.commit(({ run, state }) => {
+      await prepareQueue(writer, this.queue.ruleContext())
+      await writer.commit(({ run, state }) => {
         run.phase = 'crawling'
         state.handOver = undefined
       })
     }
     if (this.#run.phase === 'crawling') await this.#crawl()
-    if (this.#run.kind === 'revisit') return hideDoomed(ledger, this.#removing('hide'))
+    if (this.#run.kind === 'revisit') return hideDoomed(writer, this.#removing('hide'))
 
-    if (ledger.state.deleting) await doomEverything(ledger, signal)
+    if (writer.state.deleting) await doomEverything(writer, signal)
     if (this.#run.kind === 'crawl') {
-      await decideDeletions(ledger, this.queue.circumstances(), signal)
+      await decideDeletions(writer, this.queue.ruleContext(), signal)
     }
-    await deleteApproved(ledger, this.#removing('remove'))
-    await hideDoomed(ledger, this.#removing('hide'))
-    if (!ledger.state.deleting) await clearLitter(ledger, this.#run.number)
+    await deleteApproved(writer, this.#removing('remove'))
+    await hideDoomed(writer, this.#removing('hide'))
+    if (!writer.state.deleting) await clearLitter(writer, this.#run.number)
   }
 
   /** Asks a runner to do something, with the job's retries, on another runner if that one dies. */
-  async #persist<T>(task: (member: Member) => Promise<T>, apartAfterCrash = false): Promise<T> {
+  async #persist<T>(
+    task: (member: RunnerHandle) => Promise<T>,
+    apartAfterCrash = false,
+  ): Promise<T> {
     const { clock, log } = this.options
     let [tries, apart] = [0, false]
     for (;;) {
-      const member = await this.crew.any(apart)
+      const member = await this.pool.any(apart)
       this.options.signal.throwIfAborted()
       try {
-        return await (member as Member).perform(task(member as Member))
+        return await (member as RunnerHandle).perform(task(member as RunnerHandle))
       } catch (error) {
         this.options.signal.throwIfAborted()
         // An item may have killed the runner, so the task gets a free try in one that has none.
-        if (apartAfterCrash && !apart && member?.runner.peer.closed) {
+        if (apartAfterCrash && !apart && member?.runner.rpc.closed) {
           apart = true
           continue
         }
         const failure = toFailure(error)
-        const due = nextTry(failure, ++tries, this.options.recipe().settings.retry, clock.now())
+        const due = nextTry(failure, ++tries, this.options.resolved().settings.retry, clock.now())
         if (due === undefined) throw error
         log.warn(`${failure.reason}; trying again`)
         await sleep(clock, due - clock.now(), this.options.signal)
       } finally {
-        if (member?.seedsOnly) this.crew.retire(member)
+        if (member?.seedsOnly) this.pool.retire(member)
       }
     }
   }
 
   /** An output whose generation has changed is filled again. Resolves to those that can list. */
   async #checkOutputs(): Promise<string[]> {
-    const { ledger, log, recipe } = this.options
-    const found = await this.#persist(({ runner }) => runner.peer.call('inspectOutputs'))
-    const replaced = await ledger.commit(({ state, run }) => {
-      const any = noteOutputs(state, recipe(), found)
-      this.queue.plan = planOf(recipe(), state)
+    const { writer, log, resolved } = this.options
+    const found = await this.#persist(({ runner }) => runner.rpc.call('inspectOutputs'))
+    const replaced = await writer.commit(({ state, run }) => {
+      const any = noteOutputs(state, resolved(), found)
+      this.queue.plan = planOf(resolved(), state)
       bindCursors(state, run, this.queue.plan)
       return any
     })
     if (replaced) log.info('an output was emptied or replaced, so it is being filled again')
     if (replaced && this.#run.phase === 'crawling') {
-      await redoRun(ledger, this.queue.circumstances())
+      await redoRun(writer, this.queue.ruleContext())
     }
-    return listingOutputs(recipe(), found)
+    return listingOutputs(resolved(), found)
   }
 
   /** An output that cannot be listed now is still written to, and the next run asks it again. */
   async #reconcile(listing: string[]): Promise<void> {
-    const { ledger, signal, scrub } = this.options
+    const { writer, signal, scrub } = this.options
     const causes: string[] = []
     for (const output of this.queue.plan.outputs) {
-      if (!listing.includes(output.id) || !needsListing(output, ledger.state, this.#run)) continue
+      if (!listing.includes(output.id) || !needsListing(output, writer.state, this.#run)) continue
       try {
-        await this.#persist(({ runner }) => storeListing(ledger, listingOf(runner.peer, output.id)))
+        await this.#persist(({ runner }) => storeListing(writer, listingOf(runner.rpc, output.id)))
       } catch (error) {
         signal.throwIfAborted()
         const reason = scrub(toFailure(error).reason)
         causes.push(`An output could not be listed, and may hold the wrong records: ${reason}`)
-        await ledger.commit(({ state }) => void delete state.outputs[output.id]?.reconciled)
+        await writer.commit(({ state }) => void delete state.outputs[output.id]?.reconciled)
         continue
       }
-      await reconcile(ledger, output, signal)
+      await reconcile(writer, output, signal)
     }
-    if (causes.length > 0) await ledger.commit(({ run }) => void Object.assign(run, { causes }))
+    if (causes.length > 0) await writer.commit(({ run }) => void Object.assign(run, { causes }))
   }
 
   async #crawl(): Promise<void> {
-    const { ledger, signal } = this.options
+    const { writer, signal } = this.options
     const { queue } = this
     if (this.#run.retrying) {
-      await retryFailures(ledger, queue.circumstances())
-      await ledger.commit(({ run }) => void delete run.retrying)
+      await retryFailures(writer, queue.ruleContext())
+      await writer.commit(({ run }) => void delete run.retrying)
     }
     signal.throwIfAborted()
     if (this.#run.stopped) await queue.stop()
     await queue.start()
     signal.throwIfAborted()
     this.accepting = true
-    this.crew.startWork()
+    this.pool.startWork()
     if (this.#run.kind === 'crawl' && !this.#run.seeded) await this.#seed()
 
-    const isDrained = () => queue.drained && this.crew.quiet
+    const isDrained = () => queue.drained && this.pool.quiet
     for (;;) {
       await queue.progress.until(() => signal.aborted || isDrained())
-      await ledger.flush()
+      await writer.flush()
       signal.throwIfAborted()
       if (!isDrained()) continue
       if (this.#run.kind === 'crawl') await this.#judgeSeeds()
       if (queue.stopped && (this.#run.stopped || queue.hasWorkLeft)) break
-      if (!(await findMoreWork(ledger, this.#run, queue.circumstances())) && isDrained()) break
+      if (!(await findMoreWork(writer, this.#run, queue.ruleContext())) && isDrained()) break
     }
 
     this.accepting = false
     await queue.stop()
-    await this.crew.endWork()
-    await ledger.flush()
+    await this.pool.endWork()
+    await writer.flush()
     signal.throwIfAborted()
-    await ledger.commit(({ run }) => {
+    await writer.commit(({ run }) => {
       run.phase = 'deleting'
       run.stopped ||= queue.hasWorkLeft
     })
   }
 
   async #seed(): Promise<void> {
-    const { ledger } = this.options
+    const { writer } = this.options
     const result = await this.#persist(async (member) => {
       member.seeding = true
       try {
-        const cursor = await ledger.commit(({ state, run }) => {
+        const cursor = await writer.commit(({ state, run }) => {
           const given = cursorFor(state, run, this.queue.plan)
           run.givenCursor = given !== undefined
           this.queue.run.givenCursor = run.givenCursor
@@ -192,17 +195,17 @@ export class Course {
           if (!run.givenCursor && run.totals.seeds && !run.listedNothing) run.relisted = true
           return given
         })
-        return await member.runner.peer.call('seed', { cursor })
+        return await member.runner.rpc.call('seed', { cursor })
       } finally {
         member.seeding = false
-        this.queue.locks.release(({ worker, turn }) => worker === member && turn === undefined)
+        this.queue.locks.release((holder) => holder.runner === member && holder.turn === undefined)
         this.queue.dispatcher.wake()
       }
     }, true)
     // A failed enqueue ends the run before this, so a listing with a hole is never called whole.
-    await ledger.flush()
+    await writer.flush()
     this.options.signal.throwIfAborted()
-    await ledger.commit(({ run }) => {
+    await writer.commit(({ run }) => {
       run.seeded = true
       run.cursor = run.relisted ? undefined : result.cursor
       run.partialListing = result.complete === false
@@ -210,8 +213,8 @@ export class Course {
   }
 
   async #judgeSeeds(): Promise<void> {
-    const { ledger } = this.options
-    const { count, anyNew, example } = await failedSeeds(ledger, this.#run.number)
+    const { writer } = this.options
+    const { count, anyNew, example } = await failedSeeds(writer, this.#run.number)
     if (count > 0 && count === this.#run.totals.seeds) {
       throw new Error(
         count === 1
@@ -219,7 +222,7 @@ export class Course {
           : `all ${count} seeds failed, such as ${example}`,
       )
     }
-    await ledger.commit(({ run }) => {
+    await writer.commit(({ run }) => {
       run.newSeedFailed = anyNew || undefined
     })
   }
@@ -229,7 +232,7 @@ export class Course {
     return {
       plan: this.queue.plan,
       signal,
-      remove: (removals) => this.#persist(({ runner }) => runner.peer.call(method, removals)),
+      remove: (removals) => this.#persist(({ runner }) => runner.rpc.call(method, removals)),
       done(id, failure) {
         if (failure !== undefined) log.warn({ id }, `cannot delete it: ${scrub(failure)}`)
         else if (method === 'remove') changed?.('deleted', id)

@@ -1,27 +1,27 @@
 import type { Clock } from '../clock.ts'
 import type { RunQueue } from '../queue/queue.ts'
 import type { QueueApi, ServicesApi } from '../runner/protocol.ts'
-import type { Ledger } from '../store/job-writer.ts'
-import type { Member } from './runner-handle.ts'
+import type { JobWriter } from '../store/job-writer.ts'
+import type { RunnerHandle } from './runner-handle.ts'
 
 export interface QueueApiOptions {
   queue: RunQueue
-  ledger: Ledger
+  writer: JobWriter
   clock: Clock
   scrub(text: string): string
   /** Fails the run. */
   fail(error: unknown): void
-  stuck(member: Member, reason: string): void
+  stuck(member: RunnerHandle, reason: string): void
   /** A write has gone through. */
   wrote(): void
 }
 
 /** Answers one runner's calls about the queue. */
 export function queueApiFor(
-  member: Member,
+  member: RunnerHandle,
   options: QueueApiOptions,
 ): QueueApi & Pick<ServicesApi, 'throttle'> {
-  const { queue, ledger, clock, scrub, fail } = options
+  const { queue, writer, clock, scrub, fail } = options
   const { dispatcher, locks } = queue
   /** A commit that fails has lost something that the runner took as said, so the run cannot go on. */
   const vital = <T>(work: Promise<T>): Promise<T> => {
@@ -30,7 +30,7 @@ export function queueApiFor(
   }
   const mark = (flag: 'stopped' | 'listedAll') =>
     vital(
-      ledger.commit(({ run }) => {
+      writer.commit(({ run }) => {
         run[flag] = true
       }),
     )
@@ -38,18 +38,18 @@ export function queueApiFor(
     enqueue: ({ items, turn }) => vital(queue.enqueue(items, turn)),
     link: ({ items, turn }) => void vital(queue.enqueue(items, turn, false)),
     intend: (intents) => vital(queue.intend(intents)),
-    settle(reports) {
-      for (const { failure, found, wrote } of reports) {
+    settle(results) {
+      for (const { failure, found, wrote } of results) {
         if (failure) failure.reason = scrub(failure.reason)
         if (found?.reason) found.reason = scrub(found.reason)
         if (wrote) options.wrote()
       }
-      void vital(queue.settle(reports))
+      void vital(queue.settle(results))
     },
-    giveBack: ({ id, turns }) => dispatcher.strandShortened(member, id, turns),
-    strandEnded: (id) => dispatcher.strandEnded(member, id),
-    appetite({ strands, idleAfter }) {
-      if (member.crawling && !member.retiring) member.capacity = strands
+    giveBack: ({ id, turns }) => dispatcher.batchShortened(member, id, turns),
+    batchEnded: (id) => dispatcher.batchEnded(member, id),
+    demand({ batches, idleAfter }) {
+      if (member.crawling && !member.retiring) member.capacity = batches
       member.idleAfter = idleAfter
       dispatcher.wake()
       queue.progress.changed()
@@ -63,8 +63,8 @@ export function queueApiFor(
     stop: async () => void (await Promise.all([mark('stopped'), queue.stop()])),
     beginEvent: ({ name, turn }) =>
       // An item that has timed out will never settle again, so nothing would release its lock.
-      (turn === undefined || dispatcher.flights.has(turn)) &&
-      locks.begin(name, { worker: member, turn }),
+      (turn === undefined || dispatcher.inFlight.has(turn)) &&
+      locks.begin(name, { runner: member, turn }),
     completeEvent: (name) => locks.release((_, held) => held === name),
     parents: (turn) => queue.parents(turn),
     throttle: ({ bin, rate }) => queue.bookRequest(bin, rate) - clock.now(),

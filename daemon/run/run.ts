@@ -1,21 +1,21 @@
-import type { Home } from '../context.ts'
-import { planOf, type Recipe, setupOf, stepsOf } from '../definitions/resolve-job.ts'
+import type { DaemonContext } from '../context.ts'
+import { planOf, type ResolvedJob, setupOf, stepsOf } from '../definitions/resolve-job.ts'
 import { digest } from '../digest.ts'
 import { messageOf } from '../errors.ts'
 import { formatDuration } from '../format.ts'
 import type { Limits } from '../queue/dispatcher.ts'
 import { RunQueue } from '../queue/queue.ts'
 import { type Bins, limitsFrom } from '../queue/throttles.ts'
-import type { Launcher, Site, Surroundings } from '../runner/protocol.ts'
+import type { JobContext, Launcher, RunnerProvider } from '../runner/protocol.ts'
 import type { Services } from '../runner/services.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import type { Plan } from '../sync/plan.ts'
 import { bindCursors, cursorFingerprint } from '../sync/rules/cursor.ts'
 import { Course, type CourseOptions } from './phases.ts'
 import { queueApiFor } from './queue-handlers.ts'
-import type { Member } from './runner-handle.ts'
-import { type Brief, Crew } from './runner-pool.ts'
+import type { RunnerHandle } from './runner-handle.ts'
+import { type Brief, RunnerPool } from './runner-pool.ts'
 
 /** How long items get to stop when a run is paused, aborted or fails. */
 export const STOP_MS = 700
@@ -23,28 +23,28 @@ export const STOP_MS = 700
 const FINISH_MS = 5000
 const DEFAULT_CONCURRENCY = { process: 16, crawl: 1000 }
 
-export interface ExecutionOptions extends Omit<CourseOptions, 'recipe' | 'signal'> {
+export interface RunDeps extends Omit<CourseOptions, 'resolved' | 'signal'> {
   launcher: Launcher
-  lenders(recipe: Recipe): Site[]
+  remoteProviders(resolved: ResolvedJob): RunnerProvider[]
   services: Services
   bins: Bins
-  surroundings: Surroundings
+  jobContext: JobContext
   dry?: boolean
 }
 
-export function executionOptions(ledger: Ledger, recipe: Recipe, home: Home): ExecutionOptions {
-  const { clock, launcher, services } = home
-  const { job } = ledger
+export function runDeps(writer: JobWriter, resolved: ResolvedJob, deps: DaemonContext): RunDeps {
+  const { clock, launcher, services } = deps
+  const { job } = writer
   return {
-    ledger,
+    writer,
     clock,
     launcher,
     services,
-    lenders: (current) => home.company.lenders(job, current),
-    scrub: home.scrubber.scrub,
-    bins: home.binsFor(recipe.repository?.connection ?? `job/${job}`),
-    log: home.log.child({ job }),
-    surroundings: home.definitions.surroundingsFor(job, recipe.settings),
+    remoteProviders: (current) => deps.coordinator.remoteProviders(job, current),
+    scrub: deps.scrubber.scrub,
+    bins: deps.binsFor(resolved.repository?.connection ?? `job/${job}`),
+    log: deps.log.child({ job }),
+    jobContext: deps.definitions.jobContextFor(job, resolved.settings),
   }
 }
 
@@ -52,9 +52,9 @@ export function executionOptions(ledger: Ledger, recipe: Recipe, home: Home): Ex
 export type Ending = { type: 'finished' | 'halted' } | { type: 'failed'; reason: string }
 
 /** One stretch of a run, from when it gets a slot until it ends or is halted. */
-export class Execution {
+export class Run {
   readonly queue: RunQueue
-  readonly #crew: Crew
+  readonly #pool: RunnerPool
   readonly #course: Course
   readonly #stop = new AbortController()
   #ending?: Ending
@@ -63,38 +63,38 @@ export class Execution {
   #briefed: string
 
   constructor(
-    private recipe: Recipe,
-    private readonly options: ExecutionOptions,
+    private resolved: ResolvedJob,
+    private readonly options: RunDeps,
   ) {
-    const { ledger, clock, launcher, services, bins, log, scrub } = options
+    const { writer, clock, launcher, services, bins, log, scrub } = options
     const { number, mode, kind } = this.#run
     const fail = this.#fail
     this.queue = new RunQueue({
-      ledger,
+      writer,
       clock,
       bins,
       limits: this.#limits(),
-      plan: planOf(recipe, ledger.state),
-      run: { number, mode, kind, lastListing: ledger.state.lastListing },
+      plan: planOf(resolved, writer.state),
+      run: { number, mode, kind, lastListing: writer.state.lastListing },
       settled: (after, before) => this.#settled(after, before),
-      changed: () => this.#crew.noteQueue(),
+      changed: () => this.#pool.noteQueue(),
       failed: fail,
     })
     const { queue } = this
-    const stuck = (member: Member, reason: string) => this.#crew.stuck(member, reason)
-    const wrote = () => this.#crew.noteProgress()
+    const stuck = (member: RunnerHandle, reason: string) => this.#pool.stuck(member, reason)
+    const wrote = () => this.#pool.noteProgress()
     const brief = this.#brief()
     this.#briefed = digest(brief.setup)
-    this.#crew = new Crew(brief, {
+    this.#pool = new RunnerPool(brief, {
       launcher,
-      lenders: () => options.lenders(this.recipe),
+      remoteProviders: () => options.remoteProviders(this.resolved),
       clock,
       log,
       queue,
       fail,
       api: (member) => ({
         ...services.for(member.runner, log),
-        ...queueApiFor(member, { queue, ledger, clock, scrub, fail, stuck, wrote }),
+        ...queueApiFor(member, { queue, writer, clock, scrub, fail, stuck, wrote }),
       }),
       opened: (loops) => {
         this.#loops = loops
@@ -102,7 +102,11 @@ export class Execution {
       },
     })
     const { signal } = this.#stop
-    this.#course = new Course(queue, this.#crew, { ...options, recipe: () => this.recipe, signal })
+    this.#course = new Course(queue, this.#pool, {
+      ...options,
+      resolved: () => this.resolved,
+      signal,
+    })
   }
 
   /** Whether the run takes items that are enqueued through the API. */
@@ -113,7 +117,7 @@ export class Execution {
   /** Resolves, never rejects, once every runner is dead and its last report is applied. */
   async run(): Promise<Ending> {
     const { clock } = this.options
-    const { timeout } = this.recipe.settings
+    const { timeout } = this.resolved.settings
     const timedOut = () =>
       this.#fail(`it ran for longer than its timeout of ${formatDuration(timeout ?? 0)}`)
     const cancelTimeout = timeout ? clock.after(timeout - this.#run.activeMs, timedOut) : undefined
@@ -125,9 +129,7 @@ export class Execution {
     }
     cancelTimeout?.()
     await this.#dismissed
-    await this.options.ledger
-      .commit(({ transaction }) => transaction.releaseLeases())
-      .catch(() => {})
+    await this.options.writer.commit(({ reader }) => reader.rewindQueue()).catch(() => {})
     return this.#ending as Ending
   }
 
@@ -137,32 +139,32 @@ export class Execution {
   }
 
   /** Takes up new code, credentials or throttles. */
-  refresh(recipe: Recipe): void {
+  refresh(resolved: ResolvedJob): void {
     if (this.#ending) return
-    this.recipe = recipe
+    this.resolved = resolved
     this.queue.dispatcher.limits = this.#limits()
     this.queue.dispatcher.wake()
     const brief = this.#brief()
     const briefed = digest(brief.setup)
-    const plan = planOf(recipe, this.options.ledger.state)
+    const plan = planOf(resolved, this.options.writer.state)
     const samePlan = cursorFingerprint(plan) === cursorFingerprint(this.queue.plan)
     if (briefed === this.#briefed && samePlan) return
     this.#briefed = briefed
     this.queue.plan = plan
-    this.#crew.rebrief(brief)
+    this.#pool.rebrief(brief)
     if (samePlan) return
     // If this cannot be stored, nor can the cursor that it voids.
-    const voidCursor = this.options.ledger.commit(({ state, run }) => bindCursors(state, run, plan))
+    const voidCursor = this.options.writer.commit(({ state, run }) => bindCursors(state, run, plan))
     voidCursor.catch(this.#fail)
   }
 
   /** Takes up the daemons that have come, and lets go of those that are leaving. */
-  reviewLenders(): void {
-    this.#crew.review()
+  updateProviders(): void {
+    this.#pool.review()
   }
 
   get #run(): RunState {
-    return this.options.ledger.state.run as RunState
+    return this.options.writer.state.run as RunState
   }
 
   readonly #fail = (error: unknown): void => {
@@ -174,11 +176,11 @@ export class Execution {
     this.#ending = ending
     this.#stop.abort(new Error('the run is stopping'))
     this.queue.close()
-    this.#dismissed = this.#crew.dismiss(graceMs, !finish)
+    this.#dismissed = this.#pool.dismiss(graceMs, !finish)
   }
 
   #limits(): Limits {
-    const { settings, repository } = this.recipe
+    const { settings, repository } = this.resolved
     const usual = DEFAULT_CONCURRENCY[this.#loops ? 'crawl' : 'process']
     return {
       concurrency: settings.concurrency ?? repository?.plugin.concurrency ?? usual,
@@ -187,20 +189,20 @@ export class Execution {
   }
 
   #brief(): Brief {
-    const { recipe } = this
-    const { ledger, surroundings, dry } = this.options
-    const setup = setupOf(recipe, surroundings, dry)
+    const { resolved } = this
+    const { writer, jobContext, dry } = this.options
+    const setup = setupOf(resolved, jobContext, dry)
     let plan: Plan | undefined
     return {
       setup: this.#run.kind === 'deletions' ? { ...setup, repository: undefined } : setup,
       // Taken when first needed, which is after the outputs' epochs are settled.
       plan: () => {
-        plan ??= planOf(recipe, ledger.state)
+        plan ??= planOf(resolved, writer.state)
         return plan
       },
-      codes: stepsOf(recipe).map(({ plugin }) => plugin.code),
-      workers: recipe.settings.workers,
-      parallel: recipe.repository?.plugin.parallel === true,
+      codes: stepsOf(resolved).map(({ plugin }) => plugin.code),
+      workers: resolved.settings.workers,
+      parallel: resolved.repository?.plugin.parallel === true,
     }
   }
 
@@ -209,7 +211,7 @@ export class Execution {
     // What is accepted needs no warning, and what is withheld gets one for all.
     const isQuiet = place || outcome?.accepted || outcome?.withheld
     if (outcome?.status === 'failed') log[isQuiet ? 'debug' : 'warn']({ id }, outcome.reason)
-    else if (this.#loops) this.#crew.noteProgress()
+    else if (this.#loops) this.#pool.noteProgress()
     const counted = before.run === this.#run.number && before.tally === tally
     if ((tally === 'added' || tally === 'updated') && !counted) changed?.(tally, id)
   }

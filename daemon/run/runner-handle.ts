@@ -1,10 +1,10 @@
-import type { Worker } from '../queue/dispatcher.ts'
-import type { Runner, Site } from '../runner/protocol.ts'
+import type { Consumer } from '../queue/dispatcher.ts'
+import type { Runner, RunnerProvider } from '../runner/protocol.ts'
 import type { Plan } from '../sync/plan.ts'
-import type { Strand } from '../sync/results.ts'
+import type { WorkBatch } from '../sync/results.ts'
 
 /** One runner of a run. */
-export class Member implements Worker {
+export class RunnerHandle implements Consumer {
   capacity = 0
   seeding = false
   /** Its instances are made. */
@@ -21,11 +21,11 @@ export class Member implements Worker {
   readonly duties = new Set<Promise<unknown>>()
   /** For a `crawl` loop: the last strand that it had been sent when it said that it only waits. */
   idleAfter?: number
-  #lastStrand = 0
+  #lastBatch = 0
 
   constructor(
     readonly runner: Runner,
-    readonly site: Site,
+    readonly provider: RunnerProvider,
     private readonly currentPlan: () => Plan,
   ) {}
 
@@ -35,21 +35,21 @@ export class Member implements Worker {
 
   /** Whether its `crawl` loop is waiting for an item, and so can enqueue nothing. */
   get waits(): boolean {
-    return this.idleAfter === this.#lastStrand
+    return this.idleAfter === this.#lastBatch
   }
 
-  send(strand: Strand): void {
-    this.#lastStrand = strand.id
-    this.runner.peer.tell('work', strand)
+  send(batch: WorkBatch): void {
+    this.#lastBatch = batch.id
+    this.runner.rpc.notify('work', batch)
   }
 
   recall(): Promise<void> {
-    return this.runner.peer.call('recall')
+    return this.runner.rpc.call('recall')
   }
 
-  async perform<T>(duty: Promise<T>): Promise<T> {
-    this.duties.add(duty)
-    return duty.finally(() => this.duties.delete(duty))
+  async perform<T>(role: Promise<T>): Promise<T> {
+    this.duties.add(role)
+    return role.finally(() => this.duties.delete(role))
   }
 
   kill(): void {

@@ -3,11 +3,17 @@ import type { Clock } from '../clock.ts'
 import type { Logger } from '../log.ts'
 import type { RunQueue } from '../queue/queue.ts'
 import { toFailure } from '../runner/failure.ts'
-import type { DaemonApi, Launcher, PluginCode, RunSetup, Site } from '../runner/protocol.ts'
+import type {
+  DaemonApi,
+  Launcher,
+  PluginCode,
+  RunnerProvider,
+  RunSetup,
+} from '../runner/protocol.ts'
 import type { Plan } from '../sync/plan.ts'
 import type { Failure } from '../sync/results.ts'
 import { nextTry } from '../sync/rules/retry.ts'
-import { Member } from './runner-handle.ts'
+import { RunnerHandle } from './runner-handle.ts'
 
 /** A queue must last this long to be worth the start of more runners. */
 const GROW_MS = 100
@@ -29,21 +35,21 @@ export interface Brief {
 
 export interface CrewOptions {
   launcher: Launcher
-  lenders(): Site[]
+  remoteProviders(): RunnerProvider[]
   clock: Clock
   log: Logger
   queue: RunQueue
-  api(member: Member): DaemonApi
+  api(member: RunnerHandle): DaemonApi
   /** The first runner is open, so it is known whether the repository has its own loop. */
   opened(loops: boolean): void
   fail(error: unknown): void
 }
 
 /** A run's runners: starts them as the queue asks, and replaces those that die or are out of date. */
-export class Crew {
-  readonly #members = new Set<Member>()
+export class RunnerPool {
+  readonly #members = new Set<RunnerHandle>()
   readonly #departures = new Set<Promise<unknown>>()
-  readonly #shunnedUntil = new Map<Site, number>()
+  readonly #shunnedUntil = new Map<RunnerProvider, number>()
   readonly #growth: Alarm
   readonly #restart: Alarm
   #wanted = 1
@@ -73,8 +79,8 @@ export class Crew {
   }
 
   /** Resolves to an open runner, or to nothing once the crew is dismissed. */
-  async any(seedsOnly = false): Promise<Member | undefined> {
-    const usable = (member: Member) => !member.retiring && member.seedsOnly === seedsOnly
+  async any(seedsOnly = false): Promise<RunnerHandle | undefined> {
+    const usable = (member: RunnerHandle) => !member.retiring && member.seedsOnly === seedsOnly
     const find = () => [...this.#members].find((member) => usable(member) && member.open)
     while (!this.#closed && !find()) {
       const coming = () => [...this.#members].some(usable)
@@ -116,7 +122,7 @@ export class Crew {
     this.#wanted = 1
     this.#growth.clear()
     const open = [...this.#members].filter((member) => member.open)
-    await Promise.allSettled(open.map(({ runner }) => runner.peer.call('drain', { abort: false })))
+    await Promise.allSettled(open.map(({ runner }) => runner.rpc.call('drain', { abort: false })))
     await this.options.queue.progress.until(
       () => ![...this.#members].some(({ crawling }) => crawling),
     )
@@ -131,13 +137,13 @@ export class Crew {
     this.#staff()
   }
 
-  retire(member: Member): void {
+  retire(member: RunnerHandle): void {
     if (member.retiring) return
     member.retiring = true
     member.capacity = 0
     if (!member.open) return member.kill()
     const finish = async () => {
-      await member.runner.peer.call('drain', { abort: false })
+      await member.runner.rpc.call('drain', { abort: false })
       await Promise.allSettled(member.duties)
       await this.options.queue.progress.until(() => !member.crawling)
     }
@@ -146,7 +152,7 @@ export class Crew {
   }
 
   /** Kills a runner whose write will not end. Its items are not at fault. */
-  stuck(member: Member, reason: string): void {
+  stuck(member: RunnerHandle, reason: string): void {
     this.#setback({ reason, verdict: 'retry' })
     member.kill()
   }
@@ -164,7 +170,7 @@ export class Crew {
         member.capacity = 0
         const drained =
           member.open &&
-          (await endsWithin(clock, graceMs, member.runner.peer.call('drain', { abort })))
+          (await endsWithin(clock, graceMs, member.runner.rpc.call('drain', { abort })))
         if (drained) await this.#close(member, Math.min(graceMs, CLOSE_MS))
         else member.kill()
       }),
@@ -173,25 +179,26 @@ export class Crew {
   }
 
   /** This daemon first. Others are asked only to process items. */
-  #sites(): Site[] {
-    const { launcher, lenders, clock } = this.options
-    const isWelcome = (site: Site) => (this.#shunnedUntil.get(site) ?? 0) <= clock.now()
-    return this.#working ? [launcher, ...lenders().filter(isWelcome)] : [launcher]
+  #providers(): RunnerProvider[] {
+    const { launcher, remoteProviders, clock } = this.options
+    const isWelcome = (provider: RunnerProvider) =>
+      (this.#shunnedUntil.get(provider) ?? 0) <= clock.now()
+    return this.#working ? [launcher, ...remoteProviders().filter(isWelcome)] : [launcher]
   }
 
   #most(): number {
-    return this.#loops && !this.brief.parallel ? 1 : this.brief.workers * this.#sites().length
+    return this.#loops && !this.brief.parallel ? 1 : this.brief.workers * this.#providers().length
   }
 
   /** An unchanged item costs the daemon as much as it does a runner, so, alone, it counts as one. */
   #mostUseful(): number {
-    return this.#most() - Number(this.options.queue.fetchesLittle && this.#sites().length === 1)
+    return this.#most() - Number(this.options.queue.fetchesLittle && this.#providers().length === 1)
   }
 
-  #staffAt(site?: Site): Member[] {
-    const isStaff = ({ retiring, seedsOnly }: Member) => !retiring && !seedsOnly
+  #staffAt(provider?: RunnerProvider): RunnerHandle[] {
+    const isStaff = ({ retiring, seedsOnly }: RunnerHandle) => !retiring && !seedsOnly
     return [...this.#members].filter(
-      (member) => isStaff(member) && (site ?? member.site) === member.site,
+      (member) => isStaff(member) && (provider ?? member.provider) === member.provider,
     )
   }
 
@@ -200,8 +207,10 @@ export class Crew {
     const starting = [...this.#members].some(({ open }) => !open)
     // More runners than strands would have nothing to do, unless it is loops that make the strands.
     // Each daemon that has no runner yet brings room for more strands.
-    const unused = this.#sites().filter((site) => this.#staffAt(site).length === 0).length
-    const busy = Math.max(queue.dispatcher.strands, unused && this.#staffAt().length + unused)
+    const unused = this.#providers().filter(
+      (provider) => this.#staffAt(provider).length === 0,
+    ).length
+    const busy = Math.max(queue.dispatcher.batches, unused && this.#staffAt().length + unused)
     const useful = Math.min(this.#mostUseful(), this.#loops ? Number.POSITIVE_INFINITY : busy)
     if (queue.ready > this.#wanted && !starting) {
       this.#wanted = Math.max(this.#wanted, Math.min(this.#wanted * 4, useful))
@@ -211,14 +220,17 @@ export class Crew {
 
   #staff(): void {
     if (this.#closed || this.#backingOff) return
-    const sites = this.#sites()
-    for (const member of this.#members) if (!sites.includes(member.site)) this.retire(member)
+    const providers = this.#providers()
+    for (const member of this.#members)
+      if (!providers.includes(member.provider)) this.retire(member)
     const wantedNow = Math.min(this.#wanted, this.#most())
     // Rapid reloads during slow items must not pile up runners without limit.
-    const mostAlive = (this.brief.workers * 2 + 2) * sites.length
+    const mostAlive = (this.brief.workers * 2 + 2) * providers.length
     while (this.#staffAt().length < wantedNow && this.#members.size < mostAlive) {
-      const [emptiest] = sites.toSorted((a, b) => this.#staffAt(a).length - this.#staffAt(b).length)
-      this.#hire(emptiest as Site)
+      const [emptiest] = providers.toSorted(
+        (a, b) => this.#staffAt(a).length - this.#staffAt(b).length,
+      )
+      this.#hire(emptiest as RunnerProvider)
     }
     for (const member of this.#staffAt()) {
       const anotherLoops = [...this.#members].some(({ crawling }) => crawling)
@@ -228,20 +240,20 @@ export class Crew {
     }
   }
 
-  #hire(site: Site, seedsOnly = false): void {
+  #hire(provider: RunnerProvider, seedsOnly = false): void {
     const { launcher, clock, log, queue, api, opened, fail } = this.options
     const { setup, plan, codes } = this.brief
-    const runner = site.launch({
-      job: setup.surroundings.job,
-      patience: setup.itemTimeout,
+    const runner = provider.launch({
+      job: setup.jobContext.job,
+      stallTimeout: setup.itemTimeout,
       codes,
     })
-    const member = new Member(runner, site, plan)
+    const member = new RunnerHandle(runner, provider, plan)
     member.seedsOnly = seedsOnly
-    runner.peer.handlers = api(member)
+    runner.rpc.handlers = api(member)
     this.#members.add(member)
 
-    runner.peer.call('open', setup).then(
+    runner.rpc.call('open', setup).then(
       ({ loops }) => {
         member.open = true
         this.#loops = loops
@@ -252,11 +264,11 @@ export class Crew {
         queue.progress.changed()
       },
       (error) => {
-        if (!member.dismissed && site === launcher) {
+        if (!member.dismissed && provider === launcher) {
           this.#setback(toFailure(error))
         } else if (!member.dismissed) {
           log.warn(`another daemon cannot lend a runner: ${toFailure(error).reason}`)
-          this.#shunnedUntil.set(site, clock.now() + SHUN_MS)
+          this.#shunnedUntil.set(provider, clock.now() + SHUN_MS)
         }
         member.retiring = true
         void this.#close(member, CLOSE_MS)
@@ -267,7 +279,7 @@ export class Crew {
     void departure.then(() => this.#departures.delete(departure))
   }
 
-  #crawl(member: Member): void {
+  #crawl(member: RunnerHandle): void {
     const { queue } = this.options
     member.crawling = true
     member.idleAfter = undefined
@@ -276,12 +288,12 @@ export class Crew {
     const isUnexpected = () => this.#working && !member.retiring && !queue.stopped
     const loop = async () => {
       try {
-        await member.runner.peer.call('crawl')
+        await member.runner.rpc.call('crawl')
         // Returning early acts as `stop()`.
         if (isUnexpected()) await queue.stop()
       } catch (error) {
         // A death is dealt with when the runner is buried.
-        if (!member.runner.peer.closed && !member.retiring) {
+        if (!member.runner.rpc.closed && !member.retiring) {
           this.#setback(toFailure(error))
           this.retire(member)
         }
@@ -294,7 +306,7 @@ export class Crew {
     void loop()
   }
 
-  async #bury(member: Member, reason: string): Promise<void> {
+  async #bury(member: RunnerHandle, reason: string): Promise<void> {
     const { queue, log } = this.options
     const isBlameless = member.dismissed || member.runner.withdrawn
     const crash: Failure | undefined = isBlameless ? undefined : { reason, verdict: 'retry' }
@@ -320,9 +332,9 @@ export class Crew {
     this.#restart.set(due)
   }
 
-  async #close(member: Member, ms: number): Promise<void> {
+  async #close(member: RunnerHandle, ms: number): Promise<void> {
     member.dismissed = true
-    await endsWithin(this.options.clock, ms, member.runner.peer.call('close'))
+    await endsWithin(this.options.clock, ms, member.runner.rpc.call('close'))
     member.kill()
   }
 }

@@ -9,7 +9,7 @@ import { whyIncomplete } from '../sync/rules/deletion.ts'
 
 // What the start and the end of a run do to a job's state.
 
-export type News = Omit<TrawldEvent, 'time' | 'job'>
+export type EventDraft = Omit<TrawldEvent, 'time' | 'job'>
 
 export interface RunRequest {
   kind?: RunKind
@@ -121,7 +121,7 @@ export function adviceFor(summary: RunSummary): string | undefined {
   return steps.filter(Boolean).join('\n') || undefined
 }
 
-export function newsOfEnd(run: RunSummary): News[] {
+export function eventsOfEnd(run: RunSummary): EventDraft[] {
   const { job, result = 'succeeded', error, held, heldChanges, causes = [] } = run
   const verb = {
     succeeded: 'succeeded',
@@ -132,14 +132,14 @@ export function newsOfEnd(run: RunSummary): News[] {
   const message = [`The run of ${job} ${verb}: ${error ?? describeCounts(run)}`, ...causes].join(
     '. ',
   )
-  const news: News[] = [{ type: `run.${result}`, run, message, advice: adviceFor(run) }]
+  const drafts: EventDraft[] = [{ type: `run.${result}`, run, message, advice: adviceFor(run) }]
   if (held > 0 && result === 'partial') {
-    news.unshift({
+    drafts.unshift({
       type: 'deletions.held',
       run,
       message: `${count(held)} ${heldChanges ? 'changes to' : 'deletions from'} ${job} are held, as too many to take on trust`,
       advice: adviceFor({ ...run, failed: 0, unlinked: 0 }),
     })
   }
-  return news
+  return drafts
 }

@@ -10,7 +10,7 @@ export class FailureError extends Error {
   }
 }
 
-const LONGEST_REASON = 2000
+const MAX_REASON_LENGTH = 2000
 
 /** The first place in a stack trace that is a user's own code. */
 export function sourceLine(stack: unknown): string | undefined {
@@ -28,7 +28,7 @@ export function sourceLine(stack: unknown): string | undefined {
 /** An error's message, and the line of the plugin that threw it. */
 export function describeError(error: unknown): string {
   const line = error instanceof Error ? sourceLine(error.stack) : undefined
-  return messageOf(error).slice(0, LONGEST_REASON) + (line ? ` (${line})` : '')
+  return messageOf(error).slice(0, MAX_REASON_LENGTH) + (line ? ` (${line})` : '')
 }
 
 /** Turns whatever was thrown into a verdict and a reason that starts with `where`. */

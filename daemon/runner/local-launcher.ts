@@ -1,16 +1,16 @@
 import { deferred } from '../async.ts'
 import type { Clock } from '../clock.ts'
 import { FailureError } from './failure.ts'
-import { host } from './host/host.ts'
-import type { Environment } from './host/host-context.ts'
+import { startHost } from './host/host.ts'
+import type { HostContext } from './host/host-context.ts'
 import type { Launcher, Runner, ToDaemon, ToRunner } from './protocol.ts'
-import { type Message, Peer } from './rpc.ts'
+import { type Message, Rpc } from './rpc.ts'
 
 /** `dead` aborts when the runner is killed, after which a real one could do nothing more. */
 type Load = (url: string, dead: AbortSignal) => unknown
 
 /** A clock whose timers all end with the runner, as a process's would. */
-export function mortalClock(clock: Clock, dead: AbortSignal): Clock {
+export function cancellableClock(clock: Clock, dead: AbortSignal): Clock {
   const timers = new Set<() => void>()
   dead.addEventListener('abort', () => {
     for (const cancel of timers) cancel()
@@ -38,28 +38,28 @@ export function mortalClock(clock: Clock, dead: AbortSignal): Clock {
 export function linkInProcess(daemonClock: Clock, load: Load) {
   const dead = new AbortController()
   const ended = deferred<string>()
-  const clock = mortalClock(daemonClock, dead.signal)
+  const clock = cancellableClock(daemonClock, dead.signal)
   const asSent = (messages: Message[]): Message[] => JSON.parse(JSON.stringify(messages))
-  const peer: ToRunner = new Peer((messages) => daemon.receive(asSent(messages)), clock)
-  const daemon: ToDaemon = new Peer((messages) => peer.receive(asSent(messages)), clock)
-  const environment: Environment = {
+  const rpc: ToRunner = new Rpc((messages) => daemon.receive(asSent(messages)), clock)
+  const daemon: ToDaemon = new Rpc((messages) => rpc.receive(asSent(messages)), clock)
+  const host: HostContext = {
     daemon,
     clock,
     load: async ({ url }) => load(url, dead.signal),
     loadedSources: () => ({}),
-    announce() {},
+    reportStep() {},
   }
   const runner: Runner = {
-    peer,
+    rpc,
     ended: ended.promise,
     kill() {
       const reason = 'the runner died: it was killed'
       dead.abort()
-      peer.close(new FailureError({ reason, verdict: 'retry' }))
+      rpc.close(new FailureError({ reason, verdict: 'retry' }))
       ended.resolve(reason)
     },
   }
-  return { runner, environment }
+  return { runner, host }
 }
 
 /** Runs the real host in this process, behind the real protocol. For tests: it isolates nothing. */
@@ -72,8 +72,8 @@ export class LocalLauncher implements Launcher {
   ) {}
 
   launch(): Runner {
-    const { runner, environment } = linkInProcess(this.clock, this.load)
-    host(environment)
+    const { runner, host } = linkInProcess(this.clock, this.load)
+    startHost(host)
     this.alive.add(runner)
     void runner.ended.then(() => this.alive.delete(runner))
     return runner

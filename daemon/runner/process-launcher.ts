@@ -9,10 +9,10 @@ import { builtPath } from '../installation.ts'
 import type { Logger } from '../log.ts'
 import { RUNNER_FLAGS } from '../v8-flags.ts'
 import { FailureError } from './failure.ts'
-import { LAST_WORDS_FD, type LastWords } from './process/crash-report.ts'
+import { CRASH_REPORT_FD, type CrashReport } from './process/crash-report.ts'
 import { LEASE_FD } from './process/watchdog.ts'
 import type { Launcher, LaunchOptions, PluginCode, Runner, ToRunner } from './protocol.ts'
-import { type Message, Peer } from './rpc.ts'
+import { type Message, Rpc } from './rpc.ts'
 
 export interface ProcessSettings {
   /** Where plugins' relative paths start. */
@@ -24,7 +24,7 @@ export interface ProcessSettings {
 export const RUNNER_MEMORY = 2e9
 const NICENESS = 5
 const SPARE_MS = 2000
-const LONGEST_LINE = 8192
+const MAX_LINE_LENGTH = 8192
 /** How long a dead runner's pipes may stay open, held by a program that it started. */
 const PIPE_MS = 200
 
@@ -44,10 +44,10 @@ function lowerPriority(pid: number): void {
 }
 
 class RunnerProcess implements Runner {
-  readonly peer: ToRunner
+  readonly rpc: ToRunner
   readonly ended: Promise<string>
   readonly #child: ChildProcess
-  readonly #words: LastWords = {}
+  readonly #crashReport: CrashReport = {}
   #job?: string
 
   constructor({ cwd, memory }: ProcessSettings, log: () => Logger | undefined, lease = 0) {
@@ -63,31 +63,31 @@ class RunnerProcess implements Runner {
     )
     this.#child = child
     if (child.pid) lowerPriority(child.pid)
-    this.peer = new Peer((messages) => this.#send(messages), systemClock)
-    this.peer.onError = (method, error) =>
+    this.rpc = new Rpc((messages) => this.#send(messages), systemClock)
+    this.rpc.onError = (method, error) =>
       log()?.error({ job: this.#job }, `cannot take a runner's ${method}: ${messageOf(error)}`)
-    child.on('message', (messages) => this.peer.receive(messages as Message[]))
+    child.on('message', (messages) => this.rpc.receive(messages as Message[]))
 
     const print = (level: 'info' | 'warn') => (chunk: string) => {
       if (chunk.includes('JavaScript heap out of memory')) {
-        this.#words.cause ??= 'it ran out of memory'
+        this.#crashReport.cause ??= 'it ran out of memory'
       }
       for (const line of chunk.split('\n').filter((text) => text.trim())) {
-        log()?.[level]({ job: this.#job, runner: child.pid }, line.slice(0, LONGEST_LINE))
+        log()?.[level]({ job: this.#job, runner: child.pid }, line.slice(0, MAX_LINE_LENGTH))
       }
     }
     child.stdout?.setEncoding('utf8').on('data', print('info'))
     child.stderr?.setEncoding('utf8').on('data', print('warn'))
-    eachLine(child.stdio[LAST_WORDS_FD], (line) => {
-      if (line.endsWith('}')) Object.assign(this.#words, JSON.parse(line))
+    eachLine(child.stdio[CRASH_REPORT_FD], (line) => {
+      if (line.endsWith('}')) Object.assign(this.#crashReport, JSON.parse(line))
     })
     this.#leasePipe?.on('error', () => {})
     this.ended = this.#watchEnd()
   }
 
-  assign({ job, patience }: LaunchOptions): this {
+  assign({ job, stallTimeout }: LaunchOptions): this {
     this.#job = job
-    this.#send({ patience })
+    this.#send({ stallTimeout })
     return this
   }
 
@@ -119,9 +119,9 @@ class RunnerProcess implements Runner {
     const plainCause = await end.promise
     for (const stream of child.stdio) stream?.destroy()
 
-    const { step, cause = plainCause } = this.#words
+    const { step, cause = plainCause } = this.#crashReport
     const reason = `${step ? `${step}: ` : ''}the runner died: ${cause}`
-    this.peer.close(new FailureError({ reason, verdict: 'retry' }))
+    this.rpc.close(new FailureError({ reason, verdict: 'retry' }))
     return reason
   }
 }
@@ -167,7 +167,7 @@ export class ProcessLauncher implements Launcher {
   recycle(runner: Runner, loaded: PluginCode[]): void {
     this.#dropSpare()
     if (this.#closed) return runner.kill()
-    runner.peer.handlers = {}
+    runner.rpc.handlers = {}
     const timer = setTimeout(() => this.#dropSpare(), SPARE_MS)
     this.#spare = {
       runner: runner as RunnerProcess,

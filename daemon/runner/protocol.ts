@@ -10,8 +10,8 @@ import type {
   SeedResult,
 } from 'trawld/sdk'
 import type { RetryPolicy } from '../sync/plan.ts'
-import type { Intent, Listed, Removal, Report, Strand } from '../sync/results.ts'
-import type { Peer } from './rpc.ts'
+import type { ItemResult, Listed, Removal, WorkBatch, WriteIntent } from '../sync/results.ts'
+import type { Rpc } from './rpc.ts'
 
 // Everything that crosses between the daemon and a runner. It is all JSON, and none of it is content.
 
@@ -47,13 +47,13 @@ export interface OutputStep extends Step {
   transformations: Step[]
 }
 
-export type Surroundings = Pick<
+export type JobContext = Pick<
   PluginContext,
   'job' | 'arguments' | 'attachments' | 'dataDir' | 'configFiles' | 'network'
 >
 
 export interface RunSetup {
-  surroundings: Surroundings
+  jobContext: JobContext
   /** Absent when the run only deletes. */
   repository?: Step
   transformations: Step[]
@@ -68,9 +68,9 @@ export interface RunSetup {
 }
 
 /** One call to an instance, outside any run. */
-export interface Errand {
+export interface Invocation {
   step: Step
-  surroundings: Surroundings
+  jobContext: JobContext
   method: 'check' | 'notify' | 'search' | 'explain' | 'generation' | 'write'
   argument?: unknown
   timeout: number
@@ -88,7 +88,7 @@ export interface RunnerApi {
   ): Promise<{ plugins: PluginDescription[]; sources: Record<string, string>; error?: string }>
   validate(step: Step): Promise<OptionProblem[]>
   /** Resolves to nothing if the instance lacks the method. */
-  errand(errand: Errand): Promise<{ result?: unknown } | undefined>
+  invoke(invocation: Invocation): Promise<{ result?: unknown } | undefined>
 
   /** Creates a run's instances. `loops` tells whether the repository has a `crawl` of its own. */
   open(setup: RunSetup): Promise<{ loops: boolean }>
@@ -99,7 +99,7 @@ export interface RunnerApi {
   seed(input: { cursor?: Json }): Promise<SeedResult>
   /** Takes items until `drain`, or until the repository's loop returns. */
   crawl(): Promise<void>
-  work(strand: Strand): void
+  work(batch: WorkBatch): void
   recall(): void
   /** Resolves to the reasons why any could not be deleted, by id. */
   remove(removals: Removal[]): Promise<[string, string][]>
@@ -132,13 +132,13 @@ export interface QueueApi {
   /** An enqueue whose count no one waits for. */
   link(input: { items: ItemInput[]; turn?: number }): void
   /** Resolves to the turns of the writes that must not be made. */
-  intend(intents: Intent[]): Promise<number[]>
-  settle(reports: Report[]): void
+  intend(intents: WriteIntent[]): Promise<number[]>
+  settle(results: ItemResult[]): void
   /** Returns items of a strand that were not started. */
   giveBack(input: { id: number; turns: number[] }): void
-  strandEnded(id: number): void
+  batchEnded(id: number): void
   /** From a `crawl` loop: the strands it can hold, and the last it had if it now only waits. */
-  appetite(input: { strands: number; idleAfter?: number }): void
+  demand(input: { batches: number; idleAfter?: number }): void
   takeNow(): Promise<void>
   purge(input: { filter?: OutcomeFilter }): Promise<number>
   size(): Promise<number>
@@ -155,12 +155,12 @@ export interface QueueApi {
 }
 
 export type DaemonApi = ServicesApi & QueueApi
-export type ToRunner = Peer<RunnerApi, DaemonApi>
-export type ToDaemon = Peer<DaemonApi, RunnerApi>
+export type ToRunner = Rpc<RunnerApi, DaemonApi>
+export type ToDaemon = Rpc<DaemonApi, RunnerApi>
 
 /** The daemon's handle on a runner. */
 export interface Runner {
-  peer: ToRunner
+  rpc: ToRunner
   /** Resolves once it is dead, to what it was doing and why it died. */
   ended: Promise<string>
   /** It ended with the daemon that lent it, so no item is to blame. */
@@ -172,17 +172,17 @@ export interface LaunchOptions {
   /** Stamped on what it prints. */
   job?: string
   /** How long it may spin before it is ended. */
-  patience: number
+  stallTimeout: number
   /** The code that it will load. It may be a runner that has loaded some of this, and nothing else. */
   codes: PluginCode[]
 }
 
 /** A daemon, as a place to start runners. */
-export interface Site {
+export interface RunnerProvider {
   launch(options: LaunchOptions): Runner
 }
 
-export interface Launcher extends Site {
+export interface Launcher extends RunnerProvider {
   /** Ends a runner that has created no instance, or keeps it for a moment for the next `launch`. */
   recycle(runner: Runner, loaded: PluginCode[]): void
 }

@@ -12,10 +12,10 @@ type Methods<Api> = Record<keyof Api, (input: any) => unknown>
 type Input<Api extends Methods<Api>, Name extends keyof Api> = Parameters<Api[Name]>
 
 /** One end of the link between the daemon and a runner. Messages keep their order, and go in batches. */
-export class Peer<Remote extends Methods<Remote>, Local extends Methods<Local>> {
+export class Rpc<Remote extends Methods<Remote>, Local extends Methods<Local>> {
   handlers: Partial<Local> = {}
   /** Another link, to which the messages that have no handler here are passed on. */
-  onward?: Peer<Local, Remote>
+  forwardTo?: Rpc<Local, Remote>
   /** Shown every message but replies, in either direction. */
   observer?: (method: string, input: unknown) => void
   /** Told when the handler of a `tell` fails, since no caller is. */
@@ -42,7 +42,7 @@ export class Peer<Remote extends Methods<Remote>, Local extends Methods<Local>> 
   }
 
   /** Calls without a reply. */
-  tell<Name extends keyof Remote & string>(method: Name, ...[input]: Input<Remote, Name>): void {
+  notify<Name extends keyof Remote & string>(method: Name, ...[input]: Input<Remote, Name>): void {
     this.#send({ method, input })
   }
 
@@ -77,7 +77,7 @@ export class Peer<Remote extends Methods<Remote>, Local extends Methods<Local>> 
     try {
       this.observer?.(method, input)
       const handler = this.handlers[method as keyof Local]
-      const result = await (handler ? handler(input) : this.#passOn(method, input, id))
+      const result = await (handler ? handler(input) : this.#forward(method, input, id))
       if (id) this.#send({ reply: id, result })
     } catch (error) {
       if (id) this.#send({ reply: id, failure: toFailure(error) })
@@ -85,10 +85,10 @@ export class Peer<Remote extends Methods<Remote>, Local extends Methods<Local>> 
     }
   }
 
-  #passOn(method: string, input: unknown, id?: number): unknown {
-    const { onward } = this
-    if (!onward) throw new Error(`${method} is not available here`)
-    return id ? onward.#call(method, input) : onward.#send({ method, input })
+  #forward(method: string, input: unknown, id?: number): unknown {
+    const { forwardTo } = this
+    if (!forwardTo) throw new Error(`${method} is not available here`)
+    return id ? forwardTo.#call(method, input) : forwardTo.#send({ method, input })
   }
 
   #call(method: string, input: unknown): Promise<unknown> {

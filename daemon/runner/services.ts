@@ -1,6 +1,6 @@
 import type { Json } from 'trawld/sdk'
 import type { Scrubber } from '../config/secrets.ts'
-import type { Company } from '../coordinator.ts'
+import type { Coordinator } from '../coordinator.ts'
 import type { Logger } from '../log.ts'
 import type { Store } from '../store/store.ts'
 import type { Runner, ServicesApi, StateKey } from './protocol.ts'
@@ -8,7 +8,7 @@ import type { Runner, ServicesApi, StateKey } from './protocol.ts'
 const SECRET_NAME = /token|secret|pass|key$|cookie|session|credential|auth(?!or$)|access|refresh/i
 /** A UUID, or a long run of letters and digits, which no word is. */
 const RANDOM = /[0-9a-f]{8}-[0-9a-f]{4}-|(?=[\w+/]*\d)(?=[\w+/]*[a-z])[a-z0-9+/]{16}/i
-const LONGEST_LOOKED_AT = 200
+const MAX_SCANNED_LENGTH = 200
 
 /** The strings in a state value that are tokens, by their look or by what they are stored under. */
 function tokensIn(value: Json | undefined, name: string, isWithin = false): string[] {
@@ -21,7 +21,7 @@ function tokensIn(value: Json | undefined, name: string, isWithin = false): stri
   if (value.length < 12 || /:\/\/|^\d{4}-\d\d-\d\d/.test(value)) return []
   const isOneWord = !/\s/.test(value)
   const isToken =
-    isNamed || (isWithin && isOneWord) || RANDOM.test(value.slice(0, LONGEST_LOOKED_AT))
+    isNamed || (isWithin && isOneWord) || RANDOM.test(value.slice(0, MAX_SCANNED_LENGTH))
   return isToken ? [value] : []
 }
 
@@ -30,7 +30,7 @@ export class Services {
   constructor(
     private readonly store: Store,
     private readonly scrubber: Scrubber,
-    private readonly company: Company,
+    private readonly coordinator: Coordinator,
   ) {}
 
   for(runner: Runner, log: Logger): Omit<ServicesApi, 'throttle'> {
@@ -50,7 +50,7 @@ export class Services {
       log: ({ level, plugin, fields, message }) => log[level]({ ...fields, plugin }, message),
       getState,
       lockState: async (name) => {
-        const release = await this.company.lock(`state/${rowKey(name)}`)
+        const release = await this.coordinator.lock(`state/${rowKey(name)}`)
         if (dead) release()
         else held.set(rowKey(name), release)
         return getState(name).catch((error) => {

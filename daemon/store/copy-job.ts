@@ -2,7 +2,7 @@ import { digest } from '../digest.ts'
 import { NEW_TURN } from '../sync/rules/settle.ts'
 import { amend } from './amend.ts'
 import { pagesOf } from './indexes.ts'
-import type { Ledger } from './job-writer.ts'
+import type { JobWriter } from './job-writer.ts'
 import type { ItemRecord, JobState, Link } from './records.ts'
 import { type JobReader, recordPages } from './store.ts'
 
@@ -56,18 +56,18 @@ function asRestored(record: ItemRecord): ItemRecord {
 
 /** Loads a copy of a job. Cut short, it leaves a job that lacks some records, and can be repeated. */
 export async function loadJob(
-  ledger: Ledger,
+  writer: JobWriter,
   saved: JobState,
   slices: AsyncIterable<Slice>,
   source: 'backup' | 'live',
 ): Promise<void> {
-  const hasRun = ledger.state.runs > 0 && !ledger.state.restoring
+  const hasRun = writer.state.runs > 0 && !writer.state.restoring
   const isBehind = source === 'backup' && !hasRun
   const loaded = (record: ItemRecord, existing: ItemRecord | undefined) => {
     if (hasRun) return overExisting(record, existing)
     return isBehind ? asRestored(record) : record
   }
-  await ledger.commit(({ state }) => {
+  await writer.commit(({ state }) => {
     Object.assign(state, {
       run: undefined,
       paused: undefined,
@@ -80,20 +80,20 @@ export async function loadJob(
     if (isBehind) state.restores = (saved.restores ?? 0) + 1
   })
   for await (const { records, links } of slices) {
-    await ledger.commit(
-      (batch) => {
+    await writer.commit(
+      (tx) => {
         for (const [key, page] of Object.entries(links)) {
-          batch.linkPages.set(key, JSON.stringify(page))
+          tx.linkPages.set(key, JSON.stringify(page))
         }
         for (const record of records) {
           const place = record.place && { ...record.place, turn: NEW_TURN }
-          batch.put({ ...loaded(record, batch.get(record.id)), place })
+          tx.put({ ...loaded(record, tx.get(record.id)), place })
         }
       },
       records.map(({ id }) => id),
     )
   }
-  await ledger.commit(({ state }) => {
+  await writer.commit(({ state }) => {
     const { runs, turns, counts, outputs, restores } = state
     // A job that has run here gets no cursor: only a whole listing shows what became of its newer items.
     if (!hasRun) Object.assign(state, saved, { runs, turns, counts, outputs, restores })

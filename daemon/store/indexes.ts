@@ -40,7 +40,7 @@ const lastLabels: { [Status in ItemStatus]: `last:${Status}` } = {
 }
 
 /** The ready items of one bin and priority, in order of turn. */
-export interface Line {
+export interface Partition {
   bin: string
   priority: number
 }
@@ -49,7 +49,7 @@ export function isIndex(label: Label): label is Index {
   return indexes.has(label)
 }
 
-export function lineOf({ id, url = id, bin, priority = 5 }: ItemRecord): Line {
+export function partitionOf({ id, url = id, bin, priority = 5 }: ItemRecord): Partition {
   return { bin: bin ?? /^https?:\/\/(?:[^/?#]*@)?([^/?#]{1,256})/.exec(url)?.[1] ?? '', priority }
 }
 
@@ -127,24 +127,24 @@ export function sortable(value: number): string {
   return String(Math.ceil(value)).padStart(14, '0')
 }
 
-let lastLine = { bin: '', priority: 0, prefix: '' }
+let lastPartition = { bin: '', priority: 0, prefix: '' }
 
 /** Neighbouring items are mostly in one line, so the last answer is kept. */
-export function linePrefix({ bin, priority }: Line): string {
-  if (bin !== lastLine.bin || priority !== lastLine.priority) {
-    lastLine = { bin, priority, prefix: JSON.stringify([bin, priority]) }
+export function partitionPrefix({ bin, priority }: Partition): string {
+  if (bin !== lastPartition.bin || priority !== lastPartition.priority) {
+    lastPartition = { bin, priority, prefix: JSON.stringify([bin, priority]) }
   }
-  return lastLine.prefix
+  return lastPartition.prefix
 }
 
-export function readyPosition(line: Line, turn: number): string {
-  return linePrefix(line) + sortable(turn)
+export function readyPosition(partition: Partition, turn: number): string {
+  return partitionPrefix(partition) + sortable(turn)
 }
 
 /** Where a record stands in an index. Positions are unique, and serve as paging cursors. */
 export function positionOf(index: Index, record: ItemRecord): string {
   const { id, place, revisit } = record
-  if (index === 'ready' && place) return readyPosition(lineOf(record), place.turn)
+  if (index === 'ready' && place) return readyPosition(partitionOf(record), place.turn)
   if (index === 'deferred' && place?.due) return sortable(place.due) + id
   if (index === 'revisit' && revisit) return sortable(revisit.due) + id
   return id

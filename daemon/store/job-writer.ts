@@ -3,37 +3,37 @@ import type { Clock } from '../clock.ts'
 import { type Index, labelsOf } from './indexes.ts'
 import type { ItemRecord, JobState } from './records.ts'
 import { type Commit, type JobReader, paged, type Range, type Store } from './store.ts'
-import { Batch } from './transaction.ts'
+import { Transaction } from './transaction.ts'
 
 /** Bounds the memory of one commit, and how long anyone waits for it. */
-const MOST_IDS = 1500
+const MAX_IDS = 1500
 /** After this many, a commit lets the daemon answer whoever is asking. */
-const MOST_UNBROKEN = 200
-const LONGEST_BREAK_MS = 15
+const MAX_UNBROKEN = 200
+const MAX_BREAK_MS = 15
 const LINGER_MS = 25
 
 interface Operation {
   ids: string[]
-  apply(batch: Batch): unknown
+  apply(tx: Transaction): unknown
   result: Deferred<unknown>
-  unhurried: boolean
+  deferrable: boolean
 }
 
 const sizeOf = ({ ids }: Operation) => ids.length || 1
 
 /** A new record, `null` to remove it, or nothing to leave it. */
-type Revision = (record: ItemRecord, batch: Batch) => ItemRecord | null | undefined
+type Revision = (record: ItemRecord, tx: Transaction) => ItemRecord | null | undefined
 
 /**
  * The one way to change a job. Operations apply in the order given, and those that arrive during
  * one commit share the next: one read, one write and one fsync for them all. That one is worked out
  * while the one ahead is being written.
  */
-export class Ledger {
+export class JobWriter {
   /** Told of each commit before any operation in it resolves. */
   readonly listeners = new Set<(commit: Commit) => void>()
   /** Run after the operations of each commit, for work that is cheaper done for them all at once. */
-  readonly finishers = new Set<(batch: Batch) => Promise<void>>()
+  readonly beforeCommit = new Set<(tx: Transaction) => Promise<void>>()
   readonly reader: JobReader
   #waiting: Operation[] = []
   /** A transaction has been asked for, and has yet to take its operations. */
@@ -53,8 +53,8 @@ export class Ledger {
     this.#linger = new Alarm(clock, () => this.#schedule(false))
   }
 
-  static async open(store: Store, clock: Clock, job: string): Promise<Ledger> {
-    return new Ledger(store, clock, job, await store.job(job).state())
+  static async open(store: Store, clock: Clock, job: string): Promise<JobWriter> {
+    return new JobWriter(store, clock, job, await store.job(job).state())
   }
 
   /**
@@ -62,13 +62,13 @@ export class Ledger {
    * waiting on it (`unhurried`), it lingers a moment for others to share its commit.
    */
   commit<T>(
-    apply: (batch: Batch) => T | Promise<T>,
+    apply: (tx: Transaction) => T | Promise<T>,
     ids: string[] = [],
-    unhurried = false,
+    deferrable = false,
   ): Promise<T> {
     const result = deferred<unknown>()
-    this.#waiting.push({ ids, apply, result, unhurried })
-    this.#schedule(unhurried)
+    this.#waiting.push({ ids, apply, result, deferrable })
+    this.#schedule(deferrable)
     return result.promise as Promise<T>
   }
 
@@ -78,7 +78,7 @@ export class Ledger {
   }
 
   /** Has commits make way for reads that a user waits for, each step of which would wait for one. */
-  makeWayFor<T>(reads: Promise<T>): Promise<T> {
+  yieldTo<T>(reads: Promise<T>): Promise<T> {
     this.#awaited = reads
     return reads.finally(() => {
       if (this.#awaited === reads) this.#awaited = undefined
@@ -114,23 +114,23 @@ export class Ledger {
     let changed = 0
     for await (const ids of this.pages(byIndex ? which : 'all', belongs)) {
       signal?.throwIfAborted()
-      await this.commit((batch) => {
+      await this.commit((tx) => {
         for (const id of ids) {
-          const record = batch.get(id)
-          const next = record && belongs(record) ? revision(record, batch) : undefined
+          const record = tx.get(id)
+          const next = record && belongs(record) ? revision(record, tx) : undefined
           if (next === undefined || next === record) continue
           changed++
-          if (next) batch.put(next)
-          else batch.remove(id)
+          if (next) tx.put(next)
+          else tx.remove(id)
         }
       }, ids)
     }
     return changed
   }
 
-  #schedule(unhurried: boolean): void {
+  #schedule(deferrable: boolean): void {
     if (this.#asked) return
-    if (unhurried) return this.#linger.set(this.clock.now() + LINGER_MS)
+    if (deferrable) return this.#linger.set(this.clock.now() + LINGER_MS)
     this.#linger.clear()
     this.#asked = true
     this.clock.soon(() => {
@@ -141,7 +141,7 @@ export class Ledger {
   #take(): Operation[] {
     let size = 0
     const end = this.#waiting.findIndex((operation) => {
-      const full = size >= MOST_IDS
+      const full = size >= MAX_IDS
       size += sizeOf(operation)
       return full
     })
@@ -151,13 +151,13 @@ export class Ledger {
     return taken
   }
 
-  async #applyAll(operations: Operation[], batch: Batch): Promise<unknown[]> {
+  async #applyAll(operations: Operation[], tx: Transaction): Promise<unknown[]> {
     const results: unknown[] = []
     let unbroken = 0
     for (const operation of operations) {
-      results.push(await operation.apply(batch))
+      results.push(await operation.apply(tx))
       unbroken += sizeOf(operation)
-      if (unbroken < MOST_UNBROKEN) continue
+      if (unbroken < MAX_UNBROKEN) continue
       unbroken = 0
       await this.#takeBreak()
     }
@@ -165,7 +165,7 @@ export class Ledger {
   }
 
   #takeBreak(): Promise<unknown> {
-    if (this.#awaited) return endsWithin(this.clock, LONGEST_BREAK_MS, this.#awaited)
+    if (this.#awaited) return endsWithin(this.clock, MAX_BREAK_MS, this.#awaited)
     return new Promise<void>((resume) => this.clock.soon(resume))
   }
 
@@ -177,11 +177,11 @@ export class Ledger {
       await this.store.transact(this.job, async (transaction) => {
         operations = this.#take()
         if (this.#awaited) await this.#takeBreak()
-        const batch = new Batch(transaction, await transaction.state())
-        await batch.load(operations.flatMap(({ ids }) => ids))
-        results = await this.#applyAll(operations, batch)
-        for (const finish of this.finishers) await finish(batch)
-        commit = batch.toCommit()
+        const tx = new Transaction(transaction, await transaction.state())
+        await tx.load(operations.flatMap(({ ids }) => ids))
+        results = await this.#applyAll(operations, tx)
+        for (const finish of this.beforeCommit) await finish(tx)
+        commit = tx.toCommit()
         return commit
       })
     } catch (error) {

@@ -1,4 +1,4 @@
-import type { Index, Line } from './indexes.ts'
+import type { Index, Partition } from './indexes.ts'
 import type { ItemRecord, JobState, Link, TextCounts } from './records.ts'
 
 /** Collections of JSON values, outside the jobs' items. */
@@ -42,7 +42,7 @@ export interface JobReader {
   /** Pages through an index, by position. */
   indexed(index: Index, range: Range): Promise<{ position: string; id: string }[]>
   /** Pages through the lines that have queued items, with how many each has. */
-  lines(range: Range): Promise<(Line & { position: string; size: number })[]>
+  partitions(range: Range): Promise<(Partition & { position: string; size: number })[]>
 }
 
 /** All that one transaction writes. The store keeps indexes and link pages in step with records. */
@@ -54,14 +54,14 @@ export interface Commit {
   rows: Row[]
 }
 
-export interface JobTransaction extends JobReader {
+export interface TransactionReader extends JobReader {
   /**
    * Hands out the first ready items of a line that no one holds. A lease ends when its record
    * leaves that `turn`, and only an outcome that names the current turn may be applied.
    */
-  lease(line: Line, limit: number): Promise<{ ids: string[]; more: boolean }>
+  readAhead(partition: Partition, limit: number): Promise<{ ids: string[]; more: boolean }>
   /** Gives up every lease that this daemon holds on the job. */
-  releaseLeases(): void
+  rewindQueue(): void
 }
 
 export interface Reader {
@@ -80,7 +80,7 @@ export interface Store extends Reader {
    * run while the commit ahead is being written: it sees that one's records, though perhaps not yet
    * in an index, and fails if that one does.
    */
-  transact(job: string, work: (transaction: JobTransaction) => Promise<Commit>): Promise<void>
+  transact(job: string, work: (transaction: TransactionReader) => Promise<Commit>): Promise<void>
   /** Applies the rows atomically and durably. */
   write(rows: Row[]): Promise<void>
   /** Reads everything as it stood at one moment. */

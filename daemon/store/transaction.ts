@@ -2,7 +2,7 @@ import { NEW_TURN } from '../sync/rules/settle.ts'
 import { amend } from './amend.ts'
 import { type Index, isUnlinked, labelsOf } from './indexes.ts'
 import type { ItemRecord, JobState, Link, RunState, TextCounts, Total } from './records.ts'
-import { type Commit, type JobTransaction, PAGE, type Row } from './store.ts'
+import { type Commit, PAGE, type Row, type TransactionReader } from './store.ts'
 import { countTexts, textGrowth, withGrowth } from './text-counts.ts'
 
 function totalsOf(record: ItemRecord, run: number): Total[] {
@@ -16,7 +16,7 @@ function totalsOf(record: ItemRecord, run: number): Total[] {
 }
 
 /** The working copy of a job during one group commit. It keeps every count in step. */
-export class Batch {
+export class Transaction {
   readonly linkPages = new Map<string, string>()
   readonly rows: Row[] = []
   readonly #records = new Map<string, { before?: ItemRecord; after?: ItemRecord }>()
@@ -24,7 +24,7 @@ export class Batch {
   readonly #stateBefore: string
 
   constructor(
-    readonly transaction: JobTransaction,
+    readonly reader: TransactionReader,
     readonly state: JobState,
   ) {
     this.#stateBefore = JSON.stringify(state)
@@ -40,7 +40,7 @@ export class Batch {
   async load(ids: Iterable<string>): Promise<void> {
     const missing = [...new Set(ids)].filter((id) => !this.#records.has(id))
     if (missing.length === 0) return
-    const records = await this.transaction.items(missing)
+    const records = await this.reader.items(missing)
     for (const [index, id] of missing.entries()) {
       this.#records.set(id, { before: records[index], after: records[index] })
     }
@@ -54,7 +54,7 @@ export class Batch {
   /** The head of an index as last committed, less the records that have left it in this batch. */
   async first(index: Index, limit = PAGE): Promise<ItemRecord[]> {
     if (!this.state.counts[index]) return []
-    const entries = await this.transaction.indexed(index, { limit })
+    const entries = await this.reader.indexed(index, { limit })
     const records = await this.read(entries.map(({ id }) => id))
     return records.filter((record) => labelsOf(record).includes(index))
   }
@@ -65,7 +65,7 @@ export class Batch {
   }
 
   async links(pages: string[]): Promise<Link[][]> {
-    const stored = await this.transaction.linkPages(pages)
+    const stored = await this.reader.linkPages(pages)
     return pages.map((page, index) => stored[index] ?? JSON.parse(this.linkPages.get(page) ?? '[]'))
   }
 
@@ -73,7 +73,7 @@ export class Batch {
   async loadTexts(texts: string[]): Promise<void> {
     const missing = [...new Set(texts)].filter((text) => !this.#texts.has(text))
     if (missing.length === 0) return
-    const stored = await this.transaction.textCounts(missing)
+    const stored = await this.reader.textCounts(missing)
     const growth = textGrowth(this.#records.values())
     for (const [index, text] of missing.entries()) {
       this.#texts.set(text, withGrowth(stored[index], growth.get(text)))

@@ -2,9 +2,9 @@ import type { ItemInput, OutcomeFilter } from 'trawld/sdk'
 import { specOf } from '../queue/enqueue.ts'
 import { amend } from '../store/amend.ts'
 import { holdsParts, QUEUE_INDEXES } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
-import type { Batch } from '../store/transaction.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { setAccepted } from './rules/acceptance.ts'
 import { approve } from './rules/deletion.ts'
 import { failedBlind } from './rules/links.ts'
@@ -21,17 +21,17 @@ export function matches({ outcome }: ItemRecord, { status, code }: OutcomeFilter
 }
 
 export async function reviseQueue(
-  ledger: Ledger,
-  revision: (record: ItemRecord, batch: Batch) => ItemRecord | undefined,
+  writer: JobWriter,
+  revision: (record: ItemRecord, tx: Transaction) => ItemRecord | undefined,
 ): Promise<number> {
-  await ledger.flush()
+  await writer.flush()
   let changed = 0
-  for (const index of QUEUE_INDEXES) changed += await ledger.revise(index, revision)
+  for (const index of QUEUE_INDEXES) changed += await writer.revise(index, revision)
   return changed
 }
 
 /** The cursor has moved past a failed item, so something else must bring a run back to it. */
-function clearOutcome(record: ItemRecord, { state }: Batch): ItemRecord {
+function clearOutcome(record: ItemRecord, { state }: Transaction): ItemRecord {
   const cleared = amend(record, { outcome: undefined, standing: undefined })
   if (record.outcome?.status !== 'failed') return cleared
   // The run can no longer tell that this failure may hide the way to other items.
@@ -45,15 +45,15 @@ function clearOutcome(record: ItemRecord, { state }: Batch): ItemRecord {
 
 /** Unqueues what is waiting or, given a filter, clears the matching outcomes. */
 export async function purge(
-  ledger: Ledger,
+  writer: JobWriter,
   filter: OutcomeFilter = {},
   isInFlight: (record: ItemRecord) => boolean = () => false,
 ): Promise<number> {
   if (filter.status !== undefined || filter.code !== undefined) {
-    await ledger.flush()
-    return ledger.revise((record) => !record.place && matches(record, filter), clearOutcome)
+    await writer.flush()
+    return writer.revise((record) => !record.place && matches(record, filter), clearOutcome)
   }
-  return reviseQueue(ledger, (record, { state }) => {
+  return reviseQueue(writer, (record, { state }) => {
     if (isInFlight(record)) return undefined
     if (state.run && record.run === state.run.number) state.run.purged = true
     return amend(unqueue(record), { standing: undefined })
@@ -62,22 +62,22 @@ export async function purge(
 
 /** Adds standing seeds for the next run, and resolves to how many were not waiting already. */
 export function addStandingSeeds(
-  ledger: Ledger,
+  writer: JobWriter,
   inputs: ItemInput[],
   now: number,
 ): Promise<number> {
   const specs = inputs.map(specOf)
-  return ledger.commit(
-    (batch) => {
+  return writer.commit(
+    (tx) => {
       let queued = 0
       for (const spec of specs) {
-        const known = batch.get(spec.id)
+        const known = tx.get(spec.id)
         if (spec.gone) {
-          if (known) batch.put(settleGone(known, { run: { number: batch.state.runs }, now }))
+          if (known) tx.put(settleGone(known, { run: { number: tx.state.runs }, now }))
           continue
         }
         if (!known?.place) queued++
-        batch.put(stand(known, spec, batch.state.runs + 1))
+        tx.put(stand(known, spec, tx.state.runs + 1))
       }
       return queued
     },
@@ -85,14 +85,16 @@ export function addStandingSeeds(
   )
 }
 
-export function dropStandingSeeds(ledger: Ledger): Promise<number> {
-  return ledger.revise('standing', (record) => amend(record, { standing: undefined }))
+export function dropStandingSeeds(writer: JobWriter): Promise<number> {
+  return writer.revise('standing', (record) => amend(record, { standing: undefined }))
 }
 
 /** Approves the held deletions and the held texts, and resolves to how many of each. */
-export async function approveHeld(ledger: Ledger): Promise<{ deletions: number; texts: number }> {
-  const deletions = await ledger.revise('held', approve)
-  return { deletions, texts: await ledger.revise('withheld', approveText) }
+export async function approveHeld(
+  writer: JobWriter,
+): Promise<{ deletions: number; texts: number }> {
+  const deletions = await writer.revise('held', approve)
+  return { deletions, texts: await writer.revise('withheld', approveText) }
 }
 
 export interface FailureFilter {
@@ -102,19 +104,19 @@ export interface FailureFilter {
 }
 
 /** Accepts the failures that match, or takes that back. Resolves to how many. */
-export function acceptFailures(ledger: Ledger, filter: FailureFilter, accepted: boolean) {
+export function acceptFailures(writer: JobWriter, filter: FailureFilter, accepted: boolean) {
   const { prefix = '', code } = filter
   const ids = filter.ids && new Set(filter.ids)
   const isMeant = (record: ItemRecord) =>
     (ids?.has(record.id) ?? true) && record.id.startsWith(prefix) && matches(record, { code })
-  return ledger.revise(accepted ? 'failed' : 'accepted', (record) =>
+  return writer.revise(accepted ? 'failed' : 'accepted', (record) =>
     isMeant(record) ? setAccepted(record, accepted) : undefined,
   )
 }
 
 /** Deleting a job removes all its documents, and no guard applies. */
-export function doomEverything(ledger: Ledger, signal: AbortSignal): Promise<number> {
-  return ledger.revise(
+export function doomEverything(writer: JobWriter, signal: AbortSignal): Promise<number> {
+  return writer.revise(
     (record) =>
       holdsParts(record) &&
       !(record.doom?.state === 'approved' && record.doom.whole && !record.place),

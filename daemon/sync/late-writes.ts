@@ -1,25 +1,29 @@
 import { randomUUID } from 'node:crypto'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import { type Row, rowsOf } from '../store/store.ts'
-import type { Circumstances } from './plan.ts'
-import type { Doubt } from './results.ts'
-import { doubted } from './rules/reach.ts'
+import type { RuleContext } from './plan.ts'
+import type { LateWrite } from './results.ts'
+import { markLateWrite } from './rules/reach.ts'
 
 /** Any daemon may store these, for the job's next run to take up. */
-export function doubtRow(job: string, doubts: Doubt[]): Row {
-  return { table: 'doubts', key: `${job}/${randomUUID()}`, value: doubts }
+export function lateWritesRow(job: string, lateWrites: LateWrite[]): Row {
+  return { table: 'doubts', key: `${job}/${randomUUID()}`, value: lateWrites }
 }
 
 /** Has this run redo every write that may have landed out of turn. */
-export async function takeUpDoubts(ledger: Ledger, at: Circumstances) {
-  for await (const { key, value } of rowsOf<Doubt[]>(ledger.store, 'doubts', `${ledger.job}/`)) {
-    await ledger.commit(
-      (batch) => {
-        for (const doubt of value) {
-          const record = doubted(batch.get(doubt.id), doubt, at)
-          if (record) batch.put(record)
+export async function redoLateWrites(writer: JobWriter, ctx: RuleContext) {
+  for await (const { key, value } of rowsOf<LateWrite[]>(
+    writer.store,
+    'doubts',
+    `${writer.job}/`,
+  )) {
+    await writer.commit(
+      (tx) => {
+        for (const lateWrite of value) {
+          const record = markLateWrite(tx.get(lateWrite.id), lateWrite, ctx)
+          if (record) tx.put(record)
         }
-        batch.rows.push({ table: 'doubts', key })
+        tx.rows.push({ table: 'doubts', key })
       },
       value.map(({ id }) => id),
     )

@@ -1,9 +1,9 @@
 import { amend } from '../store/amend.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { PAGE, recordPages } from '../store/store.ts'
 import { linkedIds } from './linked-ids.ts'
-import type { Circumstances } from './plan.ts'
+import type { RuleContext } from './plan.ts'
 import { carry } from './rules/carried.ts'
 import { doomWhole, isUnreached } from './rules/deletion.ts'
 import { isListed } from './rules/reach.ts'
@@ -28,14 +28,14 @@ function livePages({ links = [], former = [], outcome, kept }: ItemRecord, run: 
   return keepsFormer ? links.concat(...former.map(({ pages }) => pages)) : links
 }
 
-async function dependentsBelow(ledger: Ledger, start: string[], { run }: Circumstances) {
+async function dependentsBelow(writer: JobWriter, start: string[], { run }: RuleContext) {
   const dependents = new Map<string, Dependent>()
   const seen = new Set(start)
   for (const waiting = [...seen]; waiting.length > 0; ) {
-    for (const record of await ledger.reader.items(waiting.splice(-PAGE))) {
+    for (const record of await writer.reader.items(waiting.splice(-PAGE))) {
       if (!record || record.lost || isListed(record, run) !== false) continue
       const children: string[] = []
-      for await (const ids of linkedIds(ledger, livePages(record, run.number)))
+      for await (const ids of linkedIds(writer, livePages(record, run.number)))
         children.push(...ids)
       dependents.set(record.id, { oneParent: record.oneParent, children })
       for (const id of children) {
@@ -49,18 +49,18 @@ async function dependentsBelow(ledger: Ledger, start: string[], { run }: Circums
 
 /** The dependents that the rest of the job still leads to. Only one with two parents costs a scan. */
 async function stillLinked(
-  ledger: Ledger,
+  writer: JobWriter,
   dependents: Map<string, Dependent>,
-  { run }: Circumstances,
+  { run }: RuleContext,
   complete: boolean,
 ): Promise<Set<string>> {
   const linked = new Set<string>()
   if ([...dependents.values()].every(({ oneParent }) => oneParent)) return linked
   const isOutside = (record: ItemRecord) =>
     !record.lost && !dependents.has(record.id) && !(complete && isUnreached(record, run))
-  for await (const records of recordPages(ledger.reader)) {
+  for await (const records of recordPages(writer.reader)) {
     const pages = records.filter(isOutside).flatMap((record) => livePages(record, run.number))
-    for await (const ids of linkedIds(ledger, pages)) {
+    for await (const ids of linkedIds(writer, pages)) {
       for (const id of ids) if (dependents.has(id)) linked.add(id)
     }
   }
@@ -73,7 +73,7 @@ async function stillLinked(
 }
 
 /** As if this run had not reached it, so that a link that turns up later brings it back. */
-function orphan(record: ItemRecord, { run }: Circumstances): ItemRecord {
+function orphan(record: ItemRecord, { run }: RuleContext): ItemRecord {
   const earlier = (number: number) => Math.min(number, run.number - 1)
   const doom = doomWhole(record)
   return amend(record, {
@@ -87,17 +87,17 @@ function orphan(record: ItemRecord, { run }: Circumstances): ItemRecord {
 
 /** Dooms what hung only from these links, and takes their data from the rest. Resolves to how many. */
 export async function dropOrphans(
-  ledger: Ledger,
+  writer: JobWriter,
   dropped: DroppedLink[],
-  at: Circumstances,
+  ctx: RuleContext,
   complete: boolean,
 ): Promise<number> {
   const dependents = await dependentsBelow(
-    ledger,
+    writer,
     dropped.map(({ to }) => to),
-    at,
+    ctx,
   )
-  const linked = await stillLinked(ledger, dependents, at, complete)
+  const linked = await stillLinked(writer, dependents, ctx, complete)
   const isOrphan = (id: string) => dependents.has(id) && !linked.has(id)
   const deadLinks = dropped.concat(
     [...dependents].flatMap(([from, { children }]) =>
@@ -106,21 +106,21 @@ export async function dropOrphans(
   )
 
   const withoutLink = (child: ItemRecord, from: string) => {
-    if (isOrphan(child.id)) return child.lost ? child : orphan(child, at)
+    if (isOrphan(child.id)) return child.lost ? child : orphan(child, ctx)
     // An item that may have no other way to it keeps its data, which it may need to be fetched at all.
-    const isLive = linked.has(child.id) || isListed(child, at.run)
-    return isLive ? carry(child, from, undefined, at.run.number) : child
+    const isLive = linked.has(child.id) || isListed(child, ctx.run)
+    return isLive ? carry(child, from, undefined, ctx.run.number) : child
   }
   let changed = 0
   for (let start = 0; start < deadLinks.length; start += PAGE) {
     const links = deadLinks.slice(start, start + PAGE)
-    await ledger.commit(
-      (batch) => {
+    await writer.commit(
+      (tx) => {
         for (const { from, to } of links) {
-          const child = batch.get(to)
+          const child = tx.get(to)
           const next = child && withoutLink(child, from)
           if (!next || next === child) continue
-          batch.put(next)
+          tx.put(next)
           changed++
         }
       },

@@ -36,7 +36,7 @@ export interface Plan {
 }
 
 /** What a rule is told, beside the record that it is applied to. */
-export interface Circumstances {
+export interface RuleContext {
   plan: Plan
   run: Pick<RunState, 'number' | 'mode' | 'kind' | 'givenCursor'> & Pick<JobState, 'lastListing'>
   now: number

@@ -1,8 +1,8 @@
 import { countOf, holdsParts, isStray } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import { type ItemRecord, STRAY } from '../store/records.ts'
 import { eraseRows, type Row, recordPages, rowPages } from '../store/store.ts'
-import type { Batch } from '../store/transaction.ts'
+import type { Transaction } from '../store/transaction.ts'
 import type { PlannedOutput } from './plan.ts'
 import { recordKey } from './record-key.ts'
 import type { Listed } from './results.ts'
@@ -19,36 +19,39 @@ const listingRow = (job: string, key: string, value?: Listed): Row => ({
   value,
 })
 
-export function eraseListing({ store, job }: Pick<Ledger, 'store' | 'job'>): Promise<void> {
+export function eraseListing({ store, job }: Pick<JobWriter, 'store' | 'job'>): Promise<void> {
   return eraseRows(store, 'listings', `${job}/`)
 }
 
-export async function storeListing(ledger: Ledger, pages: AsyncIterable<Listed[]>): Promise<void> {
-  await eraseListing(ledger)
+export async function storeListing(
+  writer: JobWriter,
+  pages: AsyncIterable<Listed[]>,
+): Promise<void> {
+  await eraseListing(writer)
   for await (const page of pages) {
-    await ledger.store.write(page.map((listed) => listingRow(ledger.job, listed.key, listed)))
+    await writer.store.write(page.map((listed) => listingRow(writer.job, listed.key, listed)))
   }
 }
 
 /** Keys that an item accounts for are no strays, and deleting them as such would lose its copy. */
-export async function claimStrays(batch: Batch, output: string, keys: string[]): Promise<void> {
-  for (const stray of await batch.read(keys.map((key) => STRAY + key))) {
+export async function claimStrays(tx: Transaction, output: string, keys: string[]): Promise<void> {
+  for (const stray of await tx.read(keys.map((key) => STRAY + key))) {
     const rest = forgetOutput(stray, output)
-    if (holdsParts(rest)) batch.put(rest)
-    else batch.remove(stray.id)
+    if (holdsParts(rest)) tx.put(rest)
+    else tx.remove(stray.id)
   }
 }
 
 /** Strikes the known records off the listing, and has those that are not on it written again. */
-async function findMissing(ledger: Ledger, output: PlannedOutput, signal: AbortSignal) {
-  const { job, store } = ledger
+async function findMissing(writer: JobWriter, output: PlannedOutput, signal: AbortSignal) {
+  const { job, store } = writer
   const partsOf = (record: ItemRecord) =>
     Object.keys(record.deliveries?.[output.id]?.parts ?? {}).map((part) => ({
       record,
       part,
       key: recordKey(job, record.id, part),
     }))
-  for await (const records of recordPages(ledger.reader)) {
+  for await (const records of recordPages(writer.reader)) {
     signal.throwIfAborted()
     const parts = records.filter((record) => !isStray(record)).flatMap(partsOf)
     const keys = parts.map(({ key }) => key)
@@ -60,14 +63,13 @@ async function findMissing(ledger: Ledger, output: PlannedOutput, signal: AbortS
     const missing = parts.filter(
       ({ record }, at) => !listed[at] && record.deliveries?.[output.id]?.epoch === output.epoch,
     )
-    await ledger.commit(
-      async (batch) => {
+    await writer.commit(
+      async (tx) => {
         for (const { record, part } of missing) {
-          batch.put(redeliverPart(batch.get(record.id) ?? record, output, part))
+          tx.put(redeliverPart(tx.get(record.id) ?? record, output, part))
         }
-        if (countOf(batch.state, 'strays') > 0) await claimStrays(batch, output.id, keys)
-        for (const [at, key] of keys.entries())
-          if (listed[at]) batch.rows.push(listingRow(job, key))
+        if (countOf(tx.state, 'strays') > 0) await claimStrays(tx, output.id, keys)
+        for (const [at, key] of keys.entries()) if (listed[at]) tx.rows.push(listingRow(job, key))
       },
       missing.map(({ record }) => record.id),
     )
@@ -75,20 +77,20 @@ async function findMissing(ledger: Ledger, output: PlannedOutput, signal: AbortS
 }
 
 /** Takes in what is left of the listing. */
-async function adoptUnknown(ledger: Ledger, output: PlannedOutput, signal: AbortSignal) {
-  for await (const rows of rowPages<Listed>(ledger.store, 'listings', `${ledger.job}/`)) {
+async function adoptUnknown(writer: JobWriter, output: PlannedOutput, signal: AbortSignal) {
+  for await (const rows of rowPages<Listed>(writer.store, 'listings', `${writer.job}/`)) {
     signal.throwIfAborted()
     const owners = rows.map(({ value }) => ownerOf(value))
-    await ledger.commit(
-      (batch) => {
-        const before = countOf(batch.state, 'adopted')
+    await writer.commit(
+      (tx) => {
+        const before = countOf(tx.state, 'adopted')
         for (const { id, part } of owners) {
-          batch.put(adopt(batch.get(id) ?? blankRecord(id, batch.run.number), output, part))
+          tx.put(adopt(tx.get(id) ?? blankRecord(id, tx.run.number), output, part))
         }
-        batch.add('adopted', countOf(batch.state, 'adopted') - before)
-        for (const { value } of rows) batch.rows.push(listingRow(ledger.job, value.key))
+        tx.add('adopted', countOf(tx.state, 'adopted') - before)
+        for (const { value } of rows) tx.rows.push(listingRow(writer.job, value.key))
         // Only a whole listing of the source shows which of them it still has.
-        delete batch.state.cursor
+        delete tx.state.cursor
       },
       owners.map(({ id }) => id),
     )
@@ -96,10 +98,10 @@ async function adoptUnknown(ledger: Ledger, output: PlannedOutput, signal: Abort
 }
 
 /** Makes the records agree with the listing that `storeListing` has stored. */
-export async function reconcile(ledger: Ledger, output: PlannedOutput, signal: AbortSignal) {
-  await findMissing(ledger, output, signal)
-  await adoptUnknown(ledger, output, signal)
-  await ledger.commit(({ state }) => {
+export async function reconcile(writer: JobWriter, output: PlannedOutput, signal: AbortSignal) {
+  await findMissing(writer, output, signal)
+  await adoptUnknown(writer, output, signal)
+  await writer.commit(({ state }) => {
     const { id, epoch } = output
     state.outputs[id] = { epoch, ...state.outputs[id], reconciled: epoch }
   })

@@ -22,7 +22,7 @@ export interface Assignment {
  * Items that a runner processes one after another, in one slot of the job's concurrency and of
  * their bin's. This lets the daemon enforce both limits without a round trip for every item.
  */
-export interface Strand {
+export interface WorkBatch {
   id: number
   items: Assignment[]
   /** The item may have crashed a runner, so each step is announced before it starts. */
@@ -41,7 +41,7 @@ export interface Failure {
 }
 
 /** A runner's notice that it is about to write or delete these parts, by output identity. */
-export interface Intent {
+export interface WriteIntent {
   turn: number
   parts: Record<string, string[]>
   acl?: string
@@ -50,7 +50,7 @@ export interface Intent {
 }
 
 /** What became of one item in a runner. It carries no content. */
-export interface Report {
+export interface ItemResult {
   turn: number
   /** The repository's answer; absent if it threw. */
   found?: {
@@ -91,7 +91,7 @@ export interface Listed {
 }
 
 /** A write or a delete whose daemon lost its lease, so that it may have landed at any time since. */
-export interface Doubt extends Omit<Intent, 'turn'> {
+export interface LateWrite extends Omit<WriteIntent, 'turn'> {
   id: string
   removal?: boolean
 }

@@ -1,10 +1,10 @@
 import { holdsParts, type Index } from '../store/indexes.ts'
-import type { Ledger } from '../store/job-writer.ts'
+import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import { recordPages } from '../store/store.ts'
 import { followKeptLinks, recheckDroppedLinks } from './former-links.ts'
 import { judgeSuspects } from './outages.ts'
-import type { Circumstances } from './plan.ts'
+import type { RuleContext } from './plan.ts'
 import { dropStaleData } from './rules/carried.ts'
 import { hasUnreached, isUnreached, whyIncomplete } from './rules/deletion.ts'
 import { failedBlind, followsStoredLinks } from './rules/links.ts'
@@ -18,9 +18,9 @@ export interface FailedSeeds {
   example?: string
 }
 
-export async function failedSeeds(ledger: Ledger, run: number): Promise<FailedSeeds> {
+export async function failedSeeds(writer: JobWriter, run: number): Promise<FailedSeeds> {
   const found: FailedSeeds = { count: 0, anyNew: false }
-  for await (const records of recordPages(ledger.reader, 'failed', 'accepted')) {
+  for await (const records of recordPages(writer.reader, 'failed', 'accepted')) {
     for (const seed of records.filter((record) => record.seed && failedBlind(record, run))) {
       found.count++
       found.anyNew ||= !seed.answered && !seed.outcome?.accepted
@@ -31,61 +31,59 @@ export async function failedSeeds(ledger: Ledger, run: number): Promise<FailedSe
 }
 
 /** A run that lists only changes would never come back to what earlier runs left undone. */
-async function takeUpUnfinished(ledger: Ledger, at: Circumstances): Promise<number> {
+async function takeUpUnfinished(writer: JobWriter, ctx: RuleContext): Promise<number> {
   let queued = 0
   const indexes: Index[] = ['failed', 'accepted', 'withheld', 'interrupted', 'outdated', 'pending']
-  if (followsStoredLinks(at.run)) indexes.push('unfollowed')
+  if (followsStoredLinks(ctx.run)) indexes.push('unfollowed')
   for (const index of indexes) {
-    queued += await ledger.revise(index, (record) =>
-      record.run === at.run.number || record.doom?.orphaned ? undefined : requeue(record, at),
+    queued += await writer.revise(index, (record) =>
+      record.run === ctx.run.number || record.doom?.orphaned ? undefined : requeue(record, ctx),
     )
   }
   return queued
 }
 
 /** Waiting until the queue is empty costs a child one more pass, not one for each parent. */
-function redoOutdated(ledger: Ledger, at: Circumstances): Promise<number> {
-  return ledger.revise('outdated', (record) =>
-    record.run === at.run.number ? requeue(record, at) : undefined,
+function redoOutdated(writer: JobWriter, ctx: RuleContext): Promise<number> {
+  return writer.revise('outdated', (record) =>
+    record.run === ctx.run.number ? requeue(record, ctx) : undefined,
   )
 }
 
 /** A link may have moved to a page that was not due, so such pages are read before anything goes. */
-async function rereadResting(ledger: Ledger, run: RunState, at: Circumstances): Promise<number> {
-  if (!hasUnreached(ledger.state, run)) return 0
+async function rereadResting(writer: JobWriter, run: RunState, ctx: RuleContext): Promise<number> {
+  if (!hasUnreached(writer.state, run)) return 0
   const isNewlyLost = (record: ItemRecord) =>
     isUnreached(record, run) && !record.lost && !record.seed && holdsParts(record)
-  if ((await ledger.pages('all', isNewlyLost).next()).done) return 0
-  return ledger.revise(
+  if ((await writer.pages('all', isNewlyLost).next()).done) return 0
+  return writer.revise(
     (record) => record.run === run.number && record.outcome?.assumed === true,
-    (record) => requeue(record, at),
+    (record) => requeue(record, ctx),
   )
 }
 
 /** A missing link is no proof where links are weak, so the repository is asked. */
-async function askAboutUnreached(ledger: Ledger, run: RunState, at: Circumstances) {
-  if (!hasUnreached(ledger.state, run)) return 0
-  return ledger.revise(
-    (record) => mayStayUnlinked(record, at),
-    (record) => askAbout(record, at),
+async function askAboutUnreached(writer: JobWriter, run: RunState, ctx: RuleContext) {
+  if (!hasUnreached(writer.state, run)) return 0
+  return writer.revise(
+    (record) => mayStayUnlinked(record, ctx),
+    (record) => askAbout(record, ctx),
   )
 }
 
 /** Takes back the data of parents that no longer give it. */
-async function withdrawData(ledger: Ledger, run: number, complete: boolean): Promise<number> {
+async function withdrawData(writer: JobWriter, run: number, complete: boolean): Promise<number> {
   let changed = 0
-  for await (const ids of ledger.pages('doubtful')) {
-    await ledger.commit(async (batch) => {
-      const children = (await batch.read(ids)).filter(
-        (child) => child.run === run && !child.unlinked,
-      )
+  for await (const ids of writer.pages('doubtful')) {
+    await writer.commit(async (tx) => {
+      const children = (await tx.read(ids)).filter((child) => child.run === run && !child.unlinked)
       const parentIds = children.flatMap(({ carried = [] }) => carried.map(({ from }) => from))
-      if (!complete) await batch.load(parentIds)
+      if (!complete) await tx.load(parentIds)
       for (const child of children) {
-        const next = dropStaleData(child, (parent) => complete || batch.get(parent)?.run === run)
+        const next = dropStaleData(child, (parent) => complete || tx.get(parent)?.run === run)
         // An item that is only being rechecked may need its last data to be fetched at all.
         if (next === child || (!complete && !next.carried)) continue
-        batch.put(next)
+        tx.put(next)
         changed++
       }
     })
@@ -97,23 +95,23 @@ async function withdrawData(ledger: Ledger, run: number, complete: boolean): Pro
  * An empty queue is not a finished run. Each step here may find more to do, and the later ones
  * make sense only once the earlier ones find nothing. Resolves to whether the run goes on.
  */
-export async function findMoreWork(ledger: Ledger, run: RunState, at: Circumstances) {
+export async function findMoreWork(writer: JobWriter, run: RunState, ctx: RuleContext) {
   const complete = whyIncomplete(run) === undefined
   const changesOnly =
     run.mode === 'minimal' || (run.givenCursor && !run.listedAll) || run.partialListing
   const follows = followsStoredLinks(run)
-  const leavesCursor = at.plan.reportsDeletions || (!complete && run.cursor !== undefined)
+  const leavesCursor = ctx.plan.reportsDeletions || (!complete && run.cursor !== undefined)
   const steps = [
-    changesOnly && !run.purged && (() => takeUpUnfinished(ledger, at)),
-    () => redoOutdated(ledger, at),
-    follows && (() => followKeptLinks(ledger, run.number)),
+    changesOnly && !run.purged && (() => takeUpUnfinished(writer, ctx)),
+    () => redoOutdated(writer, ctx),
+    follows && (() => followKeptLinks(writer, run.number)),
     follows &&
       (changesOnly || leavesCursor) &&
-      (() => recheckDroppedLinks(ledger, run, at, complete)),
-    complete && at.plan.continuous && (() => rereadResting(ledger, run, at)),
-    complete && at.plan.unlinkedFor && (() => askAboutUnreached(ledger, run, at)),
-    () => judgeSuspects(ledger, at),
-    follows && (() => withdrawData(ledger, run.number, complete)),
+      (() => recheckDroppedLinks(writer, run, ctx, complete)),
+    complete && ctx.plan.continuous && (() => rereadResting(writer, run, ctx)),
+    complete && ctx.plan.unlinkedFor && (() => askAboutUnreached(writer, run, ctx)),
+    () => judgeSuspects(writer, ctx),
+    follows && (() => withdrawData(writer, run.number, complete)),
   ]
   for (const step of steps) if (step && (await step()) > 0) return true
   return false

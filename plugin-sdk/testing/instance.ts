@@ -19,16 +19,16 @@ export async function createInstance<Kind extends PluginKind>(
   const { daemon, catalog, close } = await openSandbox()
   try {
     catalog.put(plugin)
-    const setting = daemon.definitions.settingFor('test', catalog)
+    const setting = daemon.definitions.resolveContextFor('test', catalog)
     const step = forRunner(resolveStep(plugin.kind, { ...options, use: plugin.name }, [], setting))
     const { config, problems } = await readOptions(plugin, step.options)
     if (problems.length > 0) throw new ConfigError(problems)
 
-    const { runner, environment } = linkInProcess(daemon.clock, () => plugin)
-    runner.peer.handlers = { ...daemon.services.for(runner, daemon.log), throttle: () => 0 }
-    const surroundings = daemon.definitions.surroundingsFor('test')
-    const network = context.network ?? surroundings.network
-    const usual = createContext(step, { ...surroundings, network }, environment)
+    const { runner, host } = linkInProcess(daemon.clock, () => plugin)
+    runner.rpc.handlers = { ...daemon.services.for(runner, daemon.log), throttle: () => 0 }
+    const jobContext = daemon.definitions.jobContextFor('test')
+    const network = context.network ?? jobContext.network
+    const usual = createContext(step, { ...jobContext, network }, host)
     const instance = await plugin.create(config, { ...usual, ...context })
     const closeInstance = instance.close?.bind(instance)
     return Object.assign(instance, {

@@ -67,7 +67,7 @@ export async function createTestJob(definition: TestJobDefinition): Promise<Test
   const held = new Map<string, Upsert>()
   let changes: Change[] = []
   let events: TrawldEvent[] = []
-  daemon.herald.listeners.add((event) => events.push(event))
+  daemon.events.listeners.add((event) => events.push(event))
 
   const recorder = defineOutput({
     name: 'test-kit',
@@ -124,7 +124,7 @@ export async function createTestJob(definition: TestJobDefinition): Promise<Test
       changes = []
       events = []
       const summary = await runToEnd(daemon.job(JOB), options)
-      await daemon.herald.outbox.sent()
+      await daemon.events.outbox.sent()
       return { summary, changes, events }
     },
     records: () =>

@@ -4,7 +4,7 @@ import type { Standing } from './compare.ts'
 
 const WIDTH = 640
 const BARS_LEFT = 220
-const LONGEST_BAR = 360
+const MAX_BAR = 360
 const TOP = 44
 const ROW = 28
 
@@ -22,7 +22,7 @@ export function writeChart(file: string, title: string, standings: Standing[]): 
   const height = TOP + standings.length * ROW + 8
   const bars = standings.map(({ name, seconds }, at) => {
     const y = TOP + at * ROW
-    const length = Math.ceil((seconds / slowest) * LONGEST_BAR)
+    const length = Math.ceil((seconds / slowest) * MAX_BAR)
     const kind = name.startsWith('trawld') ? 'ours' : 'theirs'
     const label = escapeText(name.replaceAll('`', ''))
     return `

@@ -4,9 +4,9 @@ import { configFrom } from '../../daemon/config/load.ts'
 import { Scrubber } from '../../daemon/config/secrets.ts'
 import { Daemon } from '../../daemon/daemon.ts'
 import { createLogger } from '../../daemon/log.ts'
-import { LocalLauncher, mortalClock } from '../../daemon/runner/local-launcher.ts'
+import { cancellableClock, LocalLauncher } from '../../daemon/runner/local-launcher.ts'
 import type { Keyspace } from '../../daemon/store/kv/keyspace.ts'
-import { KeyedStore } from '../../daemon/store/kv/kv-store.ts'
+import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { memoryKeyspace } from '../../daemon/store/level/memory.ts'
 import { FORMAT_VERSION } from '../../daemon/store/records.ts'
 import { MemoryCatalog } from '../../plugin-sdk/testing/memory-catalog.ts'
@@ -46,7 +46,7 @@ export class Machine {
     const life = new AbortController()
     setMaxListeners(0, life.signal)
     this.#life = life
-    const clock = mortalClock(this.clock, life.signal)
+    const clock = cancellableClock(this.clock, life.signal)
     // Plugins learn of their runner's death, after which a real one could touch nothing.
     this.launcher = new LocalLauncher(clock, (url, dead) => {
       const plugin = this.catalog.load(url) as any
@@ -57,7 +57,7 @@ export class Machine {
     const store = await this.#openStore(life.signal)
     const parts = { store, clock, launcher: this.launcher, catalog: this.catalog, log, scrubber }
     this.daemon = await this.clock.drive(Daemon.open(parts, this.#config()))
-    this.daemon.herald.listeners.add((event) => this.events.push(event))
+    this.daemon.events.listeners.add((event) => this.events.push(event))
     await this.attempt(this.daemon.serve())
     return this
   }
@@ -144,6 +144,6 @@ export class Machine {
     // Outside `onCommit`, and after a read, which waits for the database to open.
     await disk.getMany(['format'])
     await disk.apply([['format', String(FORMAT_VERSION)]])
-    return KeyedStore.open(mortal)
+    return KvStore.open(mortal)
   }
 }

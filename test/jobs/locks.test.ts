@@ -31,7 +31,7 @@ test('releasing a lock does not read every item that waits for another', async (
       await queue.enqueue([...waiters.map((id) => ({ id, after: ['gate'] })), ...lockers])
       await clock.sleep(HOUR)
     }
-    const { reader } = machine.daemon.job('job').ledger
+    const { reader } = machine.daemon.job('job').writer
     const { indexed } = reader
     let reads = 0
     reader.indexed = async (index, within) => {

@@ -56,7 +56,7 @@ test('a cursor that no page gave is refused, and a status that nothing has reads
   }
   await expect(call('getQueue', { groupBy: 'bin', cursor: 'nonsense' })).rejects.toThrow('cursor')
 
-  const scan = vi.spyOn(machine.daemon.job('job').ledger.reader, 'scan')
+  const scan = vi.spyOn(machine.daemon.job('job').writer.reader, 'scan')
   expect(await call('listDocuments', { status: 'gone' })).toEqual({ items: [] })
   expect(scan).not.toHaveBeenCalled()
   expect((await call('listDocuments', { status: 'ok' })).items).toHaveLength(1)

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { allowedCommands, commands, stateOf, transitions } from '../../daemon/jobs/states.ts'
+import { allowedCommands, commands, commandTable, stateOf } from '../../daemon/jobs/states.ts'
 import { range } from '../helpers/fakes.ts'
 import { DAY, HOUR, served } from '../helpers/served.ts'
 
@@ -45,7 +45,7 @@ const ways = {
   },
 }
 
-describe.each(Object.keys(transitions))('a job that is %s', (situation) => {
+describe.each(Object.keys(commandTable))('a job that is %s', (internalState) => {
   test.each(commands)(
     'takes %s as the table says, across restarts, and never gets stuck',
     async (command) => {
@@ -53,22 +53,22 @@ describe.each(Object.keys(transitions))('a job that is %s', (situation) => {
       const { machine, call, clock, source, output } = kit
       const now = async () => {
         await clock.pass(100)
-        return machine.daemon.jobs.get('job')?.situation
+        return machine.daemon.jobs.get('job')?.internalState
       }
-      await ways[situation](kit)
-      expect(await now()).toBe(situation)
+      await ways[internalState](kit)
+      expect(await now()).toBe(internalState)
       await machine.restart()
-      expect(await now()).toBe(situation)
-      expect((await call('getJob')).state).toBe(stateOf(situation as any))
+      expect(await now()).toBe(internalState)
+      expect((await call('getJob')).state).toBe(stateOf(internalState as any))
 
       output.before = command === 'delete' ? down : output.before
       const reply = await call(command === 'delete' ? 'deleteJob' : command).catch((error) => error)
-      const allowed = allowedCommands(situation as any).includes(command)
+      const allowed = allowedCommands(internalState as any).includes(command)
       expect(reply.code).toBe(allowed ? undefined : 'conflict')
       const next =
-        command === 'delete' ? 'deleting' : (transitions[situation][command] ?? situation)
+        command === 'delete' ? 'deleting' : (commandTable[internalState][command] ?? internalState)
       // A queued job runs at once, unless there is no slot.
-      const expected = next === 'queued' && situation !== 'queued' ? 'running' : next
+      const expected = next === 'queued' && internalState !== 'queued' ? 'running' : next
       expect(await now()).toBe(expected)
       await machine.restart()
       expect(await now()).toBe(expected)

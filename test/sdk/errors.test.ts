@@ -1,7 +1,7 @@
 import { SkipDocument } from 'trawld/sdk'
 import { expect, test } from 'vitest'
 import { systemClock } from '../../daemon/clock.ts'
-import { Peer } from '../../daemon/runner/rpc.ts'
+import { Rpc } from '../../daemon/runner/rpc.ts'
 import { ok, repositoryWith, testJob } from '../helpers/fakes.ts'
 import { served } from '../helpers/served.ts'
 
@@ -73,11 +73,11 @@ test('a state that cannot be read is not left locked', async () => {
 })
 
 test('the error of a message that has no reply is reported', async () => {
-  const peer = new Peer<any, any>(() => {}, systemClock)
-  peer.handlers.note = () => Promise.reject(new Error('it broke'))
+  const rpc = new Rpc<any, any>(() => {}, systemClock)
+  rpc.handlers.note = () => Promise.reject(new Error('it broke'))
   const reported = new Promise((resolve) => {
-    peer.onError = (method, error: any) => resolve(`${method}: ${error.message}`)
+    rpc.onError = (method, error: any) => resolve(`${method}: ${error.message}`)
   })
-  peer.receive([{ method: 'note' }])
+  rpc.receive([{ method: 'note' }])
   expect(await reported).toBe('note: it broke')
 })

@@ -1,6 +1,6 @@
 import { createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { Seat } from '../../daemon/cluster/postgres/lease.ts'
+import { Lease } from '../../daemon/cluster/postgres/lease.ts'
 import output from '../../plugins/output/postgres/index.ts'
 import repository from '../../plugins/repository/sql/index.ts'
 import { range } from '../helpers/fakes.ts'
@@ -20,9 +20,9 @@ async function pooled(settings: Record<string, string | number>): Promise<string
 }
 
 async function seatAt(url: string) {
-  const seat = await Seat.take({ url, lease: 120_000 })
-  onTestFinished(() => seat.leave())
-  return seat
+  const lease = await Lease.take({ url, leaseMs: 120_000 })
+  onTestFinished(() => lease.leave())
+  return lease
 }
 
 describe('in session mode', () => {
@@ -40,19 +40,19 @@ describe('in session mode', () => {
   })
 
   test("every connection has the store's settings", async () => {
-    const seat = await seatAt(await pooled({ pool_mode: 'session' }))
-    const held = await Promise.all(range(seat.data.options.max).map(() => seat.data.reserve()))
-    for (const sql of [...held, seat.control, seat.mail]) {
+    const lease = await seatAt(await pooled({ pool_mode: 'session' }))
+    const held = await Promise.all(range(lease.data.options.max).map(() => lease.data.reserve()))
+    for (const sql of [...held, lease.control, lease.mail]) {
       expect(await sql`SHOW enable_seqscan`).toEqual([{ enable_seqscan: 'off' }])
     }
     for (const sql of held) sql.release()
   })
 
   test('a connection that ends while idle loses the seat, and its settings with it', async () => {
-    const seat = await seatAt(await pooled({ pool_mode: 'session' }))
-    const [{ pid }] = await seat.data`SELECT pg_backend_pid() AS pid`
+    const lease = await seatAt(await pooled({ pool_mode: 'session' }))
+    const [{ pid }] = await lease.data`SELECT pg_backend_pid() AS pid`
     await postgres().query('SELECT pg_terminate_backend($1)', [pid])
-    await eventually(() => seat.lost.aborted)
+    await eventually(() => lease.lost.aborted)
   })
 
   test('a pool that is too small is named as the likely cause', async () => {

@@ -1,9 +1,9 @@
 import { cpSync } from 'node:fs'
 import { Level } from 'level'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { claim, leadOf, readRoster, release } from '../../daemon/cluster/postgres/claims.ts'
-import { Seat } from '../../daemon/cluster/postgres/lease.ts'
-import { KeyedStore } from '../../daemon/store/kv/kv-store.ts'
+import { claim, leadOf, readMembers, release } from '../../daemon/cluster/postgres/claims.ts'
+import { Lease } from '../../daemon/cluster/postgres/lease.ts'
+import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { migrations } from '../../daemon/store/postgres/migrations.ts'
 import { postgresKeyspace } from '../../daemon/store/postgres/postgres-keyspace.ts'
 import { project } from '../helpers/drop-ins.ts'
@@ -18,14 +18,14 @@ beforeAll(async () => {
 afterAll(() => postgres.server.close())
 
 async function join(url: string) {
-  const seat = await Seat.take({ url, lease: 120_000 })
-  onTestFinished(() => seat.leave())
-  const led = await claim(seat, { [leadOf('job')]: true, [leadOf('job2')]: true })
+  const lease = await Lease.take({ url, leaseMs: 120_000 })
+  onTestFinished(() => lease.leave())
+  const led = await claim(lease, { [leadOf('job')]: true, [leadOf('job2')]: true })
   const keyspace = postgresKeyspace(
-    () => seat,
-    () => seat.leave(),
+    () => lease,
+    () => lease.leave(),
   )
-  return { seat, led, keyspace }
+  return { lease, led, keyspace }
 }
 
 storeConformance(async () => {
@@ -34,10 +34,10 @@ storeConformance(async () => {
 })
 
 test('the promise holds for random lives on PostgreSQL', async () => {
-  const { seat, keyspace } = await join(await postgres.newDatabase())
-  await claim(seat, { [leadOf('neighbour')]: true, [leadOf('renamed')]: true })
+  const { lease, keyspace } = await join(await postgres.newDatabase())
+  await claim(lease, { [leadOf('neighbour')]: true, [leadOf('renamed')]: true })
   for (let seed = 1; seed <= 40; seed++) {
-    await seat.data`DELETE FROM trawld.entries`
+    await lease.data`DELETE FROM trawld.entries`
     await simulate(seed, { disk: keyspace })
   }
 })
@@ -54,7 +54,7 @@ test('a store of format 1 is migrated, and keeps every entry', async () => {
   await keyspace.apply(entries)
   expect(await keyspace.getMany(['format'])).toEqual(['1'])
 
-  const store = await KeyedStore.open(keyspace)
+  const store = await KvStore.open(keyspace)
   const { format, ...kept } = Object.fromEntries(await keyspace.entries({ limit: 10_000 }))
   const { format: _, ...before } = Object.fromEntries(entries)
   expect(format).toBe('2')
@@ -70,7 +70,7 @@ test('only the daemon that leads a job can change it', async () => {
   await expect(second.keyspace.apply([['key', 'second']], 'job')).rejects.toThrow('no longer leads')
   await first.keyspace.apply([['key', 'first']], 'job')
 
-  await release(first.seat, [leadOf('job')])
+  await release(first.lease, [leadOf('job')])
   await expect(first.keyspace.apply([['key', undefined]], 'job')).rejects.toThrow('no longer leads')
   await expect(first.keyspace.clear('key', 'job')).rejects.toThrow('no longer leads')
   expect(await second.keyspace.getMany(['key'])).toEqual(['first'])
@@ -79,9 +79,9 @@ test('only the daemon that leads a job can change it', async () => {
 test('a daemon whose lease has run out is expelled, and can commit nothing', async () => {
   const url = await postgres.newDatabase()
   const late = await join(url)
-  await late.seat.control`UPDATE trawld.daemons SET expires = now()`
+  await late.lease.control`UPDATE trawld.daemons SET expires = now()`
   const next = await join(url)
-  expect([next.led.length, (await readRoster(next.seat)).length]).toEqual([2, 1])
+  expect([next.led.length, (await readMembers(next.lease)).length]).toEqual([2, 1])
   await expect(late.keyspace.apply([['key', 'late']], 'job')).rejects.toThrow()
   await expect(late.keyspace.apply([['key', 'late']])).rejects.toThrow()
   expect(await next.keyspace.getMany(['key'])).toEqual([undefined])
@@ -89,9 +89,9 @@ test('a daemon whose lease has run out is expelled, and can commit nothing', asy
 
 test('daemons that start together migrate once, and refuse a newer schema', async () => {
   const url = await postgres.newDatabase()
-  const [{ seat }] = await Promise.all([join(url), join(url), join(url)])
-  expect(await seat.control`SELECT FROM trawld.migrations`).toHaveLength(migrations.length)
-  await seat.control`INSERT INTO trawld.migrations VALUES (${migrations.length + 1})`
+  const [{ lease }] = await Promise.all([join(url), join(url), join(url)])
+  expect(await lease.control`SELECT FROM trawld.migrations`).toHaveLength(migrations.length)
+  await lease.control`INSERT INTO trawld.migrations VALUES (${migrations.length + 1})`
   await expect(join(url)).rejects.toThrow('upgrade trawld')
 })
 

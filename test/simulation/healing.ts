@@ -15,7 +15,7 @@ function freshCrawl({ stage: { world }, revision }: Life, which: string): string
 
 /** The maintained counts agree with the records, and no runner outlives its run. */
 async function checkBooks(life: Life): Promise<void> {
-  const { reader, state } = life.job.ledger
+  const { reader, state } = life.job.writer
   const { clock } = life.stage
   const records = await clock.drive(reader.scan({ limit: 1000 }))
   const counted: Record<string, number> = {}
@@ -37,7 +37,7 @@ async function checkBooks(life: Life): Promise<void> {
 
   const documents = new Set(life.recordsIn('first').map(({ id }) => id))
   assert.equal(counted.documents ?? 0, documents.size, 'the count of documents is wrong')
-  assert.deepEqual(await clock.drive(reader.lines({ limit: 10 })), [])
+  assert.deepEqual(await clock.drive(reader.partitions({ limit: 10 })), [])
   assert.equal(life.machine.launcher.alive.size, 0, 'a runner was left behind')
 }
 
@@ -45,14 +45,14 @@ async function checkBooks(life: Life): Promise<void> {
 async function runAndApprove(life: Life, mode?: 'full'): Promise<void> {
   await life.act('healthy run', () => life.job.start({ mode }, 'restart'))
   await life.settle()
-  for (let round = 0; life.job.ledger.state.lastRun?.held && round < 3; round++) {
+  for (let round = 0; life.job.writer.state.lastRun?.held && round < 3; round++) {
     await life.act('approve', () => life.job.approveDeletions())
     await life.settle()
   }
 }
 
 async function readStandingSeeds({ job, stage }: Life): Promise<void> {
-  const entries = await stage.clock.drive(job.ledger.reader.indexed('standing', { limit: 1000 }))
+  const entries = await stage.clock.drive(job.writer.reader.indexed('standing', { limit: 1000 }))
   stage.world.standing = entries.map(({ id }) => id)
 }
 
@@ -60,7 +60,7 @@ async function readStandingSeeds({ job, stage }: Life): Promise<void> {
 async function finishRenaming(life: Life): Promise<void> {
   const old = life.machine.daemon.jobs.get('job')
   if (life.name === 'job') return
-  if (old?.situation === 'retired') {
+  if (old?.internalState === 'retired') {
     const { deletionGuard } = life.definition
     assert.ok(deletionGuard || life.stage.world.feed, 'the job of the old name is still there')
     await life.act('delete the old job', () => old.delete(false))
@@ -87,7 +87,7 @@ async function checkUnchangedRun(life: Life): Promise<void> {
   await life.act('unchanged run', () => life.job.start({}))
   await life.settle()
   assert.deepEqual(writes(), before, 'a run over an unchanged source wrote something')
-  const { result, unlinked } = life.job.ledger.state.lastRun ?? {}
+  const { result, unlinked } = life.job.writer.state.lastRun ?? {}
   assert.deepEqual({ result, unlinked }, { result: 'succeeded', unlinked: 0 })
   if (stage.world.feed) assert.notEqual(stage.cursors.at(-1), undefined, 'the cursor was lost')
 }
@@ -101,7 +101,7 @@ export async function heal(life: Life): Promise<void> {
   if (definition.continuous) await stage.clock.pass(MAX_RECRAWL)
 
   await runAndApprove(life, life.needsFullRun ? 'full' : undefined)
-  if (life.job.ledger.state.counts.unlinked) {
+  if (life.job.writer.state.counts.unlinked) {
     await stage.clock.pass(UNLINKED_FOR)
     await runAndApprove(life)
   }

@@ -144,8 +144,8 @@ export class Life {
       await machine.boot()
     }
     const job = machine.daemon.jobs.get(this.name)
-    const { runId: _, ...lastRun } = job?.ledger.state.lastRun ?? {}
-    this.note(`${job?.situation}: ${JSON.stringify(lastRun)}`)
+    const { runId: _, ...lastRun } = job?.writer.state.lastRun ?? {}
+    this.note(`${job?.internalState}: ${JSON.stringify(lastRun)}`)
   }
 
   /** The records of one job in an output. */

@@ -11,7 +11,7 @@ export async function interfere(life: Life): Promise<void> {
     pause: () => life.job.pause(),
     resume: () => life.job.resume(),
     approve() {
-      const { adopted, withheld } = life.job.ledger.state.counts
+      const { adopted, withheld } = life.job.writer.state.counts
       if (adopted || stage.outage || withheld) witness.allow('losing any')
       return life.job.approveDeletions()
     },
@@ -83,7 +83,7 @@ async function deleteJob(life: Life): Promise<void> {
   await life.define(null)
   // The store was lost, and no run has begun since.
   if (!machine.daemon.jobs.has(life.name)) return
-  assert.equal(life.job.situation, 'retired')
+  assert.equal(life.job.internalState, 'retired')
   await life.act('delete the job', () => life.job.delete(false))
   await stage.clock.until(() => !machine.daemon.jobs.has(life.name))
 }

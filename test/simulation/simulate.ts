@@ -5,7 +5,7 @@ import { heal } from './healing.ts'
 import { Life } from './life.ts'
 import { interfere, mishapAtRest, takeCopies, troubleSource } from './mishaps.ts'
 
-interface Circumstances {
+interface Conditions {
   /** The daemon is also killed at this commit, counted from the first trouble. */
   crashAt?: { commit: number; side: 'before' | 'after' }
   /** An empty database; one in memory by default. */
@@ -19,7 +19,7 @@ class Simulation {
 
   constructor(
     private readonly life: Life,
-    private readonly crashAt: Circumstances['crashAt'],
+    private readonly crashAt: Conditions['crashAt'],
   ) {}
 
   async run(): Promise<void> {
@@ -76,21 +76,21 @@ class Simulation {
   async #excuseUnnoticedLies(): Promise<void> {
     const { stage, job } = this.life
     if (!stage.outage) return
-    const held = await stage.clock.drive(outageTexts(job.ledger))
-    if (held.has(digestText(stage.outage.text)) && !job.ledger.state.run) return
+    const held = await stage.clock.drive(outageTexts(job.writer))
+    if (held.has(digestText(stage.outage.text)) && !job.writer.state.run) return
     for (const id of stage.outage.pages) stage.world.excuse(id)
   }
 }
 
 /** Throws, with the story so far, if the promise is broken. `commits` counts those made under trouble. */
-export async function simulate(seed: number, circumstances: Circumstances = {}) {
-  const life = new Life(seed, circumstances.disk)
-  const simulation = new Simulation(life, circumstances.crashAt)
+export async function simulate(seed: number, conditions: Conditions = {}) {
+  const life = new Life(seed, conditions.disk)
+  const simulation = new Simulation(life, conditions.crashAt)
   try {
     await simulation.run()
     return { commits: simulation.commits, story: life.story }
   } catch (error: any) {
-    const { crashAt } = circumstances
+    const { crashAt } = conditions
     const crash = crashAt ? `, killed ${crashAt.side} commit ${crashAt.commit}` : ''
     error.message = `seed ${seed}${crash}: ${error.message}\nReplay it with: npm run simulate -- 1 ${seed}`
     error.story = life.story

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import type { Stage } from './plugins.ts'
 
-const MOST_OVERWRITTEN = 3
+const MAX_OVERWRITTEN = 3
 
 /** Watches the outputs for harm to documents that were there at the last healthy run. */
 export class Witness {
@@ -62,7 +62,7 @@ export class Witness {
       'live documents were deleted',
     )
     for (const ids of this.#victims.values()) {
-      assert.ok(ids.size <= MOST_OVERWRITTEN, `an error page took the place of ${[...ids]}`)
+      assert.ok(ids.size <= MAX_OVERWRITTEN, `an error page took the place of ${[...ids]}`)
     }
   }
 }

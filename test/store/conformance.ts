@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { deferred } from '../../daemon/async.ts'
 import { systemClock } from '../../daemon/clock.ts'
-import { Ledger } from '../../daemon/store/job-writer.ts'
+import { JobWriter } from '../../daemon/store/job-writer.ts'
 import type { Keyspace } from '../../daemon/store/kv/keyspace.ts'
-import { KeyedStore } from '../../daemon/store/kv/kv-store.ts'
+import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { FORMAT_VERSION } from '../../daemon/store/records.ts'
 import { recordPages } from '../../daemon/store/store.ts'
 import { range } from '../helpers/fakes.ts'
@@ -16,24 +16,24 @@ const byBytes = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.
 const idsOf = (records: any[]) => records.map(({ id }) => id)
 
 async function opened(open: () => Promise<Keyspace>) {
-  const store = await KeyedStore.open(await open())
+  const store = await KvStore.open(await open())
   onTestFinished(() => store.close())
-  const ledger = await Ledger.open(store, systemClock, 'job')
-  const put = (id: string, fields = {}, pages = {}, into = ledger) =>
+  const writer = await JobWriter.open(store, systemClock, 'job')
+  const put = (id: string, fields = {}, pages = {}, into = writer) =>
     into.commit(
-      (batch) => {
+      (tx) => {
         for (const [key, links] of Object.entries(pages)) {
-          batch.linkPages.set(key, JSON.stringify(links))
+          tx.linkPages.set(key, JSON.stringify(links))
         }
-        batch.put({ id, born: 1, run: 1, ...fields })
+        tx.put({ id, born: 1, run: 1, ...fields })
       },
       [id],
     )
   const lease = (bin: string, limit: number) =>
-    ledger
-      .commit(({ transaction }) => transaction.lease({ bin, priority: 5 }, limit))
+    writer
+      .commit(({ reader }) => reader.readAhead({ bin, priority: 5 }, limit))
       .then(({ ids }) => ids)
-  return { store, ledger, put, lease }
+  return { store, writer, put, lease }
 }
 
 /** What every store must do, whatever database it is on. */
@@ -44,7 +44,7 @@ export function storeConformance(create: Database): void {
     const open = await create()
     const newer = await open()
     await newer.apply([['format', String(FORMAT_VERSION + 1)]])
-    await expect(KeyedStore.open(newer)).rejects.toThrow('upgrade trawld')
+    await expect(KvStore.open(newer)).rejects.toThrow('upgrade trawld')
     const after = await open()
     expect(await after.entries({ limit: 9 })).toEqual([['format', String(FORMAT_VERSION + 1)]])
     await after.close()
@@ -52,57 +52,57 @@ export function storeConformance(create: Database): void {
 
   test('operations that arrive together share one commit, and last through a reopening', async () => {
     const open = await create()
-    const { store, ledger, put } = await opened(open)
+    const { store, writer, put } = await opened(open)
     let commits = 0
-    ledger.listeners.add(() => commits++)
+    writer.listeners.add(() => commits++)
     await Promise.all(range(500).map((id) => put(id, { place: { turn: 0 } })))
     expect(commits).toBe(1)
     await store.close()
 
     const again = await opened(open)
-    expect(again.ledger.state.counts).toMatchObject({ items: 500, ready: 500 })
-    expect(idsOf(await again.ledger.reader.scan({ limit: 1000 }))).toEqual(range(500))
+    expect(again.writer.state.counts).toMatchObject({ items: 500, ready: 500 })
+    expect(idsOf(await again.writer.reader.scan({ limit: 1000 }))).toEqual(range(500))
   })
 
   test.each([false, true])(
     'a commit builds on one that is being written (which fails: %s)',
     async (fails) => {
       const keyspace = await (await create())()
-      const [writing, land] = [deferred(), deferred()]
+      const [writing, release] = [deferred(), deferred()]
       let isHeld = false
       const apply = async (...given: [any, string?]) => {
-        if (isHeld) await Promise.all([writing.resolve(), land.promise])
+        if (isHeld) await Promise.all([writing.resolve(), release.promise])
         return keyspace.apply(...given)
       }
-      const { ledger, put } = await opened(async () => ({ ...keyspace, apply }))
+      const { writer, put } = await opened(async () => ({ ...keyspace, apply }))
       await put('a', { place: { turn: 0 } })
       isHeld = true
       const first = put('a', { tries: 1, place: { turn: 0 } })
       await writing.promise
       isHeld = false
-      const second = ledger.commit(async (batch) => {
-        const [record] = await batch.read(['a'])
-        const { ids } = await batch.transaction.lease({ bin: '', priority: 5 }, 9)
-        batch.put({ ...record, passes: record.tries })
-        if (fails) land.reject(new Error('the disk is full'))
-        else land.resolve()
+      const second = writer.commit(async (tx) => {
+        const [record] = await tx.read(['a'])
+        const { ids } = await tx.transaction.readAhead({ bin: '', priority: 5 }, 9)
+        tx.put({ ...record, passes: record.tries })
+        if (fails) release.reject(new Error('the disk is full'))
+        else release.resolve()
         return ids
       })
       const endings = await Promise.allSettled([first, second])
       expect(endings).toMatchObject(
         fails ? [{ status: 'rejected' }, { status: 'rejected' }] : [{}, { value: [] }],
       )
-      const [stored] = await ledger.commit((batch) => batch.read(['a']))
-      expect([stored.passes, ledger.state.counts.ready]).toEqual([fails ? undefined : 1, 1])
+      const [stored] = await writer.commit((tx) => tx.read(['a']))
+      expect([stored.passes, writer.state.counts.ready]).toEqual([fails ? undefined : 1, 1])
     },
   )
 
   test('any id is kept apart from the others, and in the order of its bytes', async () => {
-    const { ledger, put } = await fresh()
+    const { writer, put } = await fresh()
     const odd = ['a\0b', 'a\x01', 'a\x010', 'a\x02', 'a\x03', 'a', 'a/b', 'A', 'a b', 'NULL', '%_']
     const ids = [...odd, `"{',\\`, 'é', 'e\u0301', '\uffff', '😀', '\u{10ffff}'].sort(byBytes)
     await Promise.all(ids.map((id) => put(id, { standing: true })))
-    const { reader } = ledger
+    const { reader } = writer
     expect(idsOf(await reader.scan({ limit: 99 }))).toEqual(ids)
     expect(idsOf(await reader.indexed('standing', { limit: 99 }))).toEqual(ids)
     expect(idsOf(await reader.items(ids))).toEqual(ids)
@@ -112,39 +112,41 @@ export function storeConformance(create: Database): void {
   })
 
   test('an id that is not ASCII is found on its own, at any length', async () => {
-    const { ledger, put } = await fresh()
+    const { writer, put } = await fresh()
     const ids = [100, 200, 300].map((length) => '語'.repeat(length))
     await Promise.all(ids.map((id) => put(id, {})))
-    for (const id of ids) expect(idsOf(await ledger.reader.items([id]))).toEqual([id])
+    for (const id of ids) expect(idsOf(await writer.reader.items([id]))).toEqual([id])
   })
 
   test('the longest ids, which differ only at their ends, are found and paged through', async () => {
-    const { ledger, put } = await fresh()
+    const { writer, put } = await fresh()
     const random = new Random('long')
     const start = range(4000).map(() => String.fromCodePoint(0x1f000 + random.below(999)))
     const ids = range(1100).map((end) => start.join('') + end)
     await Promise.all([...ids, 'short'].map((id) => put(id, { standing: true })))
     const seen: string[] = []
-    for await (const page of recordPages(ledger.reader, 'standing')) seen.push(...idsOf(page))
+    for await (const page of recordPages(writer.reader, 'standing')) seen.push(...idsOf(page))
     expect(seen.sort()).toEqual([...ids, 'short'].sort())
-    expect(idsOf(await ledger.reader.scan({ prefix: ids[7], limit: 9 }))).toEqual([ids[7]])
+    expect(idsOf(await writer.reader.scan({ prefix: ids[7], limit: 9 }))).toEqual([ids[7]])
   })
 
   test('a line is leased in order, each item once, until the leases are released', async () => {
-    const { ledger, put, lease } = await fresh()
+    const { writer, put, lease } = await fresh()
     const bin = '\0'.repeat(256)
     for (const id of ['c', 'a', 'b']) await put(id, { bin, place: { turn: 0 } })
     await put('other', { bin: `${bin.slice(1)}"`, place: { turn: 0 } })
     const leased = [await lease(bin, 2), await lease(bin, 2), await lease(bin, 2)]
     expect(leased).toEqual([['c', 'a'], ['b'], []])
-    await ledger.commit(({ transaction }) => transaction.releaseLeases())
+    await writer.commit(({ reader }) => reader.rewindQueue())
     expect(await lease(bin, 1)).toEqual(['c'])
-    expect((await ledger.reader.lines({ limit: 9 })).map(({ size }) => size).sort()).toEqual([1, 3])
+    expect((await writer.reader.partitions({ limit: 9 })).map(({ size }) => size).sort()).toEqual([
+      1, 3,
+    ])
   })
 
   test('a link page lasts exactly as long as its record names it', async () => {
-    const { ledger, put } = await fresh()
-    const pages = () => ledger.reader.linkPages(['old', 'new'])
+    const { writer, put } = await fresh()
+    const pages = () => writer.reader.linkPages(['old', 'new'])
     await put('a', { links: ['old'] }, { old: ['x'] })
     await put('a', { links: ['new'], former: [{ pages: ['old'], linked: 1 }] }, { new: ['y'] })
     expect(await pages()).toEqual([['x'], ['y']])
@@ -179,7 +181,7 @@ export function storeConformance(create: Database): void {
     const open = await create()
     const { store, put } = await opened(open)
     await Promise.all(range(11_000).map((id) => put(id, { place: { turn: 0 } })))
-    await put('kept', {}, {}, await Ledger.open(store, systemClock, 'job2'))
+    await put('kept', {}, {}, await JobWriter.open(store, systemClock, 'job2'))
     await store.dropJob('job', [])
     await store.close()
     const raw = await open()

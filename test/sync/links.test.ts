@@ -135,14 +135,14 @@ test('links that a failed run had yet to follow do not keep a page alive', async
   const settings = { onFailure: 'abort', deletionGuard: false }
   const { run, machine, source, output } = await served(pages, settings)
   await run()
-  const { ledger } = machine.daemon.job('job')
+  const { writer } = machine.daemon.job('job')
   machine.onCommit = () => {
-    if (!ledger.state.counts.following) return undefined
+    if (!writer.state.counts.following) return undefined
     machine.onCommit = () => undefined
     return 'fail'
   }
   expect((await run()).result).toBe('failed')
-  expect(ledger.state.counts.following).toBe(1)
+  expect(writer.state.counts.following).toBe(1)
   source.pages['/'].links = []
   await run()
   expect(output.ids()).toEqual(['/'])

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { Reached } from '../../daemon/queue/seen-cache.ts'
+import { SeenCache } from '../../daemon/queue/seen-cache.ts'
 
 test('a large run knows the hops of what it has reached, and nothing else', () => {
-  const reached = new Reached()
+  const reached = new SeenCache()
   const count = 300_000
   const idOf = (number: number) => `https://example.org/page/${number}`
   for (let number = 0; number < count; number++) reached.set(idOf(number), number % 7)

@@ -20,13 +20,13 @@ export function check(names: string[], flags: CommonFlags): Promise<number> {
           .filter(({ state }) => state !== 'retired')
           .map(({ name }) => name)
       : names.filter((name) => !isConnection(name))
-    const alone = connections.filter(({ name, jobs }) =>
+    const standalone = connections.filter(({ name, jobs }) =>
       all ? jobs.length === 0 : names.includes(name),
     )
 
     const results: CheckResult[] = []
     for (const name of jobs) results.push(...(await call('checkJob', { name })).items)
-    for (const { name } of alone) results.push(await call('checkConnection', { name }))
+    for (const { name } of standalone) results.push(await call('checkConnection', { name }))
     const broken = all ? (await call('listPlugins', {})).filter(({ error }) => error) : []
     for (const { source, error } of broken) {
       results.push({ kind: 'plugin', plugin: source, ok: false, tested: true, message: error })

@@ -26,9 +26,9 @@ const SHOWN_TEXT = 300
 
 function optionsFrom(settings: string[] = []): Record<string, unknown> {
   return Object.fromEntries(
-    settings.map((setting) => {
-      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(setting) ?? []
-      if (!key) throw new TrawldError('bad_request', `--set takes key=value, not "${setting}"`)
+    settings.map((context) => {
+      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(context) ?? []
+      if (!key) throw new TrawldError('bad_request', `--set takes key=value, not "${context}"`)
       // Plain text is left as it is: the plugin's schema says whether it is a number.
       return [key, /^[[{]/.test(text) ? parse(text) : text]
     }),

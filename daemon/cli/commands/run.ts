@@ -86,7 +86,7 @@ export function run(sources: string[], flags: RunFlags): Promise<number> {
     for (const { name, definition } of jobs) {
       if (definition) await session.call('putJob', { name, definition })
     }
-    await local?.herald.outbox.resume()
+    await local?.events.outbox.resume()
     const summaries = await Promise.all(jobs.map((job) => runJob(session, job, flags)))
     const isFirst =
       jobs.some(({ definition }) => definition) && summaries.some((summary) => summary?.added)

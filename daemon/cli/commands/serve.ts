@@ -84,12 +84,12 @@ export async function serve(flags: ServeFlags): Promise<number> {
     const bound = app.server.address() as AddressInfo
     const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[bound.address] ?? bound.address
     const url = `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${bound.port}`
-    const tell = async () => {
+    const notify = async () => {
       if (!daemon.definitions.config.server.token) kept = await keptSecret(config.data, 'token')
       await announce(config.data, { command: 'serve', url, token: token() })
     }
-    daemon.listeners.add(() => void tell().catch((error) => log.error(messageOf(error))))
-    await Promise.all([served, tell(), registry.watch(), reloader.start()])
+    daemon.listeners.add(() => void notify().catch((error) => log.error(messageOf(error))))
+    await Promise.all([served, notify(), registry.watch(), reloader.start()])
     await open.announce?.(url)
     for (const { source, error } of registry.list()) {
       if (error) log.warn(`${source} did not load: ${error}`)

@@ -1,12 +1,12 @@
 import { SEPARATOR } from '../../store/postgres/packing.ts'
-import { CHANGED, type Seat } from './lease.ts'
+import { CHANGED, type Lease } from './lease.ts'
 
 /** A notification holds fewer than 8,000 bytes, with its header. */
 const PIECE = 7900
 
-export interface MailHandlers<Letter> {
-  received(from: string, letters: Letter[]): void
-  rosterChanged(): void
+export interface ChannelHandlers<Message> {
+  received(from: string, messages: Message[]): void
+  membersChanged(): void
 }
 
 /** JSON in which a character is a byte, so that it can be cut anywhere. */
@@ -21,52 +21,55 @@ function toAscii(value: unknown): string {
  * Messages between daemons, as notifications, so that they need no route to each other. They arrive
  * once and in order, or else the seat of the sender or of the receiver is lost.
  */
-export class Mailbox<Letter> {
-  #outgoing = new Map<string, Letter[]>()
+export class Channel<Message> {
+  #outgoing = new Map<string, Message[]>()
   #sending = false
   /** The notifications of one statement arrive together, so only one text is ever incomplete. */
   #incoming = ''
 
   constructor(
-    private readonly seat: Seat,
-    private readonly handlers: MailHandlers<Letter>,
+    private readonly lease: Lease,
+    private readonly handlers: ChannelHandlers<Message>,
   ) {}
 
   async open(): Promise<void> {
-    const { seat, handlers } = this
+    const { lease, handlers } = this
     let listened = false
     // The library listens again after a break, but what was sent meanwhile is gone.
     const listening = () => {
-      if (listened) seat.lose('its connection for messages broke')
+      if (listened) lease.lose('its connection for messages broke')
       listened = true
     }
-    await seat.ask(() => seat.mail.listen(seat.id, (text) => this.#receive(text), listening), true)
-    await seat.ask(() => seat.mail.listen(CHANGED, handlers.rosterChanged), true)
+    await lease.ask(
+      () => lease.listener.listen(lease.id, (text) => this.#receive(text), listening),
+      true,
+    )
+    await lease.ask(() => lease.listener.listen(CHANGED, handlers.membersChanged), true)
   }
 
-  send(to: string, letters: Letter[]): void {
-    this.#outgoing.set(to, (this.#outgoing.get(to) ?? []).concat(letters))
+  send(to: string, messages: Message[]): void {
+    this.#outgoing.set(to, (this.#outgoing.get(to) ?? []).concat(messages))
     // A failure has lost the seat, which is how everyone learns of it.
     if (!this.#sending) this.#flush().catch(() => {})
   }
 
   async #flush(): Promise<void> {
-    const { seat } = this
+    const { lease } = this
     this.#sending = true
     while (this.#outgoing.size > 0) {
       const channels: string[] = []
       const pieces: string[] = []
-      for (const [to, letters] of this.#outgoing) {
-        const text = toAscii(letters)
+      for (const [to, messages] of this.#outgoing) {
+        const text = toAscii(messages)
         // Counting down marks the last, and keeps PostgreSQL from folding equal pieces into one.
         for (let at = 0, left = Math.ceil(text.length / PIECE); left > 0; at += PIECE) {
           channels.push(to)
-          pieces.push(`${seat.id} ${--left} ${text.slice(at, at + PIECE)}`)
+          pieces.push(`${lease.id} ${--left} ${text.slice(at, at + PIECE)}`)
         }
       }
       this.#outgoing = new Map()
-      await seat.ask(
-        () => seat.mail`
+      await lease.ask(
+        () => lease.listener`
           SELECT count(pg_notify(channel, piece)) FROM unnest(
             string_to_array(${channels.join(SEPARATOR)}, ${SEPARATOR}),
             string_to_array(${pieces.join(SEPARATOR)}, ${SEPARATOR})
@@ -81,8 +84,8 @@ export class Mailbox<Letter> {
     const [header = '', from = '', left] = /^(\S+) (\d+) /.exec(piece) ?? []
     this.#incoming += piece.slice(header.length)
     if (left !== '0') return
-    const letters = JSON.parse(this.#incoming)
+    const messages = JSON.parse(this.#incoming)
     this.#incoming = ''
-    this.handlers.received(from, letters)
+    this.handlers.received(from, messages)
   }
 }

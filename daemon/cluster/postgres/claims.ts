@@ -1,7 +1,7 @@
-import { CHANGED, type Seat } from './lease.ts'
+import { CHANGED, type Lease } from './lease.ts'
 
 /** A daemon that is alive. */
-export interface Seated<Profile> {
+export interface Member<Profile> {
   id: string
   /** What it says of itself; nothing until it is ready. */
   profile: Profile | null
@@ -13,9 +13,9 @@ export interface Seated<Profile> {
 export const leadOf = (job: string) => `lead/${job}`
 
 /** Every daemon at one moment, oldest first. */
-export async function readRoster<Profile>(seat: Seat): Promise<Seated<Profile>[]> {
-  const rows = await seat.ask(
-    () => seat.control<Seated<Profile>[]>`
+export async function readMembers<Profile>(lease: Lease): Promise<Member<Profile>[]> {
+  const rows = await lease.ask(
+    () => lease.control<Member<Profile>[]>`
       SELECT id, profile, (
         SELECT coalesce(json_object_agg(name, data), '{}') FROM trawld.claims WHERE daemon = id
       ) AS claims
@@ -25,23 +25,23 @@ export async function readRoster<Profile>(seat: Seat): Promise<Seated<Profile>[]
   return [...rows]
 }
 
-export async function publishProfile(seat: Seat, profile: object): Promise<void> {
-  await seat.ask(
-    () => seat.control`
+export async function publishProfile(lease: Lease, profile: object): Promise<void> {
+  await lease.ask(
+    () => lease.control`
       UPDATE trawld.daemons SET profile = ${JSON.stringify(profile)}::text::json
-      WHERE id = ${seat.id} RETURNING pg_notify(${CHANGED}, '')`,
+      WHERE id = ${lease.id} RETURNING pg_notify(${CHANGED}, '')`,
     true,
   )
 }
 
 /** Takes those names that no other daemon holds, and resolves to them. */
-export async function claim(seat: Seat, claims: Record<string, unknown>): Promise<string[]> {
+export async function claim(lease: Lease, claims: Record<string, unknown>): Promise<string[]> {
   if (Object.keys(claims).length === 0) return []
   // In order, or two daemons could each wait for a name that the other has just inserted.
-  const rows = await seat.ask(
-    () => seat.control`
+  const rows = await lease.ask(
+    () => lease.control`
       INSERT INTO trawld.claims AS held (name, daemon, data)
-      SELECT key, ${seat.id}, value FROM json_each(${JSON.stringify(claims)}::text::json) ORDER BY key
+      SELECT key, ${lease.id}, value FROM json_each(${JSON.stringify(claims)}::text::json) ORDER BY key
       ON CONFLICT (name) DO UPDATE SET data = excluded.data WHERE held.daemon = excluded.daemon
       RETURNING name, pg_notify(${CHANGED}, '')`,
     true,
@@ -49,11 +49,11 @@ export async function claim(seat: Seat, claims: Record<string, unknown>): Promis
   return rows.map(({ name }) => name)
 }
 
-export async function release(seat: Seat, names: string[]): Promise<void> {
+export async function release(lease: Lease, names: string[]): Promise<void> {
   if (names.length === 0) return
-  await seat.ask(
-    () => seat.control`
-      DELETE FROM trawld.claims WHERE daemon = ${seat.id} AND name = ANY (${names}::text[])
+  await lease.ask(
+    () => lease.control`
+      DELETE FROM trawld.claims WHERE daemon = ${lease.id} AND name = ANY (${names}::text[])
       RETURNING pg_notify(${CHANGED}, '')`,
     true,
   )

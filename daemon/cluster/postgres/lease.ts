@@ -7,9 +7,9 @@ import { messageOf, TrawldError } from '../../errors.ts'
 import { migrate } from '../../store/postgres/migrations.ts'
 import { type Database, POOLED_CONNECTIONS, Pools } from './pools.ts'
 
-export interface SeatOptions extends Database {
+export interface LeaseOptions extends Database {
   /** How long after its last renewal the others may take a daemon to be dead. */
-  lease: number
+  leaseMs: number
   /** Told of the time, on this machine's clock, until which the seat is sure to be held. */
   renewed?(until: number): void
 }
@@ -28,7 +28,7 @@ const CUT_OFF = /^(|08...|57P..|25006)$/
  * One daemon's place in the database: a row that it renews by PostgreSQL's clock, and on which all
  * its claims hang. It is lost for good at the first doubt, and the daemon then takes a new one.
  */
-export class Seat {
+export class Lease {
   /** Also its channel. Any role may listen on any channel, so this is shown to no one. */
   readonly id = `trawld_${randomBytes(16).toString('hex')}`
   readonly #sessionName = `trawld ${randomBytes(6).toString('hex')}`
@@ -38,25 +38,25 @@ export class Seat {
   #lapse?: NodeJS.Timeout
   #renewal?: NodeJS.Timeout
 
-  private constructor(private readonly options: SeatOptions) {
+  private constructor(private readonly options: LeaseOptions) {
     setMaxListeners(0, this.#life.signal)
   }
 
   /** Takes a seat. `former` is one that this daemon has lost, and has since stopped all work for. */
-  static async take(options: SeatOptions, former?: Seat, signal?: AbortSignal): Promise<Seat> {
-    const seat = new Seat(options)
+  static async take(options: LeaseOptions, former?: Lease, signal?: AbortSignal): Promise<Lease> {
+    const lease = new Lease(options)
     const giveUp = () => {
       const advice = `; its pooler needs room for ${POOLED_CONNECTIONS} connections from each daemon`
-      seat.lose(`it did not answer in time${seat.#pools.isBehindPooler ? advice : ''}`)
+      lease.lose(`it did not answer in time${lease.#pools.isBehindPooler ? advice : ''}`)
     }
     const timer = setTimeout(giveUp, JOIN_MS)
     signal?.addEventListener('abort', giveUp)
     try {
-      await unlessAborted(seat.#join(former), seat.lost)
-      return seat
+      await unlessAborted(lease.#join(former), lease.lost)
+      return lease
     } catch (cause) {
-      seat.lose(cause)
-      await seat.#pools.close()
+      lease.lose(cause)
+      await lease.#pools.close()
       if (cause instanceof TrawldError) throw cause
       throw new TrawldError('store_unavailable', 'cannot open the store in PostgreSQL', { cause })
     } finally {
@@ -73,8 +73,8 @@ export class Seat {
     return this.#pools.control
   }
 
-  get mail(): Sql {
-    return this.#pools.mail
+  get listener(): Sql {
+    return this.#pools.listener
   }
 
   /** Aborts when the seat is lost or left. */
@@ -117,7 +117,7 @@ export class Seat {
     await this.#pools.close()
   }
 
-  async #join(former?: Seat): Promise<void> {
+  async #join(former?: Lease): Promise<void> {
     await this.#pools.open(this.options)
     await migrate(this.control)
     if (former) await this.#expel(former.id)
@@ -154,19 +154,19 @@ export class Seat {
   async #extend(
     write: (sql: Sql, expires: Fragment) => PromiseLike<{ count: number }>,
   ): Promise<void> {
-    const { lease, renewed } = this.options
+    const { leaseMs, renewed } = this.options
     const asked = Date.now()
-    const expires = this.control`now() + ${lease}::float8 * interval '1 millisecond'`
+    const expires = this.control`now() + ${leaseMs}::float8 * interval '1 millisecond'`
     const { count } = await this.ask(() => write(this.control, expires), true)
     if (count === 0) this.lose('the others have taken it to be dead')
     this.check()
 
-    this.#trustedUntil = asked + lease * TRUSTED_SHARE
+    this.#trustedUntil = asked + leaseMs * TRUSTED_SHARE
     clearTimeout(this.#lapse)
     this.#lapse = setTimeout(() => this.#lapsed(), this.#trustedUntil - Date.now())
     renewed?.(this.#trustedUntil)
     await this.ask(() => this.#expel(), true)
-    this.#renewal = setTimeout(() => this.#renew(), lease / RENEWALS_PER_LEASE)
+    this.#renewal = setTimeout(() => this.#renew(), leaseMs / RENEWALS_PER_LEASE)
   }
 
   #renew(): void {

@@ -29,13 +29,13 @@ export class Pools {
   /** For renewals and claims, which must not wait behind anything large. */
   control!: Sql
   /** For messages, which one connection keeps in order. */
-  mail!: Sql
+  listener!: Sql
   isBehindPooler = false
   readonly #opened: Sql[] = []
 
   constructor(
     private readonly sessionName: string,
-    private readonly seat: { lost: AbortSignal; lose(cause: unknown): void },
+    private readonly lease: { lost: AbortSignal; lose(cause: unknown): void },
   ) {}
 
   async open({ url, network = {} }: Database): Promise<void> {
@@ -43,7 +43,7 @@ export class Pools {
     const usual = { max: 1, max_lifetime: null, connect_timeout: 10, onnotice() {}, connection }
     const options = await withPostgresTls(url, usual, network)
     const openPool = (more: Options<Record<string, never>> = {}) => {
-      this.seat.lost.throwIfAborted()
+      this.lease.lost.throwIfAborted()
       const sql = postgres(url, { ...options, ...more })
       this.#opened.push(sql)
       return sql
@@ -56,18 +56,18 @@ export class Pools {
     // A pooler refuses settings at start-up. They are set afterwards, so a connection that the
     // driver opened in place of a closed one would lack them.
     const more = this.isBehindPooler
-      ? { onclose: (_: number, error: Error) => this.seat.lose(error), idle_timeout: 0 }
+      ? { onclose: (_: number, error: Error) => this.lease.lose(error), idle_timeout: 0 }
       : { connection: { ...connection, ...SETTINGS } }
     const max = this.isBehindPooler ? POOLED_DATA_CONNECTIONS : DATA_CONNECTIONS
     this.data = openPool({ ...more, max })
     this.control = openPool(more)
-    this.mail = openPool(more)
+    this.listener = openPool(more)
     if (!this.isBehindPooler) return
 
-    await assertSessionMode(this.control, this.mail)
-    await Promise.all([this.data, this.control, this.mail].map(applySettings))
+    await assertSessionMode(this.control, this.listener)
+    await Promise.all([this.data, this.control, this.listener].map(applySettings))
     // Opens the listening connection now, while a wait for room in the pooler has a time limit.
-    await this.mail.listen(this.sessionName, () => {})
+    await this.listener.listen(this.sessionName, () => {})
   }
 
   async close(): Promise<void> {

@@ -49,13 +49,13 @@ export function Throughput({ samples }: { samples: Sample[] }) {
 
 /** From the foot of a bar up. The rare kinds come first, so that a full bar cannot crowd them out. */
 const kinds = ['failed', 'deleted', 'updated', 'added', 'unchanged'] as const
-const LEAST_BARS = 12
+const MIN_BARS = 12
 
 export function History({ runs }: { runs: RunSummary[] }) {
   const totalOf = (run: RunSummary) => kinds.reduce((sum, kind) => sum + run[kind], 0)
   const most = Math.max(...runs.map(totalOf))
   if (most === 0) return null
-  const width = 100 / Math.max(runs.length, LEAST_BARS)
+  const width = 100 / Math.max(runs.length, MIN_BARS)
   const bar = (run: RunSummary, index: number) => {
     let y = 100
     return (

@@ -12,7 +12,7 @@ import { stepsIn } from '../forms/steps.ts'
 import { useLive } from '../live.ts'
 import { Loaded, Notice } from '../parts/basics.tsx'
 
-const MOST_LISTED = 20
+const MAX_LISTED = 20
 const usualSteps = {
   repository: 'web',
   transformations: ['extract'],
@@ -54,7 +54,7 @@ const dryRun: Trial = async (path, body, show, signal) => {
         entry.error ?? `A run would give: ${describeCounts(entry)}.`,
       )
     }
-    if (total++ < MOST_LISTED) listed.push(`${entry.change} ${entry.id}`)
+    if (total++ < MAX_LISTED) listed.push(`${entry.change} ${entry.id}`)
     report('info', 'The dry run is going. Nothing is written.')
   }
 }

@@ -10,7 +10,7 @@ import {
 import { digestText, digestWithBlob } from '../../digest.ts'
 import { type Parts, WHOLE } from '../../store/records.ts'
 import { deletes, targetOf } from '../../sync/record-key.ts'
-import { type Pieces, withBlob } from './transform.ts'
+import { type Transformed, withBlob } from './transform.ts'
 
 /** A document as the records that an output should hold, by part name, with their hashes. */
 export interface Records {
@@ -24,13 +24,13 @@ export function sizeOf({ body, text, vector }: RawDocument): number {
 }
 
 /** No error page is a file this large, and reading it again would cost more than it could save. */
-const LARGEST_HASHED_BLOB = 65_536
+const MAX_HASHED_BYTES = 65_536
 
 /** A hash of what the repository said, less the title and the address, which an error page may keep. */
 export function textHash(id: string, { text, body }: RawDocument): Awaitable<string | undefined> {
   if (text !== undefined || !body) return digestText(text ?? '')
   if (body instanceof Uint8Array) return digestText(body)
-  if (body.size > LARGEST_HASHED_BLOB) return digestText(id)
+  if (body.size > MAX_HASHED_BYTES) return digestText(id)
   // Whichever step reads it next reports the error.
   return digestWithBlob('', body).catch(() => undefined)
 }
@@ -51,16 +51,16 @@ function jsonOf(fields: Record<string, unknown>): string {
   }
 }
 
-export async function recordsOf(job: string, { pieces, split }: Pieces): Promise<Records> {
+export async function recordsOf(job: string, { documents, split }: Transformed): Promise<Records> {
   const records: Records = { upserts: new Map(), hashes: {} }
-  for (const [index, piece] of pieces.entries()) {
+  for (const [index, input] of documents.entries()) {
     const name = split ? String(index) : WHOLE
     const upsert = Object.assign(
       { op: 'upsert' },
-      targetOf(job, piece.id, name),
-      withBlob(piece),
+      targetOf(job, input.id, name),
+      withBlob(input),
     ) as Upsert
-    const fields = piece.fields && jsonOf(piece.fields)
+    const fields = input.fields && jsonOf(input.fields)
     if (fields) upsert.fields = JSON.parse(fields)
     records.upserts.set(name, upsert)
     records.hashes[name] = await contentHash(upsert, fields)

@@ -7,7 +7,7 @@ export class Deadline {
   #controller?: AbortController
   #cancel?: Cancel
   #reason?: Error
-  #excuses = 0
+  #pauses = 0
   #ended = false
 
   constructor(
@@ -34,12 +34,12 @@ export class Deadline {
   }
 
   /** Stops the clock while the plugin waits for the host, and then starts it afresh. */
-  async excuse<T>(wait: () => T | Promise<T>): Promise<T> {
-    if (this.#excuses++ === 0) this.#cancel?.()
+  async pauseDuring<T>(wait: () => T | Promise<T>): Promise<T> {
+    if (this.#pauses++ === 0) this.#cancel?.()
     try {
       return await wait()
     } finally {
-      if (--this.#excuses === 0 && !this.ended) this.#start()
+      if (--this.#pauses === 0 && !this.ended) this.#start()
     }
   }
 

@@ -2,12 +2,12 @@ import type { ItemInput } from 'trawld/sdk'
 import type { ToDaemon } from '../protocol.ts'
 import { checkItems } from './validate.ts'
 
-const MOST_PER_MESSAGE = 1000
+const MAX_PER_MESSAGE = 1000
 /** How many messages of one long enqueue may be unanswered, which bounds the daemon's memory. */
 const WINDOW = 3
 
 /** Sends the enqueues of one item, or of seeding. */
-export class Enqueuer {
+export class EnqueueSender {
   /** Long enqueues that are still being sent. Whatever ends the caller's work must wait for them. */
   sending?: Promise<unknown>
 
@@ -19,18 +19,18 @@ export class Enqueuer {
   enqueue(input: unknown): Promise<number> {
     const items = checkItems(input)
     if (items.length === 0) return Promise.resolve(0)
-    return items.length <= MOST_PER_MESSAGE ? this.#send(items) : this.#sendLong(items)
+    return items.length <= MAX_PER_MESSAGE ? this.#send(items) : this.#sendLong(items)
   }
 
   /** For a caller that does not wait. If the daemon fails to store them, it fails the run itself. */
   link(input: unknown): void {
     const items = checkItems(input)
-    if (items.length > MOST_PER_MESSAGE) void this.#sendLong(items)
-    else if (items.length > 0) this.daemon.tell('link', { items, turn: this.turn })
+    if (items.length > MAX_PER_MESSAGE) void this.#sendLong(items)
+    else if (items.length > 0) this.daemon.notify('link', { items, turn: this.turn })
   }
 
   #sendLong(items: ItemInput[]): Promise<number> {
-    const sent = this.#sendInPieces(items)
+    const sent = this.#sendInChunks(items)
     this.sending = Promise.allSettled([this.sending, sent])
     return sent
   }
@@ -39,17 +39,17 @@ export class Enqueuer {
     return this.daemon.call('enqueue', { items, turn: this.turn })
   }
 
-  async #sendInPieces(items: ItemInput[]): Promise<number> {
+  async #sendInChunks(items: ItemInput[]): Promise<number> {
     let [next, queued] = [0, 0]
-    const sendPieces = async () => {
+    const sendChunks = async () => {
       while (next < items.length) {
-        const piece = items.slice(next, next + MOST_PER_MESSAGE)
-        next += MOST_PER_MESSAGE
-        const added = await this.#send(piece)
+        const chunk = items.slice(next, next + MAX_PER_MESSAGE)
+        next += MAX_PER_MESSAGE
+        const added = await this.#send(chunk)
         queued += added
       }
     }
-    await Promise.all(Array.from({ length: WINDOW }, sendPieces))
+    await Promise.all(Array.from({ length: WINDOW }, sendChunks))
     return queued
   }
 }

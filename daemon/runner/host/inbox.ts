@@ -1,19 +1,19 @@
 import { deferred } from '../../async.ts'
 import type { Cancel } from '../../clock.ts'
-import type { Assignment, Strand } from '../../sync/results.ts'
-import type { Environment } from './host-context.ts'
+import type { Assignment, WorkBatch } from '../../sync/results.ts'
+import type { HostContext } from './host-context.ts'
 
 /** After this long, a strand gives back the items behind a slow one, for other strands to take. */
-const LONGEST_STRAND_MS = 400
+const MAX_BATCH_MS = 400
 
-type Taker = (turn: Turn | null) => void
+type Taker = (turn: TakenAssignment | null) => void
 
-interface OpenStrand extends Strand {
+interface OpenBatch extends WorkBatch {
   cancel?: Cancel
 }
 
 /** An item that has been taken. `release` lets its strand go on. */
-export interface Turn {
+export interface TakenAssignment {
   assignment: Assignment
   suspect: boolean
   release(): void
@@ -25,14 +25,14 @@ export class Inbox {
   last = 0
   /** Called when a taker starts waiting, or a strand ends. */
   onChange = () => {}
-  readonly #strands = new Set<OpenStrand>()
+  readonly #batches = new Set<OpenBatch>()
   /** Strands whose next item can be taken. */
-  readonly #ready = new Set<OpenStrand>()
+  readonly #ready = new Set<OpenBatch>()
   #takers: Taker[] = []
   readonly #hasty = new WeakSet<Taker>()
   #closed = false
 
-  constructor(private readonly environment: Environment) {}
+  constructor(private readonly host: HostContext) {}
 
   /** How many takers will wait for as long as it takes. */
   get waiting(): number {
@@ -41,7 +41,7 @@ export class Inbox {
 
   /** Whether no item is in hand or waiting here. */
   get empty(): boolean {
-    return this.#strands.size === 0
+    return this.#batches.size === 0
   }
 
   get closed(): boolean {
@@ -50,28 +50,28 @@ export class Inbox {
 
   /** The items that still count as waiting. */
   get unstarted(): Assignment[] {
-    return [...this.#strands].flatMap(({ items }) => items)
+    return [...this.#batches].flatMap(({ items }) => items)
   }
 
-  add(strand: OpenStrand): void {
-    this.last = strand.id
-    this.#strands.add(strand)
-    if (this.#closed) return this.#end(strand)
-    if (strand.items.length > 1) {
-      strand.cancel = this.environment.clock.after(LONGEST_STRAND_MS, () => this.#giveBack(strand))
+  add(batch: OpenBatch): void {
+    this.last = batch.id
+    this.#batches.add(batch)
+    if (this.#closed) return this.#end(batch)
+    if (batch.items.length > 1) {
+      batch.cancel = this.host.clock.after(MAX_BATCH_MS, () => this.#giveBack(batch))
     }
-    this.#offer(strand)
+    this.#offer(batch)
   }
 
-  takeNow(): Turn | null {
-    const [strand] = this.#ready
-    if (!strand) return null
-    this.#ready.delete(strand)
-    return this.#turnOf(strand)
+  takeNow(): TakenAssignment | null {
+    const [batch] = this.#ready
+    if (!batch) return null
+    this.#ready.delete(batch)
+    return this.#takeFrom(batch)
   }
 
   /** Waits for an item, or resolves to `null` once the inbox is closed. */
-  take(): Promise<Turn | null> {
+  take(): Promise<TakenAssignment | null> {
     const turn = this.takeNow()
     if (turn || this.#closed) return Promise.resolve(turn)
     return new Promise((resolve) => {
@@ -81,8 +81,8 @@ export class Inbox {
   }
 
   /** Takes, ahead of those who wait, the item that `request` makes the daemon send, if it sends one. */
-  async takeIfSent(request: Promise<unknown>): Promise<Turn | null> {
-    const { promise, resolve } = deferred<Turn | null>()
+  async takeIfSent(request: Promise<unknown>): Promise<TakenAssignment | null> {
+    const { promise, resolve } = deferred<TakenAssignment | null>()
     this.#hasty.add(resolve)
     this.#takers.unshift(resolve)
     await request.finally(() => {
@@ -94,7 +94,7 @@ export class Inbox {
 
   /** Gives back every item that has not been taken. */
   recall(): void {
-    for (const strand of this.#strands) this.#giveBack(strand)
+    for (const batch of this.#batches) this.#giveBack(batch)
   }
 
   /** Answers everyone who waits with `null`. */
@@ -108,31 +108,31 @@ export class Inbox {
     this.dismissTakers()
   }
 
-  #offer(strand: OpenStrand): void {
+  #offer(batch: OpenBatch): void {
     const taker = this.#takers.shift()
-    if (taker) taker(this.#turnOf(strand))
-    else this.#ready.add(strand)
+    if (taker) taker(this.#takeFrom(batch))
+    else this.#ready.add(batch)
   }
 
-  #turnOf(strand: OpenStrand): Turn {
+  #takeFrom(batch: OpenBatch): TakenAssignment {
     return {
-      assignment: strand.items.shift() as Assignment,
-      suspect: strand.suspect === true,
-      release: () => (strand.items.length > 0 ? this.#offer(strand) : this.#end(strand)),
+      assignment: batch.items.shift() as Assignment,
+      suspect: batch.suspect === true,
+      release: () => (batch.items.length > 0 ? this.#offer(batch) : this.#end(batch)),
     }
   }
 
-  #giveBack(strand: OpenStrand): void {
-    if (this.#ready.delete(strand)) return this.#end(strand)
-    const turns = strand.items.splice(0).map(({ turn }) => turn)
-    if (turns.length > 0) this.environment.daemon.tell('giveBack', { id: strand.id, turns })
+  #giveBack(batch: OpenBatch): void {
+    if (this.#ready.delete(batch)) return this.#end(batch)
+    const turns = batch.items.splice(0).map(({ turn }) => turn)
+    if (turns.length > 0) this.host.daemon.notify('giveBack', { id: batch.id, turns })
   }
 
-  #end(strand: OpenStrand): void {
-    strand.cancel?.()
-    this.#giveBack(strand)
-    this.#strands.delete(strand)
-    this.environment.daemon.tell('strandEnded', strand.id)
+  #end(batch: OpenBatch): void {
+    batch.cancel?.()
+    this.#giveBack(batch)
+    this.#batches.delete(batch)
+    this.host.daemon.notify('batchEnded', batch.id)
     this.onChange()
   }
 }

@@ -2,7 +2,7 @@ import { type PluginDefinition, SDK_VERSION, z } from 'trawld/sdk'
 import { problemsOf, requiredMessage, suggestion } from '../../config/problems.ts'
 import { namePattern, throttleSchema } from '../../config/values.ts'
 import type { OptionProblem, PluginDescription, Step } from '../protocol.ts'
-import type { Environment } from './host-context.ts'
+import type { HostContext } from './host-context.ts'
 
 const declared = z.object({
   kind: z.enum(['repository', 'transformation', 'output', 'notification']),
@@ -56,7 +56,7 @@ export function firstProblem({ issues: [issue] }: z.ZodError): string {
   return [issue?.path.join('.'), issue?.message].filter(Boolean).join(': ')
 }
 
-export async function definitionOf(step: Step, { load }: Environment): Promise<PluginDefinition> {
+export async function definitionOf(step: Step, { load }: HostContext): Promise<PluginDefinition> {
   const definition = definitionsIn(await load(step.code)).find(
     ({ kind, name }) => kind === step.kind && name === step.name,
   )

@@ -1,11 +1,11 @@
 import type { Change } from 'trawld/sdk'
 import { Alarm, Condition } from '../../async.ts'
 import { partName } from '../../sync/record-key.ts'
-import type { Intent, Report } from '../../sync/results.ts'
+import type { ItemResult, WriteIntent } from '../../sync/results.ts'
 import { sizeOf } from './changes.ts'
-import type { Environment } from './host-context.ts'
-import type { Refusals, Writer } from './output-writer.ts'
-import type { Parcel } from './process-document.ts'
+import type { HostContext } from './host-context.ts'
+import type { OutputWriter, Refusals } from './output-writer.ts'
+import type { PendingWrite } from './process-document.ts'
 
 /** How long a change may wait for others to share its write. */
 const LINGER_MS = 200
@@ -15,9 +15,9 @@ const BATCH_BYTES = 8_000_000
 /** One batch is marked in the store while the one before it is written. */
 const BATCHES_AT_ONCE = 2
 
-export interface SinkOptions {
+export interface OutputBatcherOptions {
   /** By output identity. An output with no writer takes everything: that is a dry run. */
-  writers: Map<string, Writer>
+  writers: Map<string, OutputWriter>
   batchSize: number
   /** Whether more parcels are on their way, so that a small batch should wait for them. */
   expectsMore(): boolean
@@ -25,27 +25,27 @@ export interface SinkOptions {
 }
 
 /** Gathers parcels into batches, and delivers each: mark as uncertain, write, report. */
-export class Sink {
+export class OutputBatcher {
   readonly progress = new Condition()
-  #parcels: Parcel[] = []
+  #pendingWrites: PendingWrite[] = []
   #changes = 0
   #bytes = 0
   #overdue = false
   #delivering = 0
-  #reports: Report[] = []
+  #results: ItemResult[] = []
   readonly #linger: Alarm
   readonly #idle: Alarm
 
   constructor(
-    private readonly options: SinkOptions,
-    private readonly environment: Environment,
+    private readonly options: OutputBatcherOptions,
+    private readonly host: HostContext,
   ) {
     const flush = () => {
       this.#overdue = true
       this.poke()
     }
-    this.#linger = new Alarm(environment.clock, flush)
-    this.#idle = new Alarm(environment.clock, () => options.expectsMore() || flush())
+    this.#linger = new Alarm(host.clock, flush)
+    this.#idle = new Alarm(host.clock, () => options.expectsMore() || flush())
   }
 
   /** A full batch is waiting for the outputs, so the fetching must wait too. */
@@ -54,42 +54,42 @@ export class Sink {
   }
 
   get empty(): boolean {
-    return this.#parcels.length === 0 && this.#delivering === 0 && this.#reports.length === 0
+    return this.#pendingWrites.length === 0 && this.#delivering === 0 && this.#results.length === 0
   }
 
-  add(parcel: Parcel): void {
-    if (parcel.changes.size === 0) return this.report(parcel.report)
-    const lists = [...parcel.changes.values()]
-    this.#parcels.push(parcel)
+  add(pending: PendingWrite): void {
+    if (pending.changes.size === 0) return this.result(pending.result)
+    const lists = [...pending.changes.values()]
+    this.#pendingWrites.push(pending)
     this.#changes += Math.max(...lists.map((changes) => changes.length))
     for (const change of lists.flat()) if (change.op === 'upsert') this.#bytes += sizeOf(change)
-    this.#linger.set(this.environment.clock.now() + LINGER_MS)
+    this.#linger.set(this.host.clock.now() + LINGER_MS)
     this.poke()
   }
 
   /** Reports an item that needs no write. */
-  report(report: Report): void {
-    const { daemon, clock } = this.environment
+  result(result: ItemResult): void {
+    const { daemon, clock } = this.host
     // A pause must reach the daemon before the slot that this item frees.
-    if (report.failure?.pauseBin) return daemon.tell('settle', [report])
-    if (this.#reports.push(report) > 1) return
+    if (result.failure?.pauseBin) return daemon.notify('settle', [result])
+    if (this.#results.push(result) > 1) return
     clock.soon(() => {
-      daemon.tell('settle', this.#reports.splice(0))
+      daemon.notify('settle', this.#results.splice(0))
       this.progress.changed()
     })
   }
 
   /** Starts a batch if one is due. */
   poke(): void {
-    if (this.#parcels.length === 0 || this.#delivering >= BATCHES_AT_ONCE) return
+    if (this.#pendingWrites.length === 0 || this.#delivering >= BATCHES_AT_ONCE) return
     if (!this.full && !(this.#overdue && this.#delivering === 0)) {
       this.#idle.clear()
-      if (!this.options.expectsMore()) this.#idle.set(this.environment.clock.now() + IDLE_MS)
+      if (!this.options.expectsMore()) this.#idle.set(this.host.clock.now() + IDLE_MS)
       return
     }
 
-    const parcels = this.#parcels
-    this.#parcels = []
+    const pendingWrites = this.#pendingWrites
+    this.#pendingWrites = []
     this.#changes = 0
     this.#bytes = 0
     this.#overdue = false
@@ -97,7 +97,7 @@ export class Sink {
     this.#idle.clear()
     this.#delivering++
     this.progress.changed()
-    this.#deliver(parcels)
+    this.#deliver(pendingWrites)
       .catch(this.options.failed)
       .finally(() => {
         this.#delivering--
@@ -115,32 +115,32 @@ export class Sink {
     return new Map(await Promise.all(writes))
   }
 
-  async #deliver(offered: Parcel[]): Promise<void> {
-    const { daemon } = this.environment
+  async #deliver(offered: PendingWrite[]): Promise<void> {
+    const { daemon } = this.host
     const withheld = new Set(await daemon.call('intend', offered.map(intentOf)))
-    const parcels = offered.filter(({ report }) => !withheld.has(report.turn))
+    const pendingWrites = offered.filter(({ result }) => !withheld.has(result.turn))
     // Old parts go only once the new ones are in, or a refusal could leave a document with none.
     for (const op of ['upsert', 'delete']) {
       const due = (output: string) =>
-        parcels.flatMap(({ changes, report }) => {
-          const wasRefused = !report.outputs?.[output]
+        pendingWrites.flatMap(({ changes, result }) => {
+          const wasRefused = !result.outputs?.[output]
           if (wasRefused) return []
           return changes.get(output)?.filter((change) => change.op === op) ?? []
         })
       const refusals = await this.write(due)
-      for (const parcel of parcels) noteRefusals(parcel, refusals)
+      for (const pending of pendingWrites) noteRefusals(pending, refusals)
     }
-    const reports = offered.map(({ report }) =>
-      withheld.has(report.turn) ? { ...report, wrote: false, withheld: true } : report,
+    const results = offered.map(({ result }) =>
+      withheld.has(result.turn) ? { ...result, wrote: false, withheld: true } : result,
     )
-    daemon.tell('settle', reports)
+    daemon.notify('settle', results)
   }
 }
 
-function intentOf({ report, changes }: Parcel): Intent {
-  const parts: Intent['parts'] = {}
+function intentOf({ result, changes }: PendingWrite): WriteIntent {
+  const parts: WriteIntent['parts'] = {}
   for (const [output, list] of changes) parts[output] = list.map(partName)
-  return { turn: report.turn, acl: report.acl, text: report.text, parts }
+  return { turn: result.turn, acl: result.acl, text: result.text, parts }
 }
 
 export function firstRefusal(
@@ -151,11 +151,11 @@ export function firstRefusal(
   return changes.map(({ key }) => refusals.get(key)).find((reason) => reason !== undefined)
 }
 
-function noteRefusals({ report, changes }: Parcel, refusals: Map<string, Refusals>): void {
+function noteRefusals({ result, changes }: PendingWrite, refusals: Map<string, Refusals>): void {
   for (const [output, list] of changes) {
     const reason = firstRefusal(list, refusals.get(output))
     if (reason === undefined) continue
-    delete report.outputs?.[output]
-    report.failure ??= { reason, verdict: 'fail' }
+    delete result.outputs?.[output]
+    result.failure ??= { reason, verdict: 'fail' }
   }
 }

@@ -4,7 +4,7 @@ import type { Failure } from '../../sync/results.ts'
 import { nextTry } from '../../sync/rules/retry.ts'
 import { FailureError, toFailure } from '../failure.ts'
 import type { RunSetup } from '../protocol.ts'
-import type { Environment } from './host-context.ts'
+import type { HostContext } from './host-context.ts'
 import type { Plugin } from './plugin.ts'
 import { checkWriteResult } from './validate.ts'
 
@@ -15,13 +15,13 @@ const GRACE_MS = 5000
 export type Refusals = Map<string, string>
 
 /** Writes to one output, one batch at a time, with retries. It throws if the output stays down. */
-export class Writer {
+export class OutputWriter {
   readonly #lock = new Mutex()
 
   constructor(
     private readonly plugin: Plugin<'output'>,
     private readonly setup: RunSetup,
-    private readonly environment: Environment,
+    private readonly host: HostContext,
     private readonly stopping: AbortSignal,
   ) {}
 
@@ -37,7 +37,7 @@ export class Writer {
   }
 
   async #writeWithRetries(batch: Change[], refusals: Refusals): Promise<void> {
-    const { clock, daemon } = this.environment
+    const { clock, daemon } = this.host
     let changes = batch
     for (let tries = 1; ; tries++) {
       this.stopping.throwIfAborted()
@@ -63,7 +63,7 @@ export class Writer {
       if (due === undefined && thrown) throw new FailureError({ ...failure, verdict: 'stop' })
       if (due === undefined) return
       const message = `${failure.reason}; trying again`
-      daemon.tell('log', { level: 'warn', plugin: this.plugin.step.name, message })
+      daemon.notify('log', { level: 'warn', plugin: this.plugin.step.name, message })
       await sleep(clock, due - clock.now(), this.stopping)
     }
   }
@@ -80,7 +80,7 @@ export class Writer {
   }
 
   async #writeOnce(changes: Change[]) {
-    const { clock, daemon } = this.environment
+    const { clock, daemon } = this.host
     let writing: Promise<unknown> = Promise.resolve()
     try {
       return await this.plugin.call('write', async (call) => {
@@ -91,7 +91,7 @@ export class Writer {
       })
     } catch (error) {
       if (await endsWithin(clock, Math.min(GRACE_MS, this.setup.itemTimeout), writing)) throw error
-      daemon.tell('stuck', toFailure(error).reason)
+      daemon.notify('stuck', toFailure(error).reason)
       await writing.catch(() => {})
       throw error
     }

@@ -1,19 +1,19 @@
 import type { RawDocument } from 'trawld/sdk'
 import { deletes } from '../../sync/record-key.ts'
-import type { Assignment, Removal, Report } from '../../sync/results.ts'
+import type { Assignment, ItemResult, Removal } from '../../sync/results.ts'
 import { toFailure } from '../failure.ts'
 import { sizeOf } from './changes.ts'
-import type { Environment } from './host-context.ts'
-import { firstRefusal, Sink } from './output-batcher.ts'
-import type { Writer } from './output-writer.ts'
-import { type Pipeline, pack } from './process-document.ts'
+import type { HostContext } from './host-context.ts'
+import { firstRefusal, OutputBatcher } from './output-batcher.ts'
+import type { OutputWriter } from './output-writer.ts'
+import { type PipelineSteps, processDocument } from './process-document.ts'
 
-const MOST_TRANSFORMING = 32
-const MOST_TRANSFORMING_BYTES = 64_000_000
+const MAX_TRANSFORMING = 32
+const MAX_TRANSFORMING_BYTES = 64_000_000
 
-export interface CourierOptions {
-  pipeline: Pipeline
-  writers: Map<string, Writer>
+export interface PipelineOptions {
+  steps: PipelineSteps
+  writers: Map<string, OutputWriter>
   batchSize: number
   concurrency?: number
   /** Whether the repository has items in hand. */
@@ -22,43 +22,46 @@ export interface CourierOptions {
 }
 
 /** Carries outcomes from the repository to the outputs and the daemon, within a bound on memory. */
-export class Courier {
-  readonly #sink: Sink
+export class Pipeline {
+  readonly #batcher: OutputBatcher
   #transforming = 0
   #bytes = 0
 
   constructor(
-    private readonly options: CourierOptions,
-    private readonly environment: Environment,
+    private readonly options: PipelineOptions,
+    private readonly host: HostContext,
   ) {
     const { writers, batchSize, fetching } = options
     const expectsMore = () => this.#transforming > 0 || fetching()
-    this.#sink = new Sink({ writers, batchSize, expectsMore, failed: this.#failRun }, environment)
+    this.#batcher = new OutputBatcher(
+      { writers, batchSize, expectsMore, failed: this.#failRun },
+      host,
+    )
   }
 
   /** Resolves once the document has been taken in; a slow output delays that, and so the fetching. */
-  handOver(item: Assignment, report: Report, document?: RawDocument): Promise<void> | void {
-    if (!document) return this.#report(report)
-    if (this.#hasRoom()) return void this.#transform(item, report, document)
-    return this.#sink.progress
+  submit(item: Assignment, result: ItemResult, document?: RawDocument): Promise<void> | void {
+    if (!document) return this.#result(result)
+    if (this.#hasRoom()) return void this.#transform(item, result, document)
+    return this.#batcher.progress
       .until(this.#hasRoom)
-      .then(() => this.handOver(item, report, document))
+      .then(() => this.submit(item, result, document))
   }
 
   /** Tells the sink that the repository may have run out of items. */
   poke(): void {
-    this.#sink.poke()
+    this.#batcher.poke()
   }
 
   drained(): Promise<void> {
-    return this.#sink.progress.until(() => this.#transforming === 0 && this.#sink.empty)
+    return this.#batcher.progress.until(() => this.#transforming === 0 && this.#batcher.empty)
   }
 
   async remove(removals: Removal[]): Promise<[string, string][]> {
-    const { job } = this.options.pipeline
+    const { job } = this.options.steps
     const changesOf = ({ id, parts }: Removal, output: string) =>
       deletes(job, id, parts[output] ?? [])
-    const refusals = await this.#sink.write((output) =>
+    const refusals = await this.#batcher.write((output) =>
       removals.flatMap((removal) => changesOf(removal, output)),
     )
     const failures: [string, string][] = []
@@ -72,41 +75,41 @@ export class Courier {
   }
 
   readonly #hasRoom = (): boolean => {
-    const most = Math.min(this.options.concurrency ?? MOST_TRANSFORMING, MOST_TRANSFORMING)
-    return this.#transforming < most && this.#bytes < MOST_TRANSFORMING_BYTES && !this.#sink.full
+    const most = Math.min(this.options.concurrency ?? MAX_TRANSFORMING, MAX_TRANSFORMING)
+    return this.#transforming < most && this.#bytes < MAX_TRANSFORMING_BYTES && !this.#batcher.full
   }
 
   readonly #failRun = (error: unknown): void => {
     if (!this.options.stopping.aborted) {
-      this.environment.daemon.tell('failRun', toFailure(error).reason)
+      this.host.daemon.notify('failRun', toFailure(error).reason)
     }
   }
 
   /** Tells whether a report may be sent. An item that a stop cut short just stays in the queue. */
-  #stands({ failure }: Report): boolean {
+  #stands({ failure }: ItemResult): boolean {
     if (failure?.verdict === 'stop') this.#failRun(failure.reason)
     return !failure || (failure.verdict !== 'stop' && !this.options.stopping.aborted)
   }
 
-  #report(report: Report): void {
-    if (this.#stands(report)) this.#sink.report(report)
+  #result(result: ItemResult): void {
+    if (this.#stands(result)) this.#batcher.result(result)
   }
 
-  async #transform(item: Assignment, report: Report, document: RawDocument): Promise<void> {
+  async #transform(item: Assignment, result: ItemResult, document: RawDocument): Promise<void> {
     const size = sizeOf(document)
     this.#transforming++
     this.#bytes += size
-    const parcel = await pack(
-      this.options.pipeline,
+    const pending = await processDocument(
+      this.options.steps,
       item,
-      report,
+      result,
       document,
-      this.environment.clock.now(),
+      this.host.clock.now(),
     )
     this.#transforming--
     this.#bytes -= size
-    if (this.#stands(parcel.report)) this.#sink.add(parcel)
-    this.#sink.poke()
-    this.#sink.progress.changed()
+    if (this.#stands(pending.result)) this.#batcher.add(pending)
+    this.#batcher.poke()
+    this.#batcher.progress.changed()
   }
 }

@@ -12,8 +12,8 @@ import {
 } from 'trawld/sdk'
 import { sleep } from '../../async.ts'
 import { describeError } from '../failure.ts'
-import type { Step, Surroundings, ToDaemon } from '../protocol.ts'
-import type { Environment } from './host-context.ts'
+import type { JobContext, Step, ToDaemon } from '../protocol.ts'
+import type { HostContext } from './host-context.ts'
 import { smallJson } from './validate.ts'
 
 function createLog(daemon: ToDaemon, plugin: string): Log {
@@ -23,12 +23,12 @@ function createLog(daemon: ToDaemon, plugin: string): Log {
     (level: keyof Log): LogMethod =>
     (first: object | string, message?: string) => {
       if (typeof first !== 'object') {
-        return daemon.tell('log', { level, plugin, message: String(first) })
+        return daemon.notify('log', { level, plugin, message: String(first) })
       }
       const fields = JSON.parse(
         stringify(first instanceof Error ? { error: first } : first, plain) ?? '{}',
       )
-      daemon.tell('log', { level, plugin, fields, message })
+      daemon.notify('log', { level, plugin, fields, message })
     }
   return {
     debug: method('debug'),
@@ -74,14 +74,14 @@ function createFetch(network: NetworkSettings): PluginContext['fetch'] {
 
 export function createContext(
   step: Step,
-  surroundings: Surroundings,
-  { daemon, clock }: Environment,
+  jobContext: JobContext,
+  { daemon, clock }: HostContext,
 ): PluginContext {
   return {
-    ...surroundings,
+    ...jobContext,
     log: createLog(daemon, step.name),
     state: createState(daemon, step.scope),
-    fetch: createFetch(surroundings.network),
+    fetch: createFetch(jobContext.network),
     async throttle(bin, { rate } = {}) {
       const wait = await daemon.call('throttle', { bin, rate })
       if (wait > 0) await sleep(clock, wait)

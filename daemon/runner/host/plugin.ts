@@ -10,11 +10,11 @@ import {
 } from 'trawld/sdk'
 import type { Failure } from '../../sync/results.ts'
 import { FailureError, toFailure } from '../failure.ts'
-import type { Step, Surroundings } from '../protocol.ts'
+import type { JobContext, Step } from '../protocol.ts'
 import { Bag } from './bag.ts'
 import { callWith } from './call.ts'
 import { Deadline } from './deadline.ts'
-import type { Environment } from './host-context.ts'
+import type { HostContext } from './host-context.ts'
 import { definitionOf, readOptions } from './load-plugin.ts'
 import { createContext } from './plugin-context.ts'
 import { checkDocument } from './validate.ts'
@@ -30,7 +30,7 @@ const requiredMethods: Record<PluginKind, string[][]> = {
 export class Plugin<Kind extends PluginKind = PluginKind> {
   instance!: Instances[Kind]
   /** Announces each call, so that a crash can be laid at its door. */
-  careful = true
+  traceCalls = true
   #log!: Log
   readonly #deadlines = new Bag<Deadline>()
   readonly #warnedKeys = new Set<string>()
@@ -38,15 +38,15 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   constructor(
     readonly step: Step,
     private readonly timeout: number,
-    private readonly environment: Environment,
+    private readonly host: HostContext,
   ) {}
 
-  async create(surroundings: Surroundings): Promise<this> {
-    const { step, environment } = this
-    const context = createContext(step, surroundings, environment)
+  async create(jobContext: JobContext): Promise<this> {
+    const { step, host } = this
+    const context = createContext(step, jobContext, host)
     this.#log = context.log
     await this.call('create', async () => {
-      const definition = await definitionOf(step, environment)
+      const definition = await definitionOf(step, host)
       const { config, problems } = await readOptions(definition, step.options)
       for (const { path, message } of problems) {
         throw new PermanentError(`${path.join('.')}: ${message}`)
@@ -68,13 +68,13 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   }
 
   failure(method: string, error: unknown): Failure {
-    return toFailure(error, this.where(method), this.environment.clock.now())
+    return toFailure(error, this.where(method), this.host.clock.now())
   }
 
   /** Starts the clock for a call. The caller must end it. */
   deadline(method: string, onAbort: (reason: Error) => void): Deadline {
-    if (this.careful) this.environment.announce(this.where(method))
-    return new Deadline(this.environment.clock, this.timeout, this.#deadlines, onAbort)
+    if (this.traceCalls) this.host.reportStep(this.where(method))
+    return new Deadline(this.host.clock, this.timeout, this.#deadlines, onAbort)
   }
 
   /** Rejects with a `FailureError`, at once if time runs out, whether or not the plugin stops. */

@@ -2,7 +2,7 @@ import { bodySize, type Change, type RawDocument } from 'trawld/sdk'
 import { digest } from '../../digest.ts'
 import { hasParts } from '../../store/indexes.ts'
 import type { Parts } from '../../store/records.ts'
-import type { Assignment, Report } from '../../sync/results.ts'
+import type { Assignment, ItemResult } from '../../sync/results.ts'
 import { EXPIRED } from '../../sync/rules/revisit.ts'
 import { toFailure } from '../failure.ts'
 import { changesFor, type Records, recordsOf, textHash } from './changes.ts'
@@ -10,12 +10,12 @@ import type { Plugin } from './plugin.ts'
 import { transformAll } from './transform.ts'
 
 /** An item's report, which becomes true once these changes are written, by output identity. */
-export interface Parcel {
-  report: Report
+export interface PendingWrite {
+  result: ItemResult
   changes: Map<string, Change[]>
 }
 
-export interface Pipeline {
+export interface PipelineSteps {
   job: string
   transformations: Plugin<'transformation'>[]
   branches: { id: string; transformations: Plugin<'transformation'>[] }[]
@@ -23,18 +23,18 @@ export interface Pipeline {
 }
 
 /** Takes a fetched document through the transformations, and works out what each output needs. */
-export async function pack(
-  pipeline: Pipeline,
+export async function processDocument(
+  steps: PipelineSteps,
   item: Assignment,
-  fetched: Report,
+  fetched: ItemResult,
   document: RawDocument,
   now: number,
-): Promise<Parcel> {
-  const { job, expire } = pipeline
+): Promise<PendingWrite> {
+  const { job, expire } = steps
   const outputs: Record<string, Parts> = {}
   const changes = new Map<string, Change[]>()
   const text = textHash(item.id, document)
-  const report: Report = {
+  const result: ItemResult = {
     turn: fetched.turn,
     found: fetched.found,
     outputs,
@@ -43,26 +43,26 @@ export async function pack(
     bytes: document.body ? bodySize(document.body) : Buffer.byteLength(document.text ?? ''),
   }
   const skip = (reason?: string) =>
-    report.found && { ...report.found, status: 'skipped' as const, reason }
+    result.found && { ...result.found, status: 'skipped' as const, reason }
   const whole = Object.assign(document, { id: item.id })
   if (item.url && !whole.url) whole.url = item.url
-  const start = { pieces: [whole], split: false }
+  const start = { documents: [whole], split: false }
 
   try {
     if (expire) {
       const { hashes } = await recordsOf(job, start)
       const time = document.modified ? new Date(document.modified).getTime() : undefined
-      report.dated = { hash: digest(hashes), time }
-      const tooOld = time === undefined ? report.dated.hash === item.expired : time + expire <= now
+      result.dated = { hash: digest(hashes), time }
+      const tooOld = time === undefined ? result.dated.hash === item.expired : time + expire <= now
       if (tooOld) {
-        return { report: { ...report, outputs: undefined, found: skip(EXPIRED) }, changes }
+        return { result: { ...result, outputs: undefined, found: skip(EXPIRED) }, changes }
       }
     }
 
-    const trunk = await transformAll(pipeline.transformations, start)
+    const trunk = await transformAll(steps.transformations, start)
     let trunkRecords: Records | undefined
     let reason = trunk.reason
-    for (const { id, transformations } of pipeline.branches) {
+    for (const { id, transformations } of steps.branches) {
       try {
         let records: Records
         if (transformations.length === 0) {
@@ -70,11 +70,11 @@ export async function pack(
           records = trunkRecords
         } else {
           // A copy, since a step may edit its input, and the other outputs must not see that.
-          const pieces = trunk.pieces.map(({ body, ...rest }) => ({
+          const documents = trunk.documents.map(({ body, ...rest }) => ({
             ...structuredClone(rest),
             ...(body && { body }),
           }))
-          const branch = await transformAll(transformations, { ...trunk, pieces })
+          const branch = await transformAll(transformations, { ...trunk, documents })
           reason = branch.reason
           records = await recordsOf(job, branch)
         }
@@ -82,13 +82,13 @@ export async function pack(
         const needed = changesFor(job, item.id, records, item.held?.[id])
         if (needed.length > 0) changes.set(id, needed)
       } catch (error) {
-        report.failure ??= toFailure(error)
+        result.failure ??= toFailure(error)
       }
     }
-    if (!Object.values(outputs).some(hasParts)) report.found = skip(reason)
+    if (!Object.values(outputs).some(hasParts)) result.found = skip(reason)
   } catch (error) {
-    report.failure = toFailure(error)
+    result.failure = toFailure(error)
   }
-  report.wrote = changes.size > 0
-  return { report, changes }
+  result.wrote = changes.size > 0
+  return { result, changes }
 }

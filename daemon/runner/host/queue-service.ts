@@ -1,8 +1,8 @@
 import type { QueueCall, QueueService, TakenItem } from 'trawld/sdk'
 import type { ToDaemon } from '../protocol.ts'
-import type { ItemInHand } from './active-item.ts'
+import type { ActiveItem } from './active-item.ts'
 import { lazily } from './call.ts'
-import type { Inbox, Turn } from './inbox.ts'
+import type { Inbox, TakenAssignment } from './inbox.ts'
 
 /** The methods that do not depend on who calls them. */
 export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent'>
@@ -14,7 +14,7 @@ export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent'>
 export function createSharedQueue(
   daemon: ToDaemon,
   inbox: Inbox,
-  start: (turn: Turn) => TakenItem,
+  start: (turn: TakenAssignment) => TakenItem,
 ): SharedQueue {
   // The daemon counts what it has handed over as in flight; what is unstarted here still waits.
   const size = async () => {
@@ -49,7 +49,7 @@ export function createSharedQueue(
 
 class ItemCall implements QueueCall {
   constructor(
-    private readonly item: ItemInHand,
+    private readonly item: ActiveItem,
     private readonly shared: SharedQueue,
   ) {}
 
@@ -69,6 +69,6 @@ class ItemCall implements QueueCall {
 const queueCallWith = lazily<QueueCall>('signal', 'queue')
 
 /** What `process` is given. */
-export function processCall(item: ItemInHand, shared: SharedQueue): QueueCall {
+export function processCall(item: ActiveItem, shared: SharedQueue): QueueCall {
   return queueCallWith(new ItemCall(item, shared))
 }

@@ -1,16 +1,16 @@
 import type { Json, QueueService, SeedResult, TakenItem } from 'trawld/sdk'
 import { Condition } from '../../async.ts'
-import { type Desk, ItemInHand } from './active-item.ts'
+import { ActiveItem, type ItemDeps } from './active-item.ts'
 import { Bag } from './bag.ts'
 import type { Deadline } from './deadline.ts'
-import { Enqueuer } from './enqueue-sender.ts'
-import type { Environment } from './host-context.ts'
-import { Inbox, type Turn } from './inbox.ts'
+import { EnqueueSender } from './enqueue-sender.ts'
+import type { HostContext } from './host-context.ts'
+import { Inbox, type TakenAssignment } from './inbox.ts'
 import type { Plugin } from './plugin.ts'
 import { createSharedQueue, processCall, type SharedQueue } from './queue-service.ts'
 import { checkSeedResult } from './validate.ts'
 
-export interface FetcherHooks extends Pick<Desk, 'handOver'> {
+export interface RepositoryHooks extends Pick<ItemDeps, 'submit'> {
   /** An item is starting, and may be one that crashed a runner. */
   starting(suspect: boolean): void
   /** The repository may have run out of items. */
@@ -18,37 +18,37 @@ export interface FetcherHooks extends Pick<Desk, 'handOver'> {
 }
 
 /** Runs the repository: its seeding, and the loop that takes and settles items. */
-export class Fetcher {
+export class RepositoryDriver {
   readonly inbox: Inbox
-  readonly #desk: Desk
+  readonly #deps: ItemDeps
   readonly #queue: SharedQueue
   readonly #progress = new Condition()
   #onInboxChange = () => {}
 
   constructor(
     private readonly repository: Plugin<'repository'>,
-    private readonly hooks: FetcherHooks,
-    private readonly environment: Environment,
+    private readonly hooks: RepositoryHooks,
+    private readonly host: HostContext,
   ) {
-    const { daemon } = environment
-    this.inbox = new Inbox(environment)
+    const { daemon } = host
+    this.inbox = new Inbox(host)
     this.inbox.onChange = () => {
       this.#onInboxChange()
       if (!this.inbox.empty) return
       hooks.rested()
       this.#progress.changed()
     }
-    this.#desk = { daemon, repository, handOver: hooks.handOver, inHand: new Bag() }
+    this.#deps = { daemon, repository, submit: hooks.submit, active: new Bag() }
     this.#queue = createSharedQueue(daemon, this.inbox, (turn) => this.#start(turn))
   }
 
   seed(cursor: Json | undefined): Promise<SeedResult> {
     const { repository } = this
-    repository.careful = true
+    repository.traceCalls = true
     return repository.call('seed', async ({ signal }, deadline) => {
       const { queue, seeds } = this.#queueFor(deadline)
       const result = await repository.instance.seed({ queue, cursor, signal })
-      await deadline.excuse(() => seeds.sending)
+      await deadline.pauseDuring(() => seeds.sending)
       return checkSeedResult(result)
     })
   }
@@ -66,12 +66,12 @@ export class Fetcher {
     await this.#progress.until(() => this.inbox.empty)
   }
 
-  #start(turn: Turn): ItemInHand {
+  #start(turn: TakenAssignment): ActiveItem {
     this.hooks.starting(turn.suspect)
-    return new ItemInHand(turn, this.#desk)
+    return new ActiveItem(turn, this.#deps)
   }
 
-  async #process(item: ItemInHand): Promise<void> {
+  async #process(item: ActiveItem): Promise<void> {
     const call = processCall(item, this.#queue)
     try {
       await item.settle((await this.repository.instance.process?.(item, call)) as never)
@@ -82,8 +82,8 @@ export class Fetcher {
 
   /** The queue of `seed` or `crawl`, whose deadline is a limit on silence, not on length. */
   #queueFor(deadline: Deadline, overrides: Partial<QueueService> = {}) {
-    const { daemon } = this.environment
-    const seeds = new Enqueuer(daemon)
+    const { daemon } = this.host
+    const seeds = new EnqueueSender(daemon)
     const methods: QueueService = {
       ...this.#queue,
       enqueue: (items) => seeds.enqueue(items),
@@ -95,7 +95,7 @@ export class Fetcher {
       async (argument: unknown) => {
         if (deadline.ended && name === 'getNextItem') return null
         if (deadline.ended) throw new Error(`queue.${name} was called after its caller had ended`)
-        return deadline.excuse(() => (method as (argument: unknown) => unknown)(argument))
+        return deadline.pauseDuring(() => (method as (argument: unknown) => unknown)(argument))
       },
     ])
     return { queue: Object.fromEntries(watched) as QueueService, seeds }
@@ -103,29 +103,29 @@ export class Fetcher {
 
   async #runOwnLoop(): Promise<void> {
     const { inbox, repository } = this
-    const { inHand } = this.#desk
+    const { active } = this.#deps
     const getNextItem = async ({ wait = true } = {}): Promise<TakenItem | null> => {
       if (!wait) return this.#queue.getNextItem()
       let turn = inbox.takeNow()
       // The loop wants more items at once than it has strands, so those behind others must move.
-      if (!turn && inHand.size > 0) inbox.recall()
+      if (!turn && active.size > 0) inbox.recall()
       turn ??= await inbox.take()
       return turn && this.#start(turn)
     }
-    this.#onInboxChange = this.#appetiteReporter()
+    this.#onInboxChange = this.#demandReporter()
     try {
       await repository.call('crawl', async ({ signal }, deadline) => {
         const { queue, seeds } = this.#queueFor(deadline, { getNextItem })
-        this.#desk.excuse = (wait) => deadline.excuse(wait)
+        this.#deps.pauseDuring = (wait) => deadline.pauseDuring(wait)
         await repository.instance.crawl?.({ queue, signal })
-        await deadline.excuse(() => seeds.sending)
+        await deadline.pauseDuring(() => seeds.sending)
       })
     } catch (error) {
       inbox.dismissTakers()
       // An error with items in hand is theirs, and the loop starts again for the others.
-      const blamed = inHand.members.filter((item) => !item.settled)
-      const innocent = blamed.length === 0 && !this.#desk.timedOut
-      this.#desk.timedOut = false
+      const blamed = active.members.filter((item) => !item.settled)
+      const innocent = blamed.length === 0 && !this.#deps.timedOut
+      this.#deps.timedOut = false
       if (innocent) throw error
       await Promise.all(
         blamed.map((item) => (blamed.length > 1 ? item.blame(error) : item.fail(error))),
@@ -135,19 +135,19 @@ export class Fetcher {
   }
 
   /** Tells the daemon how many strands the loop can use, and when it could add nothing more. */
-  #appetiteReporter(): () => void {
+  #demandReporter(): () => void {
     const { inbox } = this
-    let strands = 0
+    let batches = 0
     let told = ''
     return () => {
-      if (inbox.waiting > 0) strands = Math.max(strands, this.#desk.inHand.size + inbox.waiting + 1)
-      const appetite = {
-        strands,
+      if (inbox.waiting > 0) batches = Math.max(batches, this.#deps.active.size + inbox.waiting + 1)
+      const demand = {
+        batches,
         idleAfter: inbox.waiting > 0 && inbox.empty ? inbox.last : undefined,
       }
-      const news = `${appetite.strands} ${appetite.idleAfter}`
-      if (news !== told) this.environment.daemon.tell('appetite', appetite)
-      told = news
+      const drafts = `${demand.batches} ${demand.idleAfter}`
+      if (drafts !== told) this.host.daemon.notify('demand', demand)
+      told = drafts
     }
   }
 }

@@ -1,28 +1,28 @@
 import type { PluginKind } from 'trawld/sdk'
 import { targetOf } from '../../sync/record-key.ts'
 import type { RunnerApi, RunSetup, Step } from '../protocol.ts'
-import type { Environment } from './host-context.ts'
+import type { HostContext } from './host-context.ts'
 import { Lister } from './lister.ts'
-import { Writer } from './output-writer.ts'
-import { Courier } from './pipeline.ts'
+import { OutputWriter } from './output-writer.ts'
+import { Pipeline } from './pipeline.ts'
 import { Plugin } from './plugin.ts'
-import { Fetcher } from './repository.ts'
+import { RepositoryDriver } from './repository.ts'
 
 type RunApi = Pick<RunnerApi, 'inspectOutputs' | 'list' | 'remove' | 'hide' | 'drain'> &
   Partial<RunnerApi>
 
 /** Creates a run's instances, adding each to `plugins`, and returns the calls that drive them. */
-export async function openRun(setup: RunSetup, plugins: Plugin[], environment: Environment) {
-  const { surroundings, itemTimeout, batchSize, concurrency, expire } = setup
+export async function openRun(setup: RunSetup, plugins: Plugin[], host: HostContext) {
+  const { jobContext, itemTimeout, batchSize, concurrency, expire } = setup
   const stopping = new AbortController()
   const create = <Kind extends PluginKind>(step: Step) => {
-    const plugin = new Plugin<Kind>(step, itemTimeout, environment)
+    const plugin = new Plugin<Kind>(step, itemTimeout, host)
     plugins.push(plugin as Plugin)
-    return plugin.create(surroundings)
+    return plugin.create(jobContext)
   }
-  const createSteps = async (steps: Step[]) => {
+  const createSteps = async (given: Step[]) => {
     const created: Plugin<'transformation'>[] = []
-    for (const step of steps) created.push(await create<'transformation'>(step))
+    for (const step of given) created.push(await create<'transformation'>(step))
     return created
   }
 
@@ -30,55 +30,55 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], environment: E
   const transformations = await createSteps(setup.transformations)
   const branches = []
   const outputs = new Map<string, Plugin<'output'>>()
-  const writers = new Map<string, Writer>()
+  const writers = new Map<string, OutputWriter>()
   for (const step of setup.outputs) {
     branches.push({ id: step.id, transformations: await createSteps(step.transformations) })
     if (setup.dry) continue
     const output = await create<'output'>(step)
     outputs.set(step.id, output)
-    writers.set(step.id, new Writer(output, setup, environment, stopping.signal))
+    writers.set(step.id, new OutputWriter(output, setup, host, stopping.signal))
   }
 
-  const pipeline = { job: surroundings.job, transformations, branches, expire }
-  const fetching = () => fetcher?.inbox.empty === false
-  const courier = new Courier(
-    { pipeline, writers, batchSize, concurrency, fetching, stopping: stopping.signal },
-    environment,
+  const steps = { job: jobContext.job, transformations, branches, expire }
+  const fetching = () => driver?.inbox.empty === false
+  const pipeline = new Pipeline(
+    { steps, writers, batchSize, concurrency, fetching, stopping: stopping.signal },
+    host,
   )
-  const fetcher: Fetcher | undefined =
+  const driver: RepositoryDriver | undefined =
     repository &&
-    new Fetcher(
+    new RepositoryDriver(
       repository,
       {
-        handOver: (item, report, document) => courier.handOver(item, report, document),
-        rested: () => courier.poke(),
+        submit: (item, result, document) => pipeline.submit(item, result, document),
+        rested: () => pipeline.poke(),
         starting(suspect) {
-          if (!suspect && repository.careful) environment.announce('')
-          for (const plugin of plugins) plugin.careful = suspect
+          if (!suspect && repository.traceCalls) host.reportStep('')
+          for (const plugin of plugins) plugin.traceCalls = suspect
         },
       },
-      environment,
+      host,
     )
 
   let lister: Lister | undefined
   const api: RunApi = {
-    ...(fetcher && {
-      seed: ({ cursor }) => fetcher.seed(cursor),
-      crawl: () => fetcher.crawl(),
-      work: (strand) => fetcher.inbox.add(strand),
-      recall: () => fetcher.inbox.recall(),
+    ...(driver && {
+      seed: ({ cursor }) => driver.seed(cursor),
+      crawl: () => driver.crawl(),
+      work: (batch) => driver.inbox.add(batch),
+      recall: () => driver.inbox.recall(),
     }),
-    remove: (removals) => courier.remove(removals),
+    remove: (removals) => pipeline.remove(removals),
     async hide(removals) {
       const hiding = [...outputs].filter(([, { instance }]) => instance.hide)
       for (const [output, plugin] of hiding) {
         const records = removals.flatMap(({ id, parts }) =>
-          (parts[output] ?? []).map((part) => targetOf(surroundings.job, id, part)),
+          (parts[output] ?? []).map((part) => targetOf(jobContext.job, id, part)),
         )
         await plugin.call('hide', (call) => plugin.instance.hide?.(records, call))
         for (const { parts } of removals) delete parts[output]
       }
-      return courier.remove(removals)
+      return pipeline.remove(removals)
     },
     async inspectOutputs() {
       const found: Awaited<ReturnType<RunApi['inspectOutputs']>> = {}
@@ -93,18 +93,18 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], environment: E
     },
     list({ output, first }) {
       if (first || !lister) {
-        lister = new Lister(outputs.get(output) as Plugin<'output'>, surroundings.job)
+        lister = new Lister(outputs.get(output) as Plugin<'output'>, jobContext.job)
       }
       return lister.nextPage()
     },
     async drain({ abort }) {
-      const fetched = fetcher?.drain()
+      const fetched = driver?.drain()
       if (abort) {
         stopping.abort(new Error('the run is stopping'))
         for (const plugin of plugins) plugin.abortAll(stopping.signal.reason)
       }
       await fetched
-      await courier.drained()
+      await pipeline.drained()
     },
   }
   return { api, loops: repository?.instance.crawl !== undefined }

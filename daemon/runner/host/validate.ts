@@ -6,7 +6,7 @@ import {
   type RawDocument,
   z,
 } from 'trawld/sdk'
-import { isPlainId, itemSchema, MOST_JSON } from '../../config/item-schema.ts'
+import { isPlainId, itemSchema, MAX_JSON_LENGTH } from '../../config/item-schema.ts'
 import { firstProblem } from './load-plugin.ts'
 
 // Plugins are not type-checked before they run, so nothing that they return is taken on trust.
@@ -81,7 +81,7 @@ const seedResultSchema = z.object({
 export function smallJson(value: unknown, what: string): Json | undefined {
   const text = JSON.stringify(value)
   if (text === undefined) return undefined
-  if (text.length > MOST_JSON) throw new PermanentError(`${what} is over the limit of 64 kB`)
+  if (text.length > MAX_JSON_LENGTH) throw new PermanentError(`${what} is over the limit of 64 kB`)
   return JSON.parse(text)
 }
 

@@ -1,9 +1,9 @@
 import { writeSync } from 'node:fs'
 
 /** The pipe after standard error and the message channel. */
-export const LAST_WORDS_FD = 4
+export const CRASH_REPORT_FD = 4
 
-export interface LastWords {
+export interface CrashReport {
   /** The step that is starting; empty once steps are no longer announced. */
   step?: string
   /** Why the runner is about to die. */
@@ -11,9 +11,9 @@ export interface LastWords {
 }
 
 /** Written at once and from any thread, unlike a message, so that it outlives a crash. */
-export function sayLast(words: LastWords): void {
+export function writeCrashReport(crashReport: CrashReport): void {
   try {
-    writeSync(LAST_WORDS_FD, `${JSON.stringify(words)}\n`)
+    writeSync(CRASH_REPORT_FD, `${JSON.stringify(crashReport)}\n`)
   } catch {
     // The daemon is gone, and there is no one to tell.
   }

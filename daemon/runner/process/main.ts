@@ -3,14 +3,14 @@ import { systemClock } from '../../clock.ts'
 import { tuneEngine } from '../../v8-flags.ts'
 import { describeError, sourceLine } from '../failure.ts'
 import type { ToDaemon } from '../protocol.ts'
-import { type Message, Peer } from '../rpc.ts'
-import { sayLast } from './crash-report.ts'
+import { type Message, Rpc } from '../rpc.ts'
+import { writeCrashReport } from './crash-report.ts'
 import { loadedSources, loadPlugin } from './loader.ts'
 import { startWatchdog } from './watchdog.ts'
 
-export type Inbound = Message[] | { patience: number }
+export type Inbound = Message[] | { stallTimeout: number }
 
-const { watching, setPatience } = startWatchdog({
+const { watching, setStallTimeout } = startWatchdog({
   memory: Number(process.argv[2]),
   parent: Number(process.argv[3]),
   lease: Number(process.argv[4]),
@@ -20,31 +20,31 @@ const die = () => process.kill(process.pid, 'SIGKILL')
 // A plugin that looks for a parent to talk to must not find the daemon.
 const send = process.send?.bind(process)
 process.send = undefined
-const daemon: ToDaemon = new Peer((messages) => send?.(messages), systemClock)
+const daemon: ToDaemon = new Rpc((messages) => send?.(messages), systemClock)
 
 process.on('disconnect', die)
 // Ctrl-C and service managers signal the whole group; the daemon decides when its runners end.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {})
 process.on('uncaughtException', (error) => {
-  sayLast({ cause: `an error was thrown outside any call: ${describeError(error)}` })
+  writeCrashReport({ cause: `an error was thrown outside any call: ${describeError(error)}` })
   die()
 })
 process.on('exit', (code) => {
   const line = sourceLine(new Error().stack)
-  sayLast({ cause: `it called process.exit(${code})${line ? ` (${line})` : ''}` })
+  writeCrashReport({ cause: `it called process.exit(${code})${line ? ` (${line})` : ''}` })
 })
 
 // Imported last, so that the watchdog's thread starts while the rest loads.
-const [{ host }] = await Promise.all([import('../host/host.ts'), watching])
+const [{ startHost }] = await Promise.all([import('../host/host.ts'), watching])
 tuneEngine()
-host({
+startHost({
   daemon,
   clock: systemClock,
   load: loadPlugin,
   loadedSources,
-  announce: (step) => sayLast({ step }),
+  reportStep: (step) => writeCrashReport({ step }),
 })
 process.on('message', (message: Inbound) => {
   if (Array.isArray(message)) daemon.receive(message)
-  else setPatience(message.patience)
+  else setStallTimeout(message.stallTimeout)
 })

@@ -28,6 +28,6 @@ export function startWatchdog(limits: Omit<Watch, 'pulse'>) {
   setInterval(() => Atomics.add(pulse, 0, 1), BEAT_MS).unref()
   return {
     watching: once(thread, 'message'),
-    setPatience: (ms: number) => void Atomics.store(pulse, 1, Math.min(ms, 2 ** 31 - 1)),
+    setStallTimeout: (ms: number) => void Atomics.store(pulse, 1, Math.min(ms, 2 ** 31 - 1)),
   }
 }

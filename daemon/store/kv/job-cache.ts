@@ -1,11 +1,11 @@
 import { Mutex } from '../../async.ts'
-import { type Line, linePrefix, positionOf } from '../indexes.ts'
+import { type Partition, partitionPrefix, positionOf } from '../indexes.ts'
 import type { ItemRecord } from '../records.ts'
-import type { Commit, JobReader, JobTransaction } from '../store.ts'
+import type { Commit, JobReader, TransactionReader } from '../store.ts'
 import type { Writes } from './keyspace.ts'
 
 /** What the one process that may change a job can keep in memory about it. */
-export class OpenJob {
+export class JobCache {
   readonly lock = new Mutex()
   /** The commit that is on its way to the database. */
   writing?: { writes: Writes; done: Promise<void> }
@@ -15,16 +15,16 @@ export class OpenJob {
    */
   readonly #heads = new Map<string, string>()
   /** Leased records. Each is needed twice more: to mark its writes, and to settle it. */
-  readonly #leased = new Map<string, ItemRecord>()
+  readonly #prefetched = new Map<string, ItemRecord>()
   #state?: string
 
-  transaction(reader: JobReader): JobTransaction {
+  transaction(reader: JobReader): TransactionReader {
     return {
       ...reader,
       state: async () => (this.#state ? JSON.parse(this.#state) : reader.state()),
       items: (ids) => this.#items(reader, ids),
-      lease: (line, limit) => this.#lease(reader, line, limit),
-      releaseLeases: () => this.forget(),
+      readAhead: (partition, limit) => this.#readAhead(reader, partition, limit),
+      rewindQueue: () => this.forget(),
     }
   }
 
@@ -35,10 +35,10 @@ export class OpenJob {
   committed({ state, records }: Commit): void {
     if (state) this.#state = JSON.stringify(state)
     for (const { before, after } of records) {
-      if (!before || !this.#leased.has(before.id)) continue
+      if (!before || !this.#prefetched.has(before.id)) continue
       if (after?.place && after.place.turn === before.place?.turn) {
-        this.#leased.set(before.id, after)
-      } else this.#leased.delete(before.id)
+        this.#prefetched.set(before.id, after)
+      } else this.#prefetched.delete(before.id)
     }
   }
 
@@ -48,12 +48,12 @@ export class OpenJob {
   }
 
   distrust(): void {
-    this.#leased.clear()
+    this.#prefetched.clear()
     this.#state = undefined
   }
 
-  async #lease(reader: JobReader, line: Line, limit: number) {
-    const prefix = linePrefix(line)
+  async #readAhead(reader: JobReader, partition: Partition, limit: number) {
+    const prefix = partitionPrefix(partition)
     const entries = await reader.indexed('ready', { prefix, after: this.#heads.get(prefix), limit })
     const last = entries.at(-1)
     if (last) this.#heads.set(prefix, last.position)
@@ -62,16 +62,16 @@ export class OpenJob {
       entries.map(({ id }) => id),
     )
     // An entry may be one that the commit ahead is removing.
-    const leased = records.filter(
+    const prefetched = records.filter(
       (record, at): record is ItemRecord =>
         !!record?.place && positionOf('ready', record) === entries[at]?.position,
     )
-    for (const record of leased) this.#leased.set(record.id, record)
-    return { ids: leased.map(({ id }) => id), more: entries.length === limit }
+    for (const record of prefetched) this.#prefetched.set(record.id, record)
+    return { ids: prefetched.map(({ id }) => id), more: entries.length === limit }
   }
 
   async #items(reader: JobReader, ids: string[]): Promise<(ItemRecord | undefined)[]> {
-    const known = ids.map((id) => this.#leased.get(id))
+    const known = ids.map((id) => this.#prefetched.get(id))
     const read = await reader.items(ids.filter((_, index) => !known[index]))
     let next = 0
     return known.map((record) => record ?? read[next++])

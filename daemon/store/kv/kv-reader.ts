@@ -9,7 +9,7 @@ import type { JobReader, Range, Reader, Table } from '../store.ts'
 import { keys } from './keys.ts'
 import type { KeyReader } from './keyspace.ts'
 
-export class KeyedReader implements Reader {
+export class KvReader implements Reader {
   constructor(private readonly source: KeyReader) {}
 
   job(name: string): JobReader {
@@ -26,8 +26,8 @@ export class KeyedReader implements Reader {
         const entries = await this.#range(keys.index(name, index), range)
         return entries.map(([position, id]) => ({ position, id }))
       },
-      lines: async (range) => {
-        const entries = await this.#range(keys.lines(name), range)
+      partitions: async (range) => {
+        const entries = await this.#range(keys.partitions(name), range)
         return entries.map(([position, size]) => {
           const [bin, priority] = JSON.parse(position)
           return { bin, priority, position, size: Number(size) }

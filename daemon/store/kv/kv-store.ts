@@ -1,11 +1,11 @@
 import { TrawldError } from '../../errors.ts'
 import { FORMAT_VERSION } from '../records.ts'
-import type { Commit, JobTransaction, Reader, Row, Store } from '../store.ts'
+import type { Commit, Reader, Row, Store, TransactionReader } from '../store.ts'
 import { upgradeRows } from '../upgrade.ts'
-import { OpenJob } from './job-cache.ts'
+import { JobCache } from './job-cache.ts'
 import { keys } from './keys.ts'
 import { type Keyspace, type Writes, withWrites } from './keyspace.ts'
-import { KeyedReader } from './kv-reader.ts'
+import { KvReader } from './kv-reader.ts'
 import { rowEntry, writesOf } from './writes.ts'
 
 export function tooNew(found: number, known: number): TrawldError {
@@ -14,8 +14,8 @@ export function tooNew(found: number, known: number): TrawldError {
 }
 
 /** The store, laid out as ordered keys, so that every database holds the same thing. */
-export class KeyedStore extends KeyedReader implements Store {
-  readonly #jobs = new Map<string, OpenJob>()
+export class KvStore extends KvReader implements Store {
+  readonly #jobs = new Map<string, JobCache>()
 
   onWriteError?: () => void
 
@@ -23,8 +23,8 @@ export class KeyedStore extends KeyedReader implements Store {
     super(keyspace)
   }
 
-  static async open(keyspace: Keyspace): Promise<KeyedStore> {
-    const store = new KeyedStore(keyspace)
+  static async open(keyspace: Keyspace): Promise<KvStore> {
+    const store = new KvStore(keyspace)
     try {
       const [format] = await keyspace.getMany([keys.format])
       if (Number(format) > FORMAT_VERSION) throw tooNew(Number(format), FORMAT_VERSION)
@@ -40,7 +40,7 @@ export class KeyedStore extends KeyedReader implements Store {
     }
   }
 
-  async transact(name: string, work: (transaction: JobTransaction) => Promise<Commit>) {
+  async transact(name: string, work: (transaction: TransactionReader) => Promise<Commit>) {
     const job = this.#open(name)
     const { done } = await job.lock.run(async () => {
       const ahead = job.writing
@@ -48,7 +48,7 @@ export class KeyedStore extends KeyedReader implements Store {
       let commit: Commit
       let writes: Writes
       try {
-        commit = await work(job.transaction(new KeyedReader(source).job(name)))
+        commit = await work(job.transaction(new KvReader(source).job(name)))
         writes = await writesOf(source, name, commit)
       } finally {
         await ahead?.done.catch((error) => {
@@ -71,7 +71,7 @@ export class KeyedStore extends KeyedReader implements Store {
   }
 
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
-    return this.keyspace.snapshot((source) => read(new KeyedReader(source)))
+    return this.keyspace.snapshot((source) => read(new KvReader(source)))
   }
 
   dropJob(name: string, rows: Row[]): Promise<void> {
@@ -98,8 +98,8 @@ export class KeyedStore extends KeyedReader implements Store {
     await this.keyspace.close()
   }
 
-  #open(job: string): OpenJob {
-    const open = this.#jobs.get(job) ?? new OpenJob()
+  #open(job: string): JobCache {
+    const open = this.#jobs.get(job) ?? new JobCache()
     this.#jobs.set(job, open)
     return open
   }

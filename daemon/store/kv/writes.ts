@@ -1,4 +1,4 @@
-import { isIndex, labelsOf, lineOf, linePrefix, pagesOf, positionOf } from '../indexes.ts'
+import { isIndex, labelsOf, pagesOf, partitionOf, partitionPrefix, positionOf } from '../indexes.ts'
 import type { ItemRecord } from '../records.ts'
 import type { Commit, Row } from '../store.ts'
 import { textGrowth, withGrowth } from '../text-counts.ts'
@@ -39,12 +39,17 @@ function writeLinkPages(writes: Writes, job: string, { records, linkPages }: Com
   }
 }
 
-async function writeLineSizes(writes: Writes, db: KeyReader, job: string, { records }: Commit) {
+async function writePartitionSizes(
+  writes: Writes,
+  db: KeyReader,
+  job: string,
+  { records }: Commit,
+) {
   const growth = new Map<string, number>()
   const count = (record: ItemRecord | undefined, step: number) => {
     if (!record?.place) return
-    const line = linePrefix(lineOf(record))
-    growth.set(line, (growth.get(line) ?? 0) + step)
+    const partition = partitionPrefix(partitionOf(record))
+    growth.set(partition, (growth.get(partition) ?? 0) + step)
   }
   for (const { before, after } of records) {
     if (before?.place === after?.place) continue
@@ -52,10 +57,12 @@ async function writeLineSizes(writes: Writes, db: KeyReader, job: string, { reco
     count(after, 1)
   }
   if (growth.size === 0) return
-  const sizes = await db.getMany([...growth.keys()].map((line) => keys.lines(job) + line))
-  for (const [index, [line, step]] of [...growth].entries()) {
+  const sizes = await db.getMany(
+    [...growth.keys()].map((partition) => keys.partitions(job) + partition),
+  )
+  for (const [index, [partition, step]] of [...growth].entries()) {
     const size = Number(sizes[index] ?? 0) + step
-    writes.push([keys.lines(job) + line, size > 0 ? String(size) : undefined])
+    writes.push([keys.partitions(job) + partition, size > 0 ? String(size) : undefined])
   }
 }
 
@@ -81,7 +88,7 @@ export async function writesOf(db: KeyReader, job: string, commit: Commit): Prom
     writeIndexes(writes, job, before, after)
   }
   writeLinkPages(writes, job, commit)
-  await writeLineSizes(writes, db, job, commit)
+  await writePartitionSizes(writes, db, job, commit)
   await writeTextCounts(writes, db, job, commit)
   return writes
 }

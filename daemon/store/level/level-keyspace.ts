@@ -8,7 +8,7 @@ export type Database = AbstractLevel<string | Buffer | Uint8Array, string, strin
 // A trip to the thread pool ends only at a turn of the event loop, which in a crawl is a long wait.
 // So a few keys are read with no trip, and a range in fewer than Level's defaults would take.
 const FEW_KEYS = 8
-const MOST_PER_TRIP = 10_000
+const MAX_PER_TRIP = 10_000
 const READ_AHEAD = { highWaterMarkBytes: 1 << 20 }
 
 /** `getSync` of classic-level 3.0 can cut any other key short, and then finds nothing. */
@@ -40,7 +40,7 @@ function readerOf(db: Database, snapshot?: AbstractSnapshot): KeyReader {
       const iterator = db.iterator({ ...bounds(range), snapshot, ...READ_AHEAD })
       const pages: [string, string][][] = []
       try {
-        do pages.push(await iterator.nextv(MOST_PER_TRIP))
+        do pages.push(await iterator.nextv(MAX_PER_TRIP))
         while (pages.at(-1)?.length)
       } finally {
         await iterator.close()

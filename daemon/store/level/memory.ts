@@ -1,6 +1,6 @@
 import { MemoryLevel } from 'memory-level'
 import type { Keyspace } from '../kv/keyspace.ts'
-import { KeyedStore } from '../kv/kv-store.ts'
+import { KvStore } from '../kv/kv-store.ts'
 import type { Store } from '../store.ts'
 import { type Database, levelKeyspace } from './level-keyspace.ts'
 
@@ -10,5 +10,5 @@ export function memoryKeyspace(): Keyspace {
 
 /** The real store on a database that is gone when it closes. */
 export function openMemoryStore(): Promise<Store> {
-  return KeyedStore.open(memoryKeyspace())
+  return KvStore.open(memoryKeyspace())
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { Level } from 'level'
 import { PRIVATE_FOLDER, setMode } from 'trawld/sdk'
 import { messageOf, TrawldError } from '../../errors.ts'
-import { KeyedStore } from '../kv/kv-store.ts'
+import { KvStore } from '../kv/kv-store.ts'
 import type { Store } from '../store.ts'
 import { type Database, levelKeyspace } from './level-keyspace.ts'
 import { checkRoom } from './room.ts'
@@ -50,7 +50,7 @@ export async function openLevelStore(folder: string): Promise<Store | undefined>
   try {
     await db.open()
     await refuseIfWritesWereDropped(folder)
-    return await KeyedStore.open(
+    return await KvStore.open(
       levelKeyspace(db as Database, (toReopen) => checkRoom(folder, toReopen)),
     )
   } catch (error) {

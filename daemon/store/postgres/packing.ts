@@ -21,9 +21,9 @@ export function unescaped(text: string): string {
 }
 
 /** A B-tree entry holds 2,704 bytes, which is room for these and a hash. */
-const MOST_BYTES = 2400
-const MOST_CHARACTERS = MOST_BYTES / 4
-const HEAD = new RegExp(`^.{0,${MOST_CHARACTERS}}`, 'su')
+const MAX_BYTES = 2400
+const MAX_CHARACTERS = MAX_BYTES / 4
+const HEAD = new RegExp(`^.{0,${MAX_CHARACTERS}}`, 'su')
 
 /** The start of an escaped key that is indexed as it is, however long the key. */
 export function headOf(key: string): string {
@@ -32,6 +32,6 @@ export function headOf(key: string): string {
 
 /** An escaped key as it is indexed. Overlong keys that share a head sort by their hashes. */
 export function indexed(key: string): string {
-  const fits = key.length <= MOST_CHARACTERS || Buffer.byteLength(key) <= MOST_BYTES
+  const fits = key.length <= MAX_CHARACTERS || Buffer.byteLength(key) <= MAX_BYTES
   return fits ? key : headOf(key) + hash('sha256', key, 'base64url')
 }

@@ -1,22 +1,22 @@
 import type { Sql, TransactionSql } from 'postgres'
 import { leadOf } from '../../cluster/postgres/claims.ts'
-import type { Seat } from '../../cluster/postgres/lease.ts'
+import type { Lease } from '../../cluster/postgres/lease.ts'
 import { type KeyReader, type Keyspace, LAST, type Writes } from '../kv/keyspace.ts'
 import { escaped, headOf, indexed, SEPARATOR, unescaped } from './packing.ts'
 
 /** Keeps each transaction of a `clear` short. */
-const MOST_CLEARED = 20_000
+const MAX_CLEARED = 20_000
 const DEPOSED = 'this daemon no longer leads the job'
 
 const unpacked = (sql: Sql | TransactionSql, texts: string[]) =>
   sql`string_to_array(${texts.join(SEPARATOR)}, ${SEPARATOR}, '')`
 
-function readerOf(seat: Seat, sql: Sql | TransactionSql): KeyReader {
+function readerOf(lease: Lease, sql: Sql | TransactionSql): KeyReader {
   return {
     async getMany(keys) {
       if (keys.length === 0) return []
       const wanted = keys.map((key) => indexed(escaped(key)))
-      const [row] = await seat.ask(
+      const [row] = await lease.ask(
         () => sql`
           SELECT array_to_string(ARRAY(
             SELECT (SELECT value FROM trawld.entries WHERE key = wanted)
@@ -32,7 +32,7 @@ function readerOf(seat: Seat, sql: Sql | TransactionSql): KeyReader {
       const head = headOf(escaped(prefix))
       const start = after === undefined ? undefined : indexed(escaped(after))
       const from = reverse || start === undefined ? sql`key >= ${head}` : sql`key > ${start}`
-      const rows = await seat.ask(() =>
+      const rows = await lease.ask(() =>
         sql`
           SELECT coalesce(long_key, key), value FROM trawld.entries
           WHERE ${from} AND key < ${(reverse && start) || head + LAST}
@@ -49,14 +49,14 @@ function readerOf(seat: Seat, sql: Sql | TransactionSql): KeyReader {
  * The row without which a change does nothing. It stays locked until the change is committed, so
  * whoever removes it afterwards sees all that its holder ever wrote.
  */
-function fenceOf({ data: sql, id }: Seat, job?: string) {
+function fenceOf({ data: sql, id }: Lease, job?: string) {
   return job === undefined
     ? sql`SELECT FROM trawld.daemons WHERE id = ${id} FOR KEY SHARE`
     : sql`SELECT FROM trawld.claims WHERE name = ${leadOf(job)} AND daemon = ${id} FOR KEY SHARE`
 }
 
 /** One statement, so that a daemon that freezes never does so with a transaction open. */
-async function apply(seat: Seat, writes: Writes, job?: string): Promise<void> {
+async function apply(lease: Lease, writes: Writes, job?: string): Promise<void> {
   const removed: string[] = []
   const put = { keys: [] as string[], values: [] as string[], longKeys: [] as string[] }
   for (const [given, value] of new Map(writes)) {
@@ -70,10 +70,10 @@ async function apply(seat: Seat, writes: Writes, job?: string): Promise<void> {
       put.longKeys.push(key === whole ? '' : whole)
     }
   }
-  const sql = seat.data
-  const { count } = await seat.ask(
+  const sql = lease.data
+  const { count } = await lease.ask(
     () => sql`
-      WITH fence AS (${fenceOf(seat, job)}),
+      WITH fence AS (${fenceOf(lease, job)}),
       removed AS (
         DELETE FROM trawld.entries
         WHERE key = ANY (${unpacked(sql, removed)}) AND EXISTS (SELECT FROM fence)
@@ -91,18 +91,18 @@ async function apply(seat: Seat, writes: Writes, job?: string): Promise<void> {
   if (count === 0) throw new Error(DEPOSED)
 }
 
-async function clear(seat: Seat, prefix: string, job: string): Promise<void> {
-  const sql = seat.data
+async function clear(lease: Lease, prefix: string, job: string): Promise<void> {
+  const sql = lease.data
   for (let from: string | null = prefix; from !== null; ) {
     const start: string = from
-    const [row] = await seat.ask(
+    const [row] = await lease.ask(
       () => sql<{ last: string | null }[]>`
-        WITH fence AS (${fenceOf(seat, job)}),
+        WITH fence AS (${fenceOf(lease, job)}),
         removed AS (
           DELETE FROM trawld.entries
           WHERE EXISTS (SELECT FROM fence) AND key = ANY (ARRAY(
             SELECT key FROM trawld.entries WHERE key >= ${start} AND key < ${prefix + LAST}
-            ORDER BY key LIMIT ${MOST_CLEARED}
+            ORDER BY key LIMIT ${MAX_CLEARED}
           ))
           RETURNING key
         )
@@ -114,18 +114,20 @@ async function clear(seat: Seat, prefix: string, job: string): Promise<void> {
 }
 
 /** The entries in PostgreSQL, reached through whichever seat the daemon has at the time. */
-export function postgresKeyspace(seatNow: () => Seat, close: () => Promise<void>): Keyspace {
-  const reader = () => readerOf(seatNow(), seatNow().data)
+export function postgresKeyspace(currentLease: () => Lease, close: () => Promise<void>): Keyspace {
+  const reader = () => readerOf(currentLease(), currentLease().data)
   return {
     getMany: (keys) => reader().getMany(keys),
     entries: (range) => reader().entries(range),
-    apply: (writes, job) => apply(seatNow(), writes, job),
-    clear: (prefix, job) => clear(seatNow(), prefix, job),
+    apply: (writes, job) => apply(currentLease(), writes, job),
+    clear: (prefix, job) => clear(currentLease(), prefix, job),
     async snapshot<T>(read: (reader: KeyReader) => Promise<T>) {
-      const seat = seatNow()
-      seat.check()
+      const lease = currentLease()
+      lease.check()
       const mode = 'isolation level repeatable read, read only'
-      const [result] = await seat.data.begin(mode, async (sql) => [await read(readerOf(seat, sql))])
+      const [result] = await lease.data.begin(mode, async (sql) => [
+        await read(readerOf(lease, sql)),
+      ])
       return result as T
     },
     close,

@@ -7,7 +7,7 @@ import type { ItemRecord } from '../../store/records.ts'
 export const SEEDING = ''
 
 /** Keeping the lowest ids bounds a record, and gives the same result in any order. */
-const MOST_PARENTS = 100
+const MAX_PARENTS = 100
 
 type Carried = NonNullable<ItemRecord['carried']>
 
@@ -29,7 +29,7 @@ export function carry(
     return others.length === carried.length ? record : withCarried(record, others)
   }
   const all = [...others, { from, data, run }].sort((a, b) => (a.from < b.from ? -1 : 1))
-  const kept = all.slice(0, MOST_PARENTS)
+  const kept = all.slice(0, MAX_PARENTS)
   return kept.some((entry) => entry.from === from) ? withCarried(record, kept) : record
 }
 

@@ -2,7 +2,7 @@ import { amend } from '../../store/amend.ts'
 import { hasParts } from '../../store/indexes.ts'
 import { type Delivery, type ItemRecord, type Parts, UNCERTAIN } from '../../store/records.ts'
 import type { Plan } from '../plan.ts'
-import type { Intent, Report } from '../results.ts'
+import type { ItemResult, WriteIntent } from '../results.ts'
 
 export function uncertain(names: string[]): Parts {
   const parts: Parts = {}
@@ -44,7 +44,7 @@ export function isCurrent({ fetched, deliveries, dataHash }: ItemRecord, plan: P
 /** Before a write: forgets the version, and the hash of every part that the write will touch. */
 export function markUncertain(
   record: ItemRecord,
-  intent: Omit<Intent, 'turn'>,
+  intent: Omit<WriteIntent, 'turn'>,
   plan: Plan,
 ): ItemRecord {
   const deliveries = { ...record.deliveries }
@@ -70,7 +70,7 @@ export function markUncertain(
 export function deliveriesAfter(
   record: ItemRecord,
   outputs: Record<string, Parts> | undefined,
-  { acl }: Report,
+  { acl }: ItemResult,
   plan: Plan,
 ): Record<string, Delivery> {
   const deliveries: Record<string, Delivery> = {}

@@ -1,9 +1,9 @@
 import { amend } from '../../store/amend.ts'
 import type { ItemRecord, LinkSet } from '../../store/records.ts'
-import type { Circumstances } from '../plan.ts'
+import type { RuleContext } from '../plan.ts'
 
 /** Bounds a record whose links change in every run, when no run ever releases the old ones. */
-const MOST_FORMER = 8
+const MAX_FORMER = 8
 
 export function sameLinks(one: LinkSet = [], other: LinkSet = []): boolean {
   return one.join() === other.join()
@@ -15,7 +15,7 @@ export function addFormer(record: ItemRecord, pages: LinkSet, outgrown = pages):
   const others = former.filter(
     (set) => !sameLinks(set.pages, pages) && !sameLinks(set.pages, outgrown),
   )
-  const older = others.length < MOST_FORMER ? others : others.slice(1)
+  const older = others.length < MAX_FORMER ? others : others.slice(1)
   return amend(record, { retraced: undefined, former: [{ pages, linked }, ...older] })
 }
 
@@ -34,11 +34,11 @@ export function replaceLinks(record: ItemRecord, pages: LinkSet, run: number): I
   })
 }
 
-export function followsStoredLinks({ mode, kind }: Circumstances['run']): boolean {
+export function followsStoredLinks({ mode, kind }: RuleContext['run']): boolean {
   return kind === 'crawl' && mode !== 'minimal'
 }
 
-export function followLinks(record: ItemRecord, { run }: Circumstances): ItemRecord {
+export function followLinks(record: ItemRecord, { run }: RuleContext): ItemRecord {
   if (!record.links || run.kind !== 'crawl') return record
   if (!followsStoredLinks(run)) return amend(record, { unfollowed: true })
   return amend(record, { follow: { pages: record.links }, unfollowed: undefined })

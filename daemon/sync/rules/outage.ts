@@ -24,7 +24,7 @@ function replacesText(record: ItemRecord, plan: Plan): boolean {
   return holdsParts(record) && (record.text !== undefined || isCurrent(record, plan))
 }
 
-function doubtAbout(record: ItemRecord, counts: TextCounts): Withheld['state'] | undefined {
+function suspicionOf(record: ItemRecord, counts: TextCounts): Withheld['state'] | undefined {
   const formerTexts = new Set([...Object.keys(counts), presentText(record)]).size
   if (formerTexts >= OUTAGE_SIZE) return 'held'
   if (record.withheld?.state === 'released') return undefined
@@ -48,8 +48,8 @@ export function offerText(
   if (isRestricted(record, acl)) return take()
   if (counts[HELD]) return withhold('held')
   if (!replacesText(record, plan)) return take()
-  const doubt = doubtAbout(record, counts)
-  return doubt ? withhold(doubt) : take(presentText(record))
+  const suspicion = suspicionOf(record, counts)
+  return suspicion ? withhold(suspicion) : take(presentText(record))
 }
 
 /** Notes a text that changes nothing in the outputs. */

@@ -2,8 +2,8 @@ import type { ItemSpec } from 'trawld/sdk'
 import { amend } from '../../store/amend.ts'
 import { holdsParts, isStray } from '../../store/indexes.ts'
 import type { ItemRecord } from '../../store/records.ts'
-import type { Circumstances, HopLimits } from '../plan.ts'
-import type { Doubt } from '../results.ts'
+import type { HopLimits, RuleContext } from '../plan.ts'
+import type { LateWrite } from '../results.ts'
 import { carry, SEEDING } from './carried.ts'
 import { isCurrent, markUncertain } from './delivery.ts'
 import { hopsVia, pastLimit, shorterHops } from './hops.ts'
@@ -25,14 +25,14 @@ export function blankRecord(id: string, run: number): ItemRecord {
 }
 
 /** Whether seeding lists the item, or nothing if no run has shown that. */
-export function isListed(record: ItemRecord, { lastListing }: Circumstances['run']) {
+export function isListed(record: ItemRecord, { lastListing }: RuleContext['run']) {
   const { seed, standing, run, born, listed } = record
   if (seed || standing) return true
   return run === 0 || run === born || run === lastListing ? false : listed
 }
 
 /** Makes the record part of this run. Being seen again ends a deletion for not being reached. */
-export function joinRun(record: ItemRecord, { run, plan }: Circumstances): ItemRecord {
+export function joinRun(record: ItemRecord, { run, plan }: RuleContext): ItemRecord {
   const { number, kind } = run
   if (record.run === number) return record
   return amend(record, {
@@ -59,24 +59,24 @@ function hopsOfLink(maxHops: HopLimits, { linkType }: ItemSpec, { parent }: Orig
   return hopsVia(maxHops, parent && (parent.hops ?? {}), linkType)
 }
 
-function isTooFar(spec: ItemSpec, origin: Origin, { plan: { maxHops } }: Circumstances): boolean {
+function isTooFar(spec: ItemSpec, origin: Origin, { plan: { maxHops } }: RuleContext): boolean {
   return maxHops !== undefined && pastLimit(maxHops, hopsOfLink(maxHops, spec, origin))
 }
 
 /** Keeps the shortest distance seen in this run, and passes an improvement on to the item's links. */
-function measure(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances) {
-  const { maxHops } = at.plan
+function measure(record: ItemRecord, spec: ItemSpec, origin: Origin, ctx: RuleContext) {
+  const { maxHops } = ctx.plan
   if (maxHops === undefined) return record
   const offered = hopsOfLink(maxHops, spec, origin)
   // An unlinked item was only asked about, and its hops are from an earlier run.
-  const reached = record.run === at.run.number && !record.unlinked
-  if (!reached && record.beyond !== at.run.number) return amend(record, { hops: offered })
+  const reached = record.run === ctx.run.number && !record.unlinked
+  if (!reached && record.beyond !== ctx.run.number) return amend(record, { hops: offered })
 
   const hops = shorterHops(maxHops, record.hops ?? {}, offered)
   if (!hops) return record
   const closer: ItemRecord = amend(record, { hops, retraced: undefined })
   if (!reached) return closer
-  return record.place ? amend(closer, { closer: true }) : followLinks(closer, at)
+  return record.place ? amend(closer, { closer: true }) : followLinks(closer, ctx)
 }
 
 function takeData(record: ItemRecord, spec: ItemSpec, { parent, former }: Origin, run: number) {
@@ -93,9 +93,9 @@ function takeData(record: ItemRecord, spec: ItemSpec, { parent, former }: Origin
 }
 
 /** Whether the item can settle as unchanged with no call to the plugin. */
-function isKnownUnchanged(record: ItemRecord, spec: ItemSpec, at: Circumstances): boolean {
-  if (spec.again || at.run.mode === 'full' || !isCurrent(record, at.plan)) return false
-  if (spec.version === undefined) return isResting(record, at)
+function isKnownUnchanged(record: ItemRecord, spec: ItemSpec, ctx: RuleContext): boolean {
+  if (spec.again || ctx.run.mode === 'full' || !isCurrent(record, ctx.plan)) return false
+  if (spec.version === undefined) return isResting(record, ctx)
   return record.fetched?.status !== 'container' && record.fetched?.version === spec.version
 }
 
@@ -113,47 +113,47 @@ function isRelisted(
   known: string | undefined,
   spec: ItemSpec,
   { parent }: Origin,
-  at: Circumstances,
+  ctx: RuleContext,
 ) {
   if (parent) return false
-  return spec.version === undefined ? at.run.givenCursor === true : spec.version !== known
+  return spec.version === undefined ? ctx.run.givenCursor === true : spec.version !== known
 }
 
-function admit(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances): ItemRecord {
+function admit(record: ItemRecord, spec: ItemSpec, origin: Origin, ctx: RuleContext): ItemRecord {
   if (record.place) {
     if (spec.gone) return amend(record, { next: 'gone' })
     const revived = record.next === 'gone' && !origin.parent
-    const relisted = isRelisted(record.offered, spec, origin, at)
+    const relisted = isRelisted(record.offered, spec, origin, ctx)
     return spec.again || revived || relisted ? amend(record, { next: 'again' }) : record
   }
-  if (spec.gone) return settleGone(record, at)
+  if (spec.gone) return settleGone(record, ctx)
 
-  const settled = record.outcome?.run === at.run.number
-  if (settled && record.passes && isRelisted(record.fetched?.version, spec, origin, at)) {
+  const settled = record.outcome?.run === ctx.run.number
+  if (settled && record.passes && isRelisted(record.fetched?.version, spec, origin, ctx)) {
     // A listing cannot loop, so the limit on passes is not for this.
-    return enqueue(described(amend(record, { tries: undefined, passes: undefined }), spec), at)
+    return enqueue(described(amend(record, { tries: undefined, passes: undefined }), spec), ctx)
   }
   if (settled && !spec.again && !isOverruled(record, spec, origin)) return record
-  if (!settled && isKnownUnchanged(record, spec, at)) {
-    return settleUnchanged(record, at, { assumed: spec.version === undefined || undefined })
+  if (!settled && isKnownUnchanged(record, spec, ctx)) {
+    return settleUnchanged(record, ctx, { assumed: spec.version === undefined || undefined })
   }
-  return enqueue(described(amend(record, { tries: undefined }), spec), at)
+  return enqueue(described(amend(record, { tries: undefined }), spec), ctx)
 }
 
 /**
  * A parent that has not changed vouches for the versions on its links. A folder does not, since its
  * own version seldom covers its files'; where only changes are listed, every parent's must.
  */
-function vouchesForLinks(parent: NonNullable<Origin['parent']>, { plan }: Circumstances): boolean {
+function vouchesForLinks(parent: NonNullable<Origin['parent']>, { plan }: RuleContext): boolean {
   return parent.fetched?.status !== 'container' || plan.reportsDeletions === true
 }
 
 /** A stored link, with the version that it had when its parent was fetched. */
-function withLinkVersion(record: ItemRecord, spec: ItemSpec, origin: Origin, at: Circumstances) {
+function withLinkVersion(record: ItemRecord, spec: ItemSpec, origin: Origin, ctx: RuleContext) {
   const { parent, unchanged } = origin
   const { from, run, version } = record.linkVersion ?? {}
   if (!unchanged || !parent || from !== parent.id || run !== parent.linked) return spec
-  return vouchesForLinks(parent, at) ? { ...spec, version } : spec
+  return vouchesForLinks(parent, ctx) ? { ...spec, version } : spec
 }
 
 /** Notes what later runs need to know of how the item was reached. */
@@ -162,23 +162,23 @@ function noteOrigin(
   known: ItemRecord | undefined,
   { version }: ItemSpec,
   { parent }: Origin,
-  at: Circumstances,
+  ctx: RuleContext,
 ): ItemRecord {
   const isOnly = parent && (!known || (known.oneParent && known.via === parent.id))
-  const oneParent = (at.plan.reportsDeletions && isOnly) || undefined
+  const oneParent = (ctx.plan.reportsDeletions && isOnly) || undefined
   const linkVersion =
-    version !== undefined && parent && vouchesForLinks(parent, at)
-      ? { from: parent.id, version, run: at.run.number }
+    version !== undefined && parent && vouchesForLinks(parent, ctx)
+      ? { from: parent.id, version, run: ctx.run.number }
       : record.linkVersion
   const isSame = oneParent === record.oneParent && linkVersion === record.linkVersion
   return isSame ? record : amend(record, { oneParent, linkVersion })
 }
 
 /** Something links to the item again, so its own links count again too. */
-function relink(record: ItemRecord, via: string | undefined, at: Circumstances): ItemRecord {
+function relink(record: ItemRecord, via: string | undefined, ctx: RuleContext): ItemRecord {
   const linked = amend(record, { unlinked: undefined, via })
   if (record.place) return amend(linked, { closer: true })
-  return record.outcome?.run === at.run.number ? followLinks(linked, at) : linked
+  return record.outcome?.run === ctx.run.number ? followLinks(linked, ctx) : linked
 }
 
 /** What an enqueue, or a followed link, does to a record. */
@@ -186,32 +186,32 @@ export function reach(
   known: ItemRecord | undefined,
   spec: ItemSpec,
   origin: Origin,
-  at: Circumstances,
+  ctx: RuleContext,
 ): ItemRecord {
-  const { number } = at.run
-  const { maxHops } = at.plan
-  if (known?.unlinked && known.run === number && isTooFar(spec, origin, at)) return known
-  let record = measure(known ?? blankRecord(spec.id, number), spec, origin, at)
-  record = takeData(noteOrigin(record, known, spec, origin, at), spec, origin, number)
+  const { number } = ctx.run
+  const { maxHops } = ctx.plan
+  if (known?.unlinked && known.run === number && isTooFar(spec, origin, ctx)) return known
+  let record = measure(known ?? blankRecord(spec.id, number), spec, origin, ctx)
+  record = takeData(noteOrigin(record, known, spec, origin, ctx), spec, origin, number)
 
   const via = origin.parent?.id
   if (record.run !== number) {
     if (maxHops !== undefined && pastLimit(maxHops, record.hops ?? {})) {
-      const formerHops = at.plan.unlinkedFor ? (known?.formerHops ?? known?.hops) : undefined
+      const formerHops = ctx.plan.unlinkedFor ? (known?.formerHops ?? known?.hops) : undefined
       return amend(record, { beyond: number, via, formerHops })
     }
-    record = amend(joinRun(record, at), { via })
+    record = amend(joinRun(record, ctx), { via })
   }
-  if (record.unlinked) record = relink(record, via, at)
+  if (record.unlinked) record = relink(record, via, ctx)
   if (!origin.parent && !record.seed) record = amend(record, { seed: true })
-  return admit(record, withLinkVersion(record, spec, origin, at), origin, at)
+  return admit(record, withLinkVersion(record, spec, origin, ctx), origin, ctx)
 }
 
 /** Queues a known item as it was last described, whether or not this run has processed it. */
-export function requeue(record: ItemRecord, at: Circumstances): ItemRecord {
+export function requeue(record: ItemRecord, ctx: RuleContext): ItemRecord {
   if (record.place || isStray(record)) return record
   const { formerHops: hops = record.hops } = record
-  return enqueue(amend(joinRun(record, at), { tries: undefined, hops }), at)
+  return enqueue(amend(joinRun(record, ctx), { tries: undefined, hops }), ctx)
 }
 
 /** An enqueue through the API: a seed of every run from the next one on. */
@@ -245,9 +245,13 @@ export function unqueue(record: ItemRecord): ItemRecord {
 }
 
 /** A late write may have replaced the document's copy or brought it back, and a late delete removed it. */
-export function doubted(known: ItemRecord | undefined, doubt: Doubt, at: Circumstances) {
-  const record = known ?? blankRecord(doubt.id, at.run.number)
-  if (doubt.removal && !holdsParts(record)) return undefined
+export function markLateWrite(
+  known: ItemRecord | undefined,
+  lateWrite: LateWrite,
+  ctx: RuleContext,
+) {
+  const record = known ?? blankRecord(lateWrite.id, ctx.run.number)
+  if (lateWrite.removal && !holdsParts(record)) return undefined
   const lost = record.doom ? record.lost : undefined
-  return amend(markUncertain(record, doubt, at.plan), { interrupted: true, lost })
+  return amend(markUncertain(record, lateWrite, ctx.plan), { interrupted: true, lost })
 }

@@ -1,7 +1,7 @@
 import { amend } from '../../store/amend.ts'
 import type { ItemRecord } from '../../store/records.ts'
-import type { Circumstances } from '../plan.ts'
-import type { Report } from '../results.ts'
+import type { RuleContext } from '../plan.ts'
+import type { ItemResult } from '../results.ts'
 import { doomObsolete } from './deletion.ts'
 import { markObsolete } from './delivery.ts'
 
@@ -11,7 +11,7 @@ export const EXPIRED = 'older than the job\'s "expire"'
 export function nextVisit(
   { revisit }: ItemRecord,
   changed: boolean,
-  { plan: { continuous }, now }: Circumstances,
+  { plan: { continuous }, now }: RuleContext,
 ): ItemRecord['revisit'] {
   if (!continuous) return undefined
   const wanted = revisit ? revisit.interval * (changed ? 0.5 : 1.5) : continuous.recrawl
@@ -30,7 +30,7 @@ export function dueTime(
 /** Whether a continuous job may take the item as unchanged without looking. */
 export function isResting(
   { revisit, outcome }: ItemRecord,
-  { plan, run, now }: Circumstances,
+  { plan, run, now }: RuleContext,
 ): boolean {
   // A cursor moves past each change, so an item that has one must be looked at now.
   const listsChanges = run.givenCursor || plan.reportsDeletions
@@ -41,7 +41,7 @@ export function isResting(
 /** A document's age runs from the source's date, or else from when its content last changed. */
 export function datedAfter(
   record: ItemRecord,
-  { dated }: Report,
+  { dated }: ItemResult,
   now: number,
 ): ItemRecord['dated'] {
   if (!dated) return record.dated
@@ -49,14 +49,14 @@ export function datedAfter(
   return { hash: dated.hash, time: dated.time ?? sameSince }
 }
 
-export function hasExpired({ dated }: ItemRecord, { plan, now }: Circumstances): boolean {
+export function hasExpired({ dated }: ItemRecord, { plan, now }: RuleContext): boolean {
   const expire = plan.continuous?.expire
   return dated !== undefined && expire !== undefined && dated.time + expire <= now
 }
 
 /** Treats a document that has grown too old as if its last fetch had skipped it. */
-export function expire(record: ItemRecord, circumstances: Circumstances): ItemRecord {
-  if (!record.delivered || record.doom?.whole || !hasExpired(record, circumstances)) return record
+export function expire(record: ItemRecord, ruleContext: RuleContext): ItemRecord {
+  if (!record.delivered || record.doom?.whole || !hasExpired(record, ruleContext)) return record
   const expired: ItemRecord = amend(record, {
     deliveries: markObsolete(record.deliveries ?? {}),
     fetched: record.fetched && { ...record.fetched, status: 'skipped', reason: EXPIRED },

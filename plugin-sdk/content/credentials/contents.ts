@@ -1,11 +1,11 @@
 import { constants, gunzipSync } from 'node:zlib'
 import { decodeText } from '../decode.ts'
 import { isText } from '../is-text.ts'
-import { kindByFormat, LARGEST_FORMAT } from './formats.ts'
+import { kindByFormat, MAX_FORMAT_BYTES } from './formats.ts'
 import { hasPrivateKey, KEY_SPAN } from './private-keys.ts'
 
 /** A file is searched a piece at a time, so that a large one is never held as one string. */
-const PIECE = LARGEST_FORMAT
+const PIECE = MAX_FORMAT_BYTES
 /** Enough of a gzip file to show its first line. */
 const GZIP_START = 1024
 

@@ -1,11 +1,11 @@
 // Each format is known by how the whole file is laid out, so that prose which quotes one stays.
 
 /** Files of settings and passwords are small. A larger one is data or documentation. */
-export const LARGEST_FORMAT = 65_536
+export const MAX_FORMAT_BYTES = 65_536
 /** Past this, JSON or YAML that names a token more likely describes an API than holds a login. */
-const LARGEST_SETTINGS = 16_384
+const MAX_SETTINGS_BYTES = 16_384
 /** The patterns see no more of a line, since some take quadratic time. */
-const LONGEST_LINE = 300
+const MAX_LINE_LENGTH = 300
 
 const SECRET_NAME =
   /(password|passwd|[_.]pass|[_.]pwd|passphrase|secret|token|_auth|(api|access|secret|private|account|app|master|encryption|signing)[_.-]?key(_base)?)$/i
@@ -22,7 +22,7 @@ const isReal = (value = '') => value.length >= 4 && !STAND_IN.test(value)
 const looksRandom = (value: string) => /^[\w.~+/=-]{16,}$/.test(value) && /\d/.test(value)
 
 function linesOf(text: string): string[] {
-  const lines = text.split(/\r?\n/).map((line) => line.slice(0, LONGEST_LINE))
+  const lines = text.split(/\r?\n/).map((line) => line.slice(0, MAX_LINE_LENGTH))
   return lines.filter((line) => !COMMENT.test(line))
 }
 
@@ -43,7 +43,7 @@ function isSettings(lines: string[]): boolean {
 
 /** An API's description is documentation, whatever its examples hold. */
 function isYamlSettings(text: string): boolean {
-  if (text.length > LARGEST_SETTINGS || /^(openapi|swagger):/m.test(text)) return false
+  if (text.length > MAX_SETTINGS_BYTES || /^(openapi|swagger):/m.test(text)) return false
   return linesOf(text).some((line) => isSecretSetting(line, YAML_SETTING))
 }
 
@@ -72,7 +72,7 @@ function isKubernetesLogin(text: string): boolean {
 
 /** As Google's, Azure's and Amazon's tools and Docker write them, and a private JSON Web Key. */
 function isJsonLogin(text: string): boolean {
-  if (text.length > LARGEST_SETTINGS) return false
+  if (text.length > MAX_SETTINGS_BYTES) return false
   for (const [, name = '', value = ''] of text.matchAll(/"([\w.-]{1,40})"\s*:\s*"([^"]{16,})"/g)) {
     const isSecret =
       (SECRET_NAME.test(name) && !/(page|next|continuation|sync|cursor).?token/i.test(name)) ||
@@ -99,7 +99,7 @@ export function kindByFormat(name: string, text: string): string | undefined {
   if (!OPENING.test(text)) return undefined
   if (LOG_LINE.test(text)) return "a jsonl output's log"
   if (text.startsWith('{"trawldBackup":')) return 'a trawld backup'
-  if (text.length >= LARGEST_FORMAT || EXAMPLE_NAME.test(name)) return undefined
+  if (text.length >= MAX_FORMAT_BYTES || EXAMPLE_NAME.test(name)) return undefined
   if (TRAWLD_TOKEN.test(text) || LONE_TOKEN.test(text)) return 'a token'
   if (AWS_KEYS.test(text)) return 'a file of cloud credentials'
   if (/^\s*\{/.test(text)) return isJsonLogin(text) ? 'JSON with a credential' : undefined

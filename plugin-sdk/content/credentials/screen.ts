@@ -4,7 +4,7 @@ import type { PluginContext } from '../../context.ts'
 import type { Outcome } from '../../item.ts'
 import type { Reply } from '../web/exchange.ts'
 import { kindByContent, kindOfBlob } from './contents.ts'
-import { LARGEST_FORMAT } from './formats.ts'
+import { MAX_FORMAT_BYTES } from './formats.ts'
 import { kindByName } from './names.ts'
 
 /** A shorter value could be in any file by chance. */
@@ -23,7 +23,7 @@ export function skipSensitive(reason: string, version?: string): Outcome {
 function readSmallFile(path: string): Buffer[] {
   try {
     const stats = statSync(path)
-    return stats.isFile() && stats.size <= LARGEST_FORMAT ? [readFileSync(path)] : []
+    return stats.isFile() && stats.size <= MAX_FORMAT_BYTES ? [readFileSync(path)] : []
   } catch {
     return []
   }

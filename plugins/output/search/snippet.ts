@@ -8,7 +8,7 @@ export const MATCH_END = '\x03'
 const SNIPPET_LENGTH = 200
 const LEAD_LENGTH = 60
 /** How far an edge may move to avoid cutting a word. */
-const LONGEST_WORD = 20
+const MAX_WORD_LENGTH = 20
 
 type Span = [start: number, end: number]
 
@@ -57,7 +57,7 @@ function bestAnchor(text: string, spans: Span[]): number {
 export function edgeNear(text: string, position: number): number {
   if (position <= 0) return 0
   if (position >= text.length) return text.length
-  const space = text.slice(position, position + LONGEST_WORD).indexOf(' ')
+  const space = text.slice(position, position + MAX_WORD_LENGTH).indexOf(' ')
   if (space >= 0) return position + space + 1
   return /[\udc00-\udfff]/.test(text.charAt(position)) ? position + 1 : position
 }

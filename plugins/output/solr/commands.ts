@@ -3,7 +3,7 @@ import { type AclLevel, type Change, flattenFields, type Scalar, type Upsert } f
 type SolrDocument = Record<string, Scalar | Scalar[] | undefined>
 
 /** Lucene refuses a term of over 32,766 bytes, and a character may take four. */
-const LONGEST_TERM = 8191
+const MAX_TERM_LENGTH = 8191
 
 /** One member of a JSON update, in which names may repeat. */
 export function commandOf(change: Change): string {
@@ -24,7 +24,7 @@ function documentOf(upsert: Upsert): SolrDocument {
     job_s: upsert.job,
     id_s: upsert.id,
     part_i: upsert.part,
-    [url && url.length > LONGEST_TERM ? 'url_t' : 'url_s']: url,
+    [url && url.length > MAX_TERM_LENGTH ? 'url_t' : 'url_s']: url,
     title_t: upsert.title,
     text_t: upsert.text,
     mime_type_s: upsert.mimeType,
@@ -50,7 +50,7 @@ function addFields(document: SolrDocument, fields: Record<string, unknown>) {
 }
 
 function suffixOf(value: Scalar): string {
-  if (typeof value === 'string') return value.length > LONGEST_TERM ? 'txt' : 'ss'
+  if (typeof value === 'string') return value.length > MAX_TERM_LENGTH ? 'txt' : 'ss'
   return typeof value === 'number' ? 'ds' : 'bs'
 }
 

@@ -6,7 +6,7 @@ import type { Options } from './options.ts'
 import { type ListedObject, type Page, readPage, refusalOf } from './replies.ts'
 
 /** Room for 1,000 keys of 1,024 bytes, with every byte escaped. */
-const LARGEST_PAGE = 10_000_000
+const MAX_PAGE_SIZE = 10_000_000
 /** The job's `itemTimeout` is the limit that applies. */
 const DAY_MS = 86_400_000
 
@@ -42,7 +42,7 @@ export class Bucket {
       network,
       userAgent: 'trawld',
       timeout: DAY_MS,
-      maxSize: LARGEST_PAGE,
+      maxSize: MAX_PAGE_SIZE,
       allowPrivateAddresses: true,
       trusts: () => true,
     })
@@ -73,7 +73,7 @@ export class Bucket {
   }
 
   async #page(query: string, signal: AbortSignal): Promise<Page> {
-    const reply = await this.#get(`?list-type=2&encoding-type=url&${query}`, LARGEST_PAGE, signal)
+    const reply = await this.#get(`?list-type=2&encoding-type=url&${query}`, MAX_PAGE_SIZE, signal)
     if (reply.status !== 200) throw refusalOf(reply, { listing: true })
     return readPage(reply)
   }

@@ -4,7 +4,7 @@ import type { Source } from './source.ts'
 /** The bin of rows that are too large to fetch by the hundred. */
 export const LARGE_ROWS = 'large rows'
 const LARGE_ROW_BYTES = 200_000
-const LONGEST_ID = 8192
+const MAX_ID_LENGTH = 8192
 
 /** What the listing tells `process`, for the few rows that need it. */
 export interface Hint {
@@ -69,7 +69,7 @@ export async function listRows(
     const items: ItemSpec[] = []
     for (const [id, bytes, digest, changed, acl = ''] of page as Listed[]) {
       if (digest && changed) newest = changed
-      if (!id || id.length > LONGEST_ID) {
+      if (!id || id.length > MAX_ID_LENGTH) {
         nameless++
         continue
       }

@@ -24,7 +24,7 @@ import type { SitemapEntry } from './sitemap-file.ts'
 const PREFIX = 'sitemap:'
 /** The limit of the sitemap protocol. */
 const MAX_SIZE = 50 * 2 ** 20
-const LONGEST_OUTAGE_MS = 7 * 86_400_000
+const MAX_OUTAGE_MS = 7 * 86_400_000
 
 export const isSitemap = (item: Item) => item.id.startsWith(PREFIX)
 
@@ -109,7 +109,7 @@ function isDeadLink(item: Item, error: PermanentError): boolean {
   // Sites name sitemaps that never were any, and no page depends on those.
   if (unnamedSince === undefined) return !item.hadLinks && !isForbidden(status)
   // Some servers answer 403 or their home page for what is removed. Only time tells that from an outage.
-  return !item.hadLinks || isGone(status) || Date.now() - unnamedSince > LONGEST_OUTAGE_MS
+  return !item.hadLinks || isGone(status) || Date.now() - unnamedSince > MAX_OUTAGE_MS
 }
 
 /** Reads a sitemap, and links to what it lists. */

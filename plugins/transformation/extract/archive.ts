@@ -4,7 +4,7 @@ import yauzl, { type Entry, type ZipFile } from 'yauzl'
 import { corrupt, encrypted, type Source, tooMuchUnpacked } from './reader.ts'
 import { createXmlParser, type XmlVisitor } from './xml-parser.ts'
 
-const maxEntries = 50_000
+const MAX_ENTRIES = 50_000
 
 /** What opening an entry counts as, so that a file cannot have a tiny one read without end. */
 const entryCost = 4096
@@ -26,8 +26,8 @@ export class Archive {
   static async open(source: Source): Promise<Archive> {
     try {
       const zip = await yauzl.fromBufferPromise(source.bytes, { lazyEntries: true })
-      if (zip.entryCount > maxEntries) {
-        throw new SkipDocument(`the file packs more than ${maxEntries} entries`)
+      if (zip.entryCount > MAX_ENTRIES) {
+        throw new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
       }
       const archive = new Archive(source, zip)
       for await (const entry of zip.eachEntry()) {

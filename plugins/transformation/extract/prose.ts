@@ -3,8 +3,8 @@ import { collapseSpaces } from 'trawld/sdk/content'
 import { tooMuchText } from './reader.ts'
 
 /** A wider gap between a row's cells says nothing more, and would let a small file yield much. */
-const maxRepeat = 64
-const maxCells = 1_000_000
+const MAX_REPEAT = 64
+const MAX_CELLS = 1_000_000
 
 /** Lays text out as documents have it: blank lines between paragraphs, `#` before headings. */
 export class Prose {
@@ -64,9 +64,9 @@ export class Prose {
   /** Ends a cell, which stands for `repeat` equal ones. */
   endCell(repeat = 1): void {
     if (this.tables > 1) return
-    if (this.#cells.length >= maxCells) throw new SkipDocument('a row has over a million cells')
+    if (this.#cells.length >= MAX_CELLS) throw new SkipDocument('a row has over a million cells')
     const text = this.#takeLine()
-    for (let count = Math.min(repeat, maxRepeat); count > 0; count--) {
+    for (let count = Math.min(repeat, MAX_REPEAT); count > 0; count--) {
       this.#count(count > 1 ? text.length + 1 : 1)
       this.#cells.push(text)
     }

@@ -20,7 +20,7 @@ import {
 
 /** Bodies above this size are read one at a time, and only if their first bytes look readable. */
 const largeBody = 1_000_000
-const maxAttachmentDepth = 4
+const MAX_ATTACHMENT_DEPTH = 4
 /** A damaged file that is older than this is not still being written. */
 const writingTime = 600_000
 
@@ -85,8 +85,8 @@ function failureOf(error: Error, { modified }: IdentifiedDocument): Error {
 }
 
 async function readFile(file: NamedBytes, limits: Limits, depth: number): Promise<Content> {
-  if (depth > maxAttachmentDepth) {
-    throw new SkipDocument(`attachments nest more than ${maxAttachmentDepth} levels deep`)
+  if (depth > MAX_ATTACHMENT_DEPTH) {
+    throw new SkipDocument(`attachments nest more than ${MAX_ATTACHMENT_DEPTH} levels deep`)
   }
   const format = detectFormat(file)
   const reader = await format.load()

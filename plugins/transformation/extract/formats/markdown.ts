@@ -1,7 +1,7 @@
 import type { Content, Source } from '../reader.ts'
 import { textOf } from './plain.ts'
 
-const maxFrontMatter = 16_384
+const MAX_FRONT_MATTER = 16_384
 
 export async function read(source: Source): Promise<Content> {
   const { matter, body } = await splitFrontMatter(textOf(source))
@@ -20,7 +20,7 @@ export async function read(source: Source): Promise<Content> {
 
 async function splitFrontMatter(text: string) {
   const [block, yaml] = /^--- *\n(.*?)\n(?:---|\.\.\.) *(?:\n|$)/s.exec(text) ?? []
-  if (block && yaml && yaml.length <= maxFrontMatter) {
+  if (block && yaml && yaml.length <= MAX_FRONT_MATTER) {
     const { isMap, parseDocument } = await import('yaml')
     const parsed = parseDocument(yaml, { schema: 'failsafe' })
     if (parsed.errors.length === 0 && isMap(parsed.contents)) {
