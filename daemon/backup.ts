@@ -14,7 +14,7 @@ import { loadJob, type Slice, slicesOf } from './store/copy-job.ts'
 import { JobWriter } from './store/job-writer.ts'
 import { FORMAT_VERSION, type JobState, type LastUsed } from './store/records.ts'
 import { PAGE, type Reader, type Row, rowsOf, type Table } from './store/store.ts'
-import { upgradedJobRow } from './store/upgrade.ts'
+import { upgradedJobRow, upgradedRecord, upgradedState } from './store/upgrade.ts'
 
 /**
  * A backup is gzipped JSON Lines: a header, then for each job its rows, its state and its slices,
@@ -181,12 +181,13 @@ export function loadLines(
     async function* slices(): AsyncGenerator<Slice> {
       for (line = (await lines.next()).value; 'slice' in line; line = (await lines.next()).value) {
         done.items += line.slice.records.length
-        yield line.slice
+        yield { ...line.slice, records: line.slice.records.map(upgradedRecord) }
       }
     }
     while (line) {
       if ('job' in line && done.jobs.includes(line.job)) {
-        const { job, state } = line
+        const { job } = line
+        const state = upgradedState(line.state)
         const writer = await JobWriter.open(store, clock, job)
         await loadJob(writer, state, slices(), 'backup')
         if (format === 1 && (await store.get('lastUsed', job)) === undefined) {

@@ -219,7 +219,7 @@ export class Daemon implements DaemonContext {
     const prepared = this.events.prepare({ type: 'job.deleted', message: `${job} is deleted` }, job)
     await trimHistory(this.store, job, 0)
     await eraseRows(this.store, 'pluginState', `job/${job}/`)
-    await eraseRows(this.store, 'doubts', `${job}/`)
+    await eraseRows(this.store, 'lateWrites', `${job}/`)
     await eraseListing({ store: this.store, job })
     const rows = (['jobs', 'lastUsed', 'replaced'] as const).map((table) => ({ table, key: job }))
     await this.store.dropJob(job, [...rows, ...prepared.rows])

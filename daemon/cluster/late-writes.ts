@@ -20,25 +20,25 @@ class Journal {
 
   readonly observe = (method: string, input: unknown): void => {
     if (method === 'work') {
-      for (const { turn, id } of (input as WorkBatch).items) this.#ids.set(turn, id)
+      for (const { seq, id } of (input as WorkBatch).items) this.#ids.set(seq, id)
     } else if (method === 'intend') {
-      for (const { turn, ...intent } of input as WriteIntent[]) {
-        const id = this.#ids.get(turn)
-        if (id !== undefined) this.#writes.set(turn, { id, ...intent })
+      for (const { seq, ...intent } of input as WriteIntent[]) {
+        const id = this.#ids.get(seq)
+        if (id !== undefined) this.#writes.set(seq, { id, ...intent })
       }
     } else if (method === 'settle') {
-      this.#forget((input as ItemResult[]).map(({ turn }) => turn))
+      this.#forget((input as ItemResult[]).map(({ seq }) => seq))
     } else if (method === 'giveBack') {
-      this.#forget((input as { turns: number[] }).turns)
+      this.#forget((input as { seqs: number[] }).seqs)
     } else if (method === 'remove' || method === 'hide') {
       this.#removals = (input as Removal[]).map((removal) => ({ ...removal, removal: true }))
     }
   }
 
-  #forget(turns: number[]): void {
-    for (const turn of turns) {
-      this.#ids.delete(turn)
-      this.#writes.delete(turn)
+  #forget(seqs: number[]): void {
+    for (const seq of seqs) {
+      this.#ids.delete(seq)
+      this.#writes.delete(seq)
     }
   }
 }

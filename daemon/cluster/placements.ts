@@ -18,7 +18,7 @@ export class Placements {
 
   async reread(): Promise<void> {
     const known = new Map<string, Placement>()
-    for await (const { key, value } of rowsOf<Placement>(this.store, 'anchors')) {
+    for await (const { key, value } of rowsOf<Placement>(this.store, 'placements')) {
       known.set(key, value)
     }
     this.#known = known
@@ -28,7 +28,7 @@ export class Placements {
     const rows = jobs.map((key) => {
       const { left = [], dataId = location.dataId } = this.of(key) ?? {}
       const others = [...left, dataId].filter((id) => id !== location.dataId)
-      return { table: 'anchors' as const, key, value: { ...location, left: others } }
+      return { table: 'placements' as const, key, value: { ...location, left: others } }
     })
     await this.store.write(rows)
     await this.reread()

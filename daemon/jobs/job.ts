@@ -10,9 +10,9 @@ import type { JobWriter } from '../store/job-writer.ts'
 import type { JobState, RunState } from '../store/records.ts'
 import {
   acceptFailures,
-  addStandingSeeds,
+  addPinnedSeeds,
   approveHeld,
-  dropStandingSeeds,
+  dropPinnedSeeds,
   type FailureFilter,
   purge,
 } from '../sync/bulk.ts'
@@ -275,8 +275,8 @@ export class Job implements LaneClient {
   enqueue(items: ItemInput[]): Promise<number> {
     this.#refuseWhileDeleting()
     return this.activeRun?.accepting
-      ? this.activeRun.queue.enqueueStanding(items)
-      : addStandingSeeds(this.writer, items, this.deps.clock.now())
+      ? this.activeRun.queue.enqueuePinned(items)
+      : addPinnedSeeds(this.writer, items, this.deps.clock.now())
   }
 
   async purge(filter: OutcomeFilter): Promise<number> {
@@ -285,7 +285,7 @@ export class Job implements LaneClient {
       ? this.activeRun.queue.purge(filter)
       : purge(this.writer, filter))
     const everything = filter.status === undefined && filter.code === undefined
-    return purged + (everything ? await dropStandingSeeds(this.writer) : 0)
+    return purged + (everything ? await dropPinnedSeeds(this.writer) : 0)
   }
 
   admit(): void {

@@ -21,9 +21,9 @@ async function whyOldJobStays(
   if (run.totals.failed || countOf(state, ...HELD_INDEXES) > 0) return 'this run was partial'
 
   const documents = countOf(await deps.store.job(old).state(), 'documents')
-  const doomed = documents - countOf(state, 'documents')
-  const isTooFew = isTooMany({ doomed, documents, added: 0 }, settings)
-  return isTooFew ? `it has ${doomed} more documents than this job` : undefined
+  const deletions = documents - countOf(state, 'documents')
+  const isTooFew = isTooMany({ deletions, documents, added: 0 }, settings)
+  return isTooFew ? `it has ${deletions} more documents than this job` : undefined
 }
 
 /** After a run that got through: has the job that this one was renamed from deleted, if that is safe. */

@@ -6,12 +6,12 @@ import { hasExpired } from '../sync/rules/revisit.ts'
 import type { QueuedItem } from './buffers.ts'
 
 /** What a runner is told of an item. It sees a version only if that version can be trusted. */
-export function assignmentOf({ turn, record }: QueuedItem, ctx: RuleContext): Assignment {
+export function assignmentOf({ seq, record }: QueuedItem, ctx: RuleContext): Assignment {
   // A version may rest on carried data, which no parent keeps up for an unlinked item.
   const hasStaleData = record.unlinked && record.carried
   const trusted = ctx.run.mode !== 'full' && !hasStaleData && isCurrent(record, ctx.plan)
   return {
-    turn,
+    seq,
     id: record.id,
     url: record.url,
     version: trusted ? record.fetched?.version : undefined,

@@ -3,7 +3,7 @@ import type { ItemRecord } from '../store/records.ts'
 
 /** A queued item that this daemon holds. `record` is kept as last committed. */
 export interface QueuedItem {
-  turn: number
+  seq: number
   record: ItemRecord
 }
 

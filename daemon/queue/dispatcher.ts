@@ -126,11 +126,11 @@ export class Dispatcher {
   }
 
   /** Takes back the items of a strand that were not started. */
-  batchShortened(runner: Consumer, id: number, turns: number[]): void {
+  batchShortened(runner: Consumer, id: number, seqs: number[]): void {
     const batch = this.#runners.get(runner)?.get(id)
     if (!batch) return
-    batch.size -= turns.length
-    this.giveBack(turns)
+    batch.size -= seqs.length
+    this.giveBack(seqs)
   }
 
   batchEnded(runner: Consumer, id: number): void {
@@ -142,24 +142,24 @@ export class Dispatcher {
     this.bins.leave(batch.bin, now)
   }
 
-  giveBack(turns: number[]): void {
-    const items = turns.flatMap((turn) => this.inFlight.get(turn)?.item ?? [])
-    for (const turn of turns) this.release(turn)
+  giveBack(seqs: number[]): void {
+    const items = seqs.flatMap((seq) => this.inFlight.get(seq)?.item ?? [])
+    for (const seq of seqs) this.release(seq)
     this.prefetcher.buffers.giveBack(items)
   }
 
-  release(turn: number): void {
-    this.inFlight.delete(turn)
-    if (this.#isolated === turn) {
+  release(seq: number): void {
+    this.inFlight.delete(seq)
+    if (this.#isolated === seq) {
       this.#isolated = undefined
       this.#isolator = undefined
     }
-    this.locks.release((holder) => holder.turn === turn)
+    this.locks.release((holder) => holder.seq === seq)
     this.wake()
   }
 
-  isIsolated(turn: number): boolean {
-    return this.#isolated === turn
+  isIsolated(seq: number): boolean {
+    return this.#isolated === seq
   }
 
   async recall(): Promise<void> {
@@ -231,14 +231,14 @@ export class Dispatcher {
   #handOutFrom(buffer: PartitionBuffer, jobSlots: number, requester?: Consumer): boolean {
     const { items, bin } = buffer
     const head = items[0] as QueuedItem
-    if (this.prefetcher.items.get(head.turn) !== head) {
+    if (this.prefetcher.items.get(head.seq) !== head) {
       items.shift()
     } else if (this.locks.blocks(head.record)) {
       this.locks.park(items.shift() as QueuedItem)
     } else if (this.suspects.has(head.record.id)) {
       const runner = this.#idleIsolator(requester)
       if (!runner) return false
-      this.#isolated = head.turn
+      this.#isolated = head.seq
       this.#send(runner, bin, items.splice(0, 1))
     } else {
       const runner = requester ?? this.#leastBusy((w) => w !== this.#isolator && this.#room(w) > 0)
@@ -255,10 +255,10 @@ export class Dispatcher {
   /** An item that needs a decision at the moment it starts can only lead a strand. */
   #takeBatch(items: QueuedItem[], most: number): QueuedItem[] {
     const end = items.findIndex(
-      ({ turn, record }, index) =>
+      ({ seq, record }, index) =>
         index >= most ||
         (index > 0 &&
-          (record.after || this.suspects.has(record.id) || !this.prefetcher.items.has(turn))),
+          (record.after || this.suspects.has(record.id) || !this.prefetcher.items.has(seq))),
     )
     return items.splice(0, end < 0 ? items.length : end)
   }
@@ -285,7 +285,7 @@ export class Dispatcher {
     const assignments = items.map((item) => {
       const { record } = item
       const links = new LinkWriter(record.id)
-      this.inFlight.set(item.turn, { item, runner, data: record.dataHash, links })
+      this.inFlight.set(item.seq, { item, runner, data: record.dataHash, links })
       return assignmentOf(item, at)
     })
     runner.send({ id, items: assignments, suspect: runner === this.#isolator || undefined })

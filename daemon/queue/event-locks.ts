@@ -1,13 +1,13 @@
 import { amend } from '../store/amend.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
-import { NEW_TURN } from '../sync/rules/settle.ts'
+import { NEW_SEQ } from '../sync/rules/settle.ts'
 import type { QueuedItem } from './buffers.ts'
 
 /** The runner that took a lock, and the item that it took it for, if any. */
 export interface Holder {
   runner: object
-  turn?: number
+  seq?: number
 }
 
 /** Named locks, and the parking of items that wait for them. They end with the run's runners. */
@@ -44,14 +44,14 @@ export class EventLocks {
   }
 
   /** Returns an item to the store, so that any number can wait in flat memory. */
-  park({ turn, record: { id } }: QueuedItem): void {
+  park({ seq, record: { id } }: QueuedItem): void {
     this.writer
       .commit(
         (tx) => {
           const record = tx.get(id)
-          if (record?.place?.turn !== turn) return
+          if (record?.place?.seq !== seq) return
           // The lock may have been released since the item was turned away.
-          tx.put(amend(record, { place: { turn: NEW_TURN, parked: this.blocks(record) } }))
+          tx.put(amend(record, { place: { seq: NEW_SEQ, parked: this.blocks(record) } }))
         },
         [id],
       )
@@ -61,7 +61,7 @@ export class EventLocks {
   async unpark(): Promise<void> {
     await this.writer.flush()
     await this.writer.revise('parked', (record) =>
-      this.blocks(record) ? undefined : amend(record, { place: { turn: NEW_TURN } }),
+      this.blocks(record) ? undefined : amend(record, { place: { seq: NEW_SEQ } }),
     )
   }
 }

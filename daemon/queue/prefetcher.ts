@@ -7,7 +7,7 @@ import { type Commit, PAGE, paged } from '../store/store.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { PAGES_AT_ONCE } from '../sync/linked-ids.ts'
 import { MAX_WAIT_MS } from '../sync/rules/retry.ts'
-import { NEW_TURN } from '../sync/rules/settle.ts'
+import { NEW_SEQ } from '../sync/rules/settle.ts'
 import { Buffers, type PartitionBuffer, type QueuedItem } from './buffers.ts'
 import type { Enqueuer } from './enqueue.ts'
 
@@ -88,10 +88,10 @@ export class Prefetcher {
 
   /** A position just before the line's first item, if that is leased. Leases go in order of turn. */
   startOf(partition: Partition): string | undefined {
-    for (const { turn, record } of this.items.values()) {
+    for (const { seq, record } of this.items.values()) {
       const { bin, priority } = partitionOf(record)
       if (bin === partition.bin && priority === partition.priority)
-        return readyPosition(partition, turn - 1)
+        return readyPosition(partition, seq - 1)
     }
     return undefined
   }
@@ -117,8 +117,8 @@ export class Prefetcher {
         const record = tx.get(id)
         // A record that this batch has moved will be offered again, once that is committed.
         if (!record?.place || tx.hasMoved(id)) continue
-        const item = { turn: record.place.turn, record }
-        this.items.set(item.turn, item)
+        const item = { seq: record.place.seq, record }
+        this.items.set(item.seq, item)
         items.push(item)
       }
       this.buffers.append(partition, items, more)
@@ -133,7 +133,7 @@ export class Prefetcher {
       const due = record.place?.due ?? now
       // No try is put off for longer, unless the clock was wrong then.
       if (due > now && due - now <= MAX_WAIT_MS) return this.#retryAlarm.set(due)
-      tx.put(amend(record, { place: { turn: NEW_TURN } }))
+      tx.put(amend(record, { place: { seq: NEW_SEQ } }))
       // A page that is all due may have more behind it.
       this.#retriesDue = true
     }
@@ -145,12 +145,12 @@ export class Prefetcher {
     let offered: Partition | undefined
     for (const { before, after } of records) {
       const place = after?.place
-      if (place?.turn === before?.place?.turn) {
-        const item = place && this.items.get(place.turn)
+      if (place?.seq === before?.place?.seq) {
+        const item = place && this.items.get(place.seq)
         if (item && after) item.record = after
         continue
       }
-      if (before?.place) this.items.delete(before.place.turn)
+      if (before?.place) this.items.delete(before.place.seq)
       if (!after || !place || place.parked) continue
       if (place.due) {
         this.#retryAlarm.set(place.due)

@@ -110,9 +110,9 @@ export class RunQueue {
   }
 
   /** Enqueues links from the item in flight with this turn, or else seeds. */
-  enqueue(inputs: ItemInput[], turn?: number, awaited = true): Promise<number> {
-    const entry = turn === undefined ? undefined : this.dispatcher.inFlight.get(turn)
-    if (turn !== undefined && !entry) return Promise.resolve(0)
+  enqueue(inputs: ItemInput[], seq?: number, awaited = true): Promise<number> {
+    const entry = seq === undefined ? undefined : this.dispatcher.inFlight.get(seq)
+    if (seq !== undefined && !entry) return Promise.resolve(0)
     const origin = { parent: entry?.item.record }
     const specs = this.enqueuer.filterSeen(inputs, origin)
     return this.#writer.commit(
@@ -128,13 +128,13 @@ export class RunQueue {
   }
 
   /** Enqueues through the API: seeds of this run and of every later one. */
-  enqueueStanding(inputs: ItemInput[]): Promise<number> {
+  enqueuePinned(inputs: ItemInput[]): Promise<number> {
     const specs = inputs.map(specOf)
     const ids = specs.map(({ id }) => id)
     return this.#writer.commit(async (tx) => {
       const queued = this.enqueuer.reach(tx, specs, {})
       for (const record of await tx.read(ids)) {
-        tx.put(amend(record, { standing: record.outcome?.status !== 'gone' || !!record.place }))
+        tx.put(amend(record, { pinned: record.outcome?.status !== 'gone' || !!record.place }))
       }
       return queued
     }, ids)
@@ -149,16 +149,16 @@ export class RunQueue {
     await this.#applyToInFlight(intents, (tx, before, intent, { runner }) => {
       const { record, withheld } = judgeText(tx, before, intent, runner.plan)
       tx.put(withheld ? record : markUncertain(record, intent, runner.plan))
-      if (withheld) refused.push(intent.turn)
+      if (withheld) refused.push(intent.seq)
       else if (tx.state.counts.strays) return this.#claimStrays(tx, record.id, intent)
     })
     return refused
   }
 
   settle(results: ItemResult[]): Promise<void> {
-    for (const { turn, failure, bytes } of results) {
+    for (const { seq, failure, bytes } of results) {
       this.#fetchedShare += (Number(bytes !== undefined) - this.#fetchedShare) / RECENT_RESULTS
-      if (failure?.pauseBin) this.#pauseBin(turn, failure)
+      if (failure?.pauseBin) this.#pauseBin(seq, failure)
     }
     return this.#applyToInFlight(
       results,
@@ -170,7 +170,7 @@ export class RunQueue {
         tx.put(next)
         if (result.acl) tx.state.restrictedUnder = ctx.plan.outputs[0]?.fingerprint
         tx.add('bytes', result.bytes ?? 0)
-        this.dispatcher.release(result.turn)
+        this.dispatcher.release(result.seq)
         if (!result.failure || !next.place) this.dispatcher.suspects.delete(next.id)
         this.options.settled(next, record)
       },
@@ -187,13 +187,13 @@ export class RunQueue {
     // Its last reports must be applied first, and its slots must be freed even if they cannot be.
     await this.#writer.flush().catch(this.options.failed)
     const inFlight = dispatcher.remove(runner)
-    const turns = inFlight.map(({ item }) => item.turn)
-    const guilty = turns.find((turn) => dispatcher.isIsolated(turn))
+    const seqs = inFlight.map(({ item }) => item.seq)
+    const guilty = seqs.find((seq) => dispatcher.isIsolated(seq))
     if (crash && guilty !== undefined) {
-      await this.settle([{ turn: guilty, failure: crash }])
+      await this.settle([{ seq: guilty, failure: crash }])
     } else {
       if (crash) for (const { item } of inFlight) dispatcher.suspects.add(item.record.id)
-      dispatcher.giveBack(turns)
+      dispatcher.giveBack(seqs)
     }
     return inFlight.length
   }
@@ -229,11 +229,11 @@ export class RunQueue {
   }
 
   isInFlight({ place }: ItemRecord): boolean {
-    return place !== undefined && this.dispatcher.inFlight.has(place.turn)
+    return place !== undefined && this.dispatcher.inFlight.has(place.seq)
   }
 
-  parents(turn: number): { id: string; data: Json }[] {
-    const carried = this.dispatcher.inFlight.get(turn)?.item.record.carried ?? []
+  parents(seq: number): { id: string; data: Json }[] {
+    const carried = this.dispatcher.inFlight.get(seq)?.item.record.carried ?? []
     return carried.map(({ from, data }) => ({ id: from, data }))
   }
 
@@ -289,8 +289,8 @@ export class RunQueue {
     return backlog > 2 * this.dispatcher.slots && this.dispatcher.suspects.size === 0
   }
 
-  #pauseBin(turn: number, failure: Failure): void {
-    const record = this.dispatcher.inFlight.get(turn)?.item.record
+  #pauseBin(seq: number, failure: Failure): void {
+    const record = this.dispatcher.inFlight.get(seq)?.item.record
     const now = this.options.clock.now()
     const everyTry = { ...this.plan.retry, attempts: Number.POSITIVE_INFINITY }
     const until = nextTry(failure, (record?.tries ?? 0) + 1, everyTry, now)
@@ -307,7 +307,7 @@ export class RunQueue {
   }
 
   /** Applies messages about items in flight, ignoring any whose lease has ended. */
-  #applyToInFlight<Message extends { turn: number; text?: string }>(
+  #applyToInFlight<Message extends { seq: number; text?: string }>(
     messages: Message[],
     apply: (
       tx: Transaction,
@@ -318,17 +318,17 @@ export class RunQueue {
     deferrable = false,
   ): Promise<void> {
     const { inFlight } = this.dispatcher
-    const ids = messages.flatMap(({ turn }) => inFlight.get(turn)?.item.record.id ?? [])
-    const recordInFlight = (tx: Transaction, { turn }: Message) => {
-      const entry = inFlight.get(turn)
+    const ids = messages.flatMap(({ seq }) => inFlight.get(seq)?.item.record.id ?? [])
+    const recordInFlight = (tx: Transaction, { seq }: Message) => {
+      const entry = inFlight.get(seq)
       const record = entry && tx.get(entry.item.record.id)
-      return record?.place?.turn === turn ? record : undefined
+      return record?.place?.seq === seq ? record : undefined
     }
     return this.#writer.commit(
       async (tx) => {
         await loadTextCounts(tx, messages, (message) => recordInFlight(tx, message))
         for (const message of messages) {
-          const [record, entry] = [recordInFlight(tx, message), inFlight.get(message.turn)]
+          const [record, entry] = [recordInFlight(tx, message), inFlight.get(message.seq)]
           const applying = record && entry && apply(tx, record, message, entry)
           if (applying) await applying
         }

@@ -86,9 +86,9 @@ export class Bins {
   /** Books a `throttle()` turn, and returns when it is. */
   bookRequest(bin: string, rate: number | undefined, now: number): number {
     const traffic = this.#of(bin, now)
-    const turn = Math.max(traffic.nextRequest, now)
+    const time = Math.max(traffic.nextRequest, now)
     if (rate) traffic.nextRequest = spaced(traffic.nextRequest, now, rate)
-    return turn
+    return time
   }
 
   /** When the clock is put back, so are the times that were worked out from it. */

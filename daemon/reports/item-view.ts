@@ -43,22 +43,22 @@ const MAX_ANCESTORS = 200
 const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString())
 
 function stateOfItem(record: ItemRecord, inFlight: boolean): ItemState {
-  const { place, doom, delivered } = record
+  const { place, deletion, delivered } = record
   if (place) return inFlight ? 'active' : place.due ? 'retrying' : 'waiting'
-  if (doom) return doom.state === 'held' ? 'held' : 'deleting'
+  if (deletion) return deletion.state === 'held' ? 'held' : 'deleting'
   if (isWithheld(record)) return 'held'
   if (isUnlinked(record)) return 'unlinked'
   return delivered ? 'indexed' : 'absent'
 }
 
 function nextAction(record: ItemRecord): ItemView['next'] {
-  const { place, doom, outcome, revisit, lost } = record
+  const { place, deletion, outcome, revisit, lost } = record
   if (place?.parked) return { action: 'process it when the event that it waits for is released' }
   if (place) return { action: place.due ? 'try again' : 'process it', time: iso(place.due) }
-  if (doom?.state === 'held') {
+  if (deletion?.state === 'held') {
     return { action: 'delete it if that is approved, or keep it if it is seen again' }
   }
-  if (doom) return { action: 'delete it at the end of a run' }
+  if (deletion) return { action: 'delete it at the end of a run' }
   if (isWithheld(record)) {
     return { action: 'take its new text if that is approved, and until then keep its copy' }
   }
@@ -72,12 +72,14 @@ function nextAction(record: ItemRecord): ItemView['next'] {
   }
 }
 
-function reasonOf({ outcome, beyond = 0, run, lost, adopted, unlinked, doom }: ItemRecord) {
+function reasonOf({ outcome, beyond = 0, run, lost, adopted, unlinked, deletion }: ItemRecord) {
   if (beyond > run) return 'it is past the hop limit (maxHops)'
   if (adopted && (lost || !outcome)) return 'an output holds it, but no run has reached it'
   if (!lost) return outcome?.reason
   if (unlinked) return 'nothing has linked to it for longer than unlinkedFor'
-  return doom?.orphaned ? 'nothing links to it any more' : 'the last complete run did not reach it'
+  return deletion?.orphaned
+    ? 'nothing links to it any more'
+    : 'the last complete run did not reach it'
 }
 
 export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
@@ -118,7 +120,7 @@ export function holdings(record: ItemRecord, plan: Plan): { holds: Holding; reco
   const held = heldByOutputs(record, plan) ?? {}
   return plan.outputs.map((output) => {
     const hashes = Object.values(held[output.id] ?? {})
-    const current = isCurrent(record, { ...plan, outputs: [output] }) && !record.doom
+    const current = isCurrent(record, { ...plan, outputs: [output] }) && !record.deletion
     const certain: Holding = current ? 'current' : 'outdated'
     const holds =
       hashes.length === 0 ? 'nothing' : hashes.includes(UNCERTAIN) ? 'uncertain' : certain

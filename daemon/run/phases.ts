@@ -6,13 +6,13 @@ import type { RunQueue } from '../queue/queue.ts'
 import { toFailure } from '../runner/failure.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
-import { doomEverything } from '../sync/bulk.ts'
+import { markAllForDeletion } from '../sync/bulk.ts'
 import {
-  clearLitter,
   type DeletionOptions,
   decideDeletions,
   deleteApproved,
-  hideDoomed,
+  hidePendingDeletions,
+  removeUnusedRecords,
 } from '../sync/deletions.ts'
 import { redoLateWrites } from '../sync/late-writes.ts'
 import { prepareQueue, redoRun, retryFailures } from '../sync/prepare.ts'
@@ -66,15 +66,15 @@ export class Course {
       })
     }
     if (this.#run.phase === 'crawling') await this.#crawl()
-    if (this.#run.kind === 'revisit') return hideDoomed(writer, this.#removing('hide'))
+    if (this.#run.kind === 'revisit') return hidePendingDeletions(writer, this.#removing('hide'))
 
-    if (writer.state.deleting) await doomEverything(writer, signal)
+    if (writer.state.deleting) await markAllForDeletion(writer, signal)
     if (this.#run.kind === 'crawl') {
       await decideDeletions(writer, this.queue.ruleContext(), signal)
     }
     await deleteApproved(writer, this.#removing('remove'))
-    await hideDoomed(writer, this.#removing('hide'))
-    if (!writer.state.deleting) await clearLitter(writer, this.#run.number)
+    await hidePendingDeletions(writer, this.#removing('hide'))
+    if (!writer.state.deleting) await removeUnusedRecords(writer, this.#run.number)
   }
 
   /** Asks a runner to do something, with the job's retries, on another runner if that one dies. */
@@ -198,7 +198,7 @@ export class Course {
         return await member.runner.rpc.call('seed', { cursor })
       } finally {
         member.seeding = false
-        this.queue.locks.release((holder) => holder.runner === member && holder.turn === undefined)
+        this.queue.locks.release((holder) => holder.runner === member && holder.seq === undefined)
         this.queue.dispatcher.wake()
       }
     }, true)

@@ -35,8 +35,8 @@ export function queueApiFor(
       }),
     )
   return {
-    enqueue: ({ items, turn }) => vital(queue.enqueue(items, turn)),
-    link: ({ items, turn }) => void vital(queue.enqueue(items, turn, false)),
+    enqueue: ({ items, seq }) => vital(queue.enqueue(items, seq)),
+    link: ({ items, seq }) => void vital(queue.enqueue(items, seq, false)),
     intend: (intents) => vital(queue.intend(intents)),
     settle(results) {
       for (const { failure, found, wrote } of results) {
@@ -46,7 +46,7 @@ export function queueApiFor(
       }
       void vital(queue.settle(results))
     },
-    giveBack: ({ id, turns }) => dispatcher.batchShortened(member, id, turns),
+    giveBack: ({ id, seqs }) => dispatcher.batchShortened(member, id, seqs),
     batchEnded: (id) => dispatcher.batchEnded(member, id),
     demand({ batches, idleAfter }) {
       if (member.crawling && !member.retiring) member.capacity = batches
@@ -61,12 +61,12 @@ export function queueApiFor(
     enqueueExisting: ({ filter }) => vital(queue.enqueueExisting(filter)),
     removeNotInQueue: () => mark('listedAll'),
     stop: async () => void (await Promise.all([mark('stopped'), queue.stop()])),
-    beginEvent: ({ name, turn }) =>
+    beginEvent: ({ name, seq }) =>
       // An item that has timed out will never settle again, so nothing would release its lock.
-      (turn === undefined || dispatcher.inFlight.has(turn)) &&
-      locks.begin(name, { runner: member, turn }),
+      (seq === undefined || dispatcher.inFlight.has(seq)) &&
+      locks.begin(name, { runner: member, seq }),
     completeEvent: (name) => locks.release((_, held) => held === name),
-    parents: (turn) => queue.parents(turn),
+    parents: (seq) => queue.parents(seq),
     throttle: ({ bin, rate }) => queue.bookRequest(bin, rate) - clock.now(),
     failRun: fail,
     stuck: (reason) => options.stuck(member, reason),

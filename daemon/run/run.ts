@@ -206,13 +206,13 @@ export class Run {
     }
   }
 
-  #settled({ id, outcome, place, tally }: ItemRecord, before: ItemRecord): void {
+  #settled({ id, outcome, place, countedAs }: ItemRecord, before: ItemRecord): void {
     const { log, changed } = this.options
     // What is accepted needs no warning, and what is withheld gets one for all.
     const isQuiet = place || outcome?.accepted || outcome?.withheld
     if (outcome?.status === 'failed') log[isQuiet ? 'debug' : 'warn']({ id }, outcome.reason)
     else if (this.#loops) this.#pool.noteProgress()
-    const counted = before.run === this.#run.number && before.tally === tally
-    if ((tally === 'added' || tally === 'updated') && !counted) changed?.(tally, id)
+    const counted = before.run === this.#run.number && before.countedAs === countedAs
+    if ((countedAs === 'added' || countedAs === 'updated') && !counted) changed?.(countedAs, id)
   }
 }

@@ -128,14 +128,14 @@ export interface ServicesApi {
 
 /** What a runner asks and reports during a run. A `turn` names the item at hand. */
 export interface QueueApi {
-  enqueue(input: { items: ItemInput[]; turn?: number }): Promise<number>
+  enqueue(input: { items: ItemInput[]; seq?: number }): Promise<number>
   /** An enqueue whose count no one waits for. */
-  link(input: { items: ItemInput[]; turn?: number }): void
+  link(input: { items: ItemInput[]; seq?: number }): void
   /** Resolves to the turns of the writes that must not be made. */
   intend(intents: WriteIntent[]): Promise<number[]>
   settle(results: ItemResult[]): void
   /** Returns items of a strand that were not started. */
-  giveBack(input: { id: number; turns: number[] }): void
+  giveBack(input: { id: number; seqs: number[] }): void
   batchEnded(id: number): void
   /** From a `crawl` loop: the strands it can hold, and the last it had if it now only waits. */
   demand(input: { batches: number; idleAfter?: number }): void
@@ -146,9 +146,9 @@ export interface QueueApi {
   enqueueExisting(input: { filter?: OutcomeFilter & { indexed?: boolean } }): Promise<number>
   removeNotInQueue(): Promise<void>
   stop(): Promise<void>
-  beginEvent(input: { name: string; turn?: number }): boolean
+  beginEvent(input: { name: string; seq?: number }): boolean
   completeEvent(name: string): void
-  parents(turn: number): { id: string; data: Json }[]
+  parents(seq: number): { id: string; data: Json }[]
   failRun(reason: string): void
   /** A write has outlived its deadline. Only the runner's death can make sure that it never lands. */
   stuck(reason: string): void

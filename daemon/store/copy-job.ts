@@ -1,5 +1,5 @@
 import { digest } from '../digest.ts'
-import { NEW_TURN } from '../sync/rules/settle.ts'
+import { NEW_SEQ } from '../sync/rules/settle.ts'
 import { amend } from './amend.ts'
 import { pagesOf } from './indexes.ts'
 import type { JobWriter } from './job-writer.ts'
@@ -41,7 +41,7 @@ function overExisting(record: ItemRecord, existing: ItemRecord | undefined): Ite
     deliveries,
     delivered,
     fetched: undefined,
-    doom: undefined,
+    deletion: undefined,
     interrupted: true,
   })
 }
@@ -86,7 +86,7 @@ export async function loadJob(
           tx.linkPages.set(key, JSON.stringify(page))
         }
         for (const record of records) {
-          const place = record.place && { ...record.place, turn: NEW_TURN }
+          const place = record.place && { ...record.place, seq: NEW_SEQ }
           tx.put({ ...loaded(record, tx.get(record.id)), place })
         }
       },
@@ -94,9 +94,9 @@ export async function loadJob(
     )
   }
   await writer.commit(({ state }) => {
-    const { runs, turns, counts, outputs, restores } = state
+    const { runs, lastSeq, counts, outputs, restores } = state
     // A job that has run here gets no cursor: only a whole listing shows what became of its newer items.
-    if (!hasRun) Object.assign(state, saved, { runs, turns, counts, outputs, restores })
+    if (!hasRun) Object.assign(state, saved, { runs, lastSeq, counts, outputs, restores })
     state.restoring = undefined
   })
 }

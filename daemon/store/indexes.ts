@@ -13,15 +13,15 @@ const indexNames = [
   'unlinked',
   'interrupted',
   'unfollowed',
-  'standing',
+  'pinned',
   'seed',
   'relinked',
   'outdated',
-  'doubtful',
+  'staleData',
   'pending',
   'held',
   'approved',
-  'litter',
+  'unused',
   'revisit',
 ] as const
 const indexes: ReadonlySet<string> = new Set(indexNames)
@@ -75,7 +75,9 @@ export function isWithheld({ withheld, lost }: ItemRecord): boolean {
 
 /** Whether the document is being kept, though nothing links to it. */
 export function isUnlinked(record: ItemRecord): boolean {
-  return record.unlinked !== undefined && !record.lost && !record.doom?.whole && holdsParts(record)
+  return (
+    record.unlinked !== undefined && !record.lost && !record.deletion?.whole && holdsParts(record)
+  )
 }
 
 /** Every count and index follows from the record alone, so none can drift from it. */
@@ -83,11 +85,11 @@ export function labelsOf(record: ItemRecord): Label[] {
   const { place, outcome } = record
   const labels: Label[] = ['items']
   if (record.delivered) labels.push('documents')
-  if (record.standing) labels.push('standing')
-  if ((record.seed && !record.lost) || record.standing) labels.push('seed')
+  if (record.pinned) labels.push('pinned')
+  if ((record.seed && !record.lost) || record.pinned) labels.push('seed')
   if (record.follow) labels.push('following')
   if (record.former) labels.push('relinked')
-  if (record.doom) labels.push(record.doom.state)
+  if (record.deletion) labels.push(record.deletion.state)
   if (isWithheld(record)) labels.push('withheld')
   if (isUnlinked(record)) labels.push('unlinked')
   if (record.adopted && holdsParts(record)) labels.push('adopted')
@@ -98,7 +100,7 @@ export function labelsOf(record: ItemRecord): Label[] {
   }
   if (outcome) labels.push(lastLabels[outcome.status])
   if (record.lost) {
-    if (!holdsParts(record)) labels.push('litter')
+    if (!holdsParts(record)) labels.push('unused')
   } else {
     if (outcome?.status === 'failed' && !outcome.withheld) {
       labels.push(outcome.accepted ? 'accepted' : 'failed')
@@ -108,7 +110,7 @@ export function labelsOf(record: ItemRecord): Label[] {
     if (record.unfollowed) labels.push('unfollowed')
     if (record.revisit) labels.push('revisit')
     if (outcome && outcome.data !== record.dataHash) labels.push('outdated')
-    if (record.carried?.some(({ run }) => run < record.run)) labels.push('doubtful')
+    if (record.carried?.some(({ run }) => run < record.run)) labels.push('staleData')
   }
   return labels
 }
@@ -137,14 +139,14 @@ export function partitionPrefix({ bin, priority }: Partition): string {
   return lastPartition.prefix
 }
 
-export function readyPosition(partition: Partition, turn: number): string {
-  return partitionPrefix(partition) + sortable(turn)
+export function readyPosition(partition: Partition, seq: number): string {
+  return partitionPrefix(partition) + sortable(seq)
 }
 
 /** Where a record stands in an index. Positions are unique, and serve as paging cursors. */
 export function positionOf(index: Index, record: ItemRecord): string {
   const { id, place, revisit } = record
-  if (index === 'ready' && place) return readyPosition(partitionOf(record), place.turn)
+  if (index === 'ready' && place) return readyPosition(partitionOf(record), place.seq)
   if (index === 'deferred' && place?.due) return sortable(place.due) + id
   if (index === 'revisit' && revisit) return sortable(revisit.due) + id
   return id

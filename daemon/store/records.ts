@@ -38,7 +38,7 @@ export interface Delivery {
 }
 
 /** A deletion that is owed. */
-export interface Doom {
+export interface Deletion {
   state: 'pending' | 'held' | 'approved'
   /** From every output, not only where the delivery is obsolete. */
   whole?: boolean
@@ -63,7 +63,7 @@ export type TextCounts = Record<string, number>
 /** An item's place in the queue, which it keeps while it is in flight. */
 export interface Place {
   /** Unique in the job, and new with each queueing: the queue's order, and a lease's fence. */
-  turn: number
+  seq: number
   /** Not before this time. */
   due?: number
   /** Waiting for an event lock. */
@@ -77,7 +77,7 @@ export interface LastOutcome {
   code?: number
   reason?: string
   /** The repository itself failed, so what the item now links to is unknown. */
-  blind?: boolean
+  linksUnknown?: boolean
   /** It was taken as unchanged only because it was not due. */
   assumed?: boolean
   /** It failed in the way that an operator has accepted. */
@@ -97,12 +97,12 @@ export interface Fetched {
   data?: string
 }
 
-export type Tally = 'added' | 'updated' | 'unchanged' | 'skipped' | 'failed' | 'accepted'
+export type CountedAs = 'added' | 'updated' | 'unchanged' | 'skipped' | 'failed' | 'accepted'
 
 /** Everything that a job knows about one item. Runs are named by their numbers. */
 export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'priority' | 'after'> {
   /** The first run that saw it. */
-  born: number
+  firstRun: number
   /** The last run that reached it. The fields down to `tally` describe that run. */
   run: number
   seed?: boolean
@@ -120,12 +120,12 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   /** Asked for while it was queued: another pass, or to settle as gone. */
   next?: 'again' | 'gone'
   /** Where the run's summary counts it. */
-  tally?: Tally
+  countedAs?: CountedAs
 
   /** The last run that found it only past the hop limit. */
   beyond?: number
   /** Enqueued through the API, so a seed of every run. */
-  standing?: boolean
+  pinned?: boolean
   /** A complete run did not reach it. */
   lost?: boolean
   /** A run that reached it ended before it was done. */
@@ -181,7 +181,7 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   delivered?: boolean
   /** An output listed a copy of it, which the job did not know of. */
   adopted?: boolean
-  doom?: Doom
+  deletion?: Deletion
 
   /** For continuous jobs: when to look again, and the age and hash that `expire` goes by. */
   revisit?: { due: number; interval: number }
@@ -193,7 +193,7 @@ export type RunKind = 'crawl' | 'revisit' | 'deletions'
 
 /** `seen` items are reached, or `beyond` the hop limit. `unlinked` counts only new ones. */
 export type Total =
-  Tally | 'deleted' | 'bytes' | 'seen' | 'beyond' | 'seeds' | 'settled' | 'unlinked' | 'adopted'
+  CountedAs | 'deleted' | 'bytes' | 'seen' | 'beyond' | 'seeds' | 'settled' | 'unlinked' | 'adopted'
 
 /** A run that has not ended, with all that resuming it needs. */
 export interface RunState {
@@ -251,7 +251,7 @@ export interface OutputState {
 export interface JobState {
   /** The last run number, and the last turn, that were given out. */
   runs: number
-  turns: number
+  lastSeq: number
   /** How many records bear each label. */
   counts: Record<string, number>
   /** By output identity. */
@@ -305,5 +305,5 @@ export interface LastUsed {
 }
 
 export function newJobState(): JobState {
-  return { runs: 0, turns: 0, counts: {}, outputs: {} }
+  return { runs: 0, lastSeq: 0, counts: {}, outputs: {} }
 }

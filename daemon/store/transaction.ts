@@ -1,4 +1,4 @@
-import { NEW_TURN } from '../sync/rules/settle.ts'
+import { NEW_SEQ } from '../sync/rules/settle.ts'
 import { amend } from './amend.ts'
 import { type Index, isUnlinked, labelsOf } from './indexes.ts'
 import type { ItemRecord, JobState, Link, RunState, TextCounts, Total } from './records.ts'
@@ -9,7 +9,7 @@ function totalsOf(record: ItemRecord, run: number): Total[] {
   if (record.run !== run) return record.beyond === run ? ['seen', 'beyond'] : []
   const totals: Total[] = ['seen']
   if (record.seed) totals.push('seeds')
-  if (record.tally) totals.push(record.tally)
+  if (record.countedAs) totals.push(record.countedAs)
   if (!record.place && record.outcome?.run === run) totals.push('settled')
   if (record.unlinked?.run === run && isUnlinked(record)) totals.push('unlinked')
   return totals
@@ -89,12 +89,12 @@ export class Transaction {
   /** Whether this batch has changed the item's place in the queue. */
   hasMoved(id: string): boolean {
     const { before, after } = this.#entry(id)
-    return before?.place?.turn !== after?.place?.turn
+    return before?.place?.seq !== after?.place?.seq
   }
 
   put(record: ItemRecord): void {
-    const unplaced = record.place?.turn === NEW_TURN
-    const place = unplaced && { ...record.place, turn: ++this.state.turns }
+    const unplaced = record.place?.seq === NEW_SEQ
+    const place = unplaced && { ...record.place, seq: ++this.state.lastSeq }
     this.#replace(record.id, place ? amend(record, { place }) : record)
   }
 

@@ -7,9 +7,9 @@ import type { ItemRecord } from '../store/records.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { setAccepted } from './rules/acceptance.ts'
 import { approve } from './rules/deletion.ts'
-import { failedBlind } from './rules/links.ts'
+import { failedWithLinksUnknown } from './rules/links.ts'
 import { approveText } from './rules/outage.ts'
-import { stand, unqueue } from './rules/reach.ts'
+import { pinSeed, unqueue } from './rules/reach.ts'
 import { settleGone } from './rules/settle.ts'
 
 // Changes to many of a job's records that make sense with or without a run.
@@ -32,11 +32,11 @@ export async function reviseQueue(
 
 /** The cursor has moved past a failed item, so something else must bring a run back to it. */
 function clearOutcome(record: ItemRecord, { state }: Transaction): ItemRecord {
-  const cleared = amend(record, { outcome: undefined, standing: undefined })
+  const cleared = amend(record, { outcome: undefined, pinned: undefined })
   if (record.outcome?.status !== 'failed') return cleared
   // The run can no longer tell that this failure may hide the way to other items.
-  if (state.run && failedBlind(record, state.run.number)) state.run.purged = true
-  if (!record.standing) return amend(cleared, { interrupted: true })
+  if (state.run && failedWithLinksUnknown(record, state.run.number)) state.run.purged = true
+  if (!record.pinned) return amend(cleared, { interrupted: true })
   // Trying it again would undo the purge, and only a whole listing shows if the source has it too.
   delete state.cursor
   delete state.run?.fingerprint
@@ -56,12 +56,12 @@ export async function purge(
   return reviseQueue(writer, (record, { state }) => {
     if (isInFlight(record)) return undefined
     if (state.run && record.run === state.run.number) state.run.purged = true
-    return amend(unqueue(record), { standing: undefined })
+    return amend(unqueue(record), { pinned: undefined })
   })
 }
 
 /** Adds standing seeds for the next run, and resolves to how many were not waiting already. */
-export function addStandingSeeds(
+export function addPinnedSeeds(
   writer: JobWriter,
   inputs: ItemInput[],
   now: number,
@@ -77,7 +77,7 @@ export function addStandingSeeds(
           continue
         }
         if (!known?.place) queued++
-        tx.put(stand(known, spec, tx.state.runs + 1))
+        tx.put(pinSeed(known, spec, tx.state.runs + 1))
       }
       return queued
     },
@@ -85,8 +85,8 @@ export function addStandingSeeds(
   )
 }
 
-export function dropStandingSeeds(writer: JobWriter): Promise<number> {
-  return writer.revise('standing', (record) => amend(record, { standing: undefined }))
+export function dropPinnedSeeds(writer: JobWriter): Promise<number> {
+  return writer.revise('pinned', (record) => amend(record, { pinned: undefined }))
 }
 
 /** Approves the held deletions and the held texts, and resolves to how many of each. */
@@ -115,12 +115,12 @@ export function acceptFailures(writer: JobWriter, filter: FailureFilter, accepte
 }
 
 /** Deleting a job removes all its documents, and no guard applies. */
-export function doomEverything(writer: JobWriter, signal: AbortSignal): Promise<number> {
+export function markAllForDeletion(writer: JobWriter, signal: AbortSignal): Promise<number> {
   return writer.revise(
     (record) =>
       holdsParts(record) &&
-      !(record.doom?.state === 'approved' && record.doom.whole && !record.place),
-    (record) => amend(unqueue(record), { doom: { state: 'approved', whole: true } }),
+      !(record.deletion?.state === 'approved' && record.deletion.whole && !record.place),
+    (record) => amend(unqueue(record), { deletion: { state: 'approved', whole: true } }),
     signal,
   )
 }

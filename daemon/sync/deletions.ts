@@ -109,7 +109,10 @@ export function deleteApproved(writer: JobWriter, options: DeletionOptions): Pro
 }
 
 /** Hides the copies whose deletion waits for approval, or for a run that applies the guard. */
-export async function hideDoomed(writer: JobWriter, options: DeletionOptions): Promise<void> {
+export async function hidePendingDeletions(
+  writer: JobWriter,
+  options: DeletionOptions,
+): Promise<void> {
   const select = (record: ItemRecord, { state }: Transaction) =>
     copiesToHide(record, options.plan, state)
   for (const index of ['held', 'pending'] as const) {
@@ -118,7 +121,7 @@ export async function hideDoomed(writer: JobWriter, options: DeletionOptions): P
 }
 
 /** Forgets unreached items that hold nothing. While deletions are held, their links may be needed. */
-export async function clearLitter(writer: JobWriter, lastCrawl: number): Promise<void> {
+export async function removeUnusedRecords(writer: JobWriter, lastCrawl: number): Promise<void> {
   if (countOf(writer.state, 'held') > 0) return
-  await writer.revise('litter', (record) => (record.beyond === lastCrawl ? undefined : null))
+  await writer.revise('unused', (record) => (record.beyond === lastCrawl ? undefined : null))
 }

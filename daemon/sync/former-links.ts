@@ -132,7 +132,7 @@ export async function recheckDroppedLinks(
       parents.push(parent.id)
       for (const link of await droppedBy(writer, parent)) {
         dropped.push(link)
-        if (linksAreProof && !parent.outcome?.blind) proved.push(link)
+        if (linksAreProof && !parent.outcome?.linksUnknown) proved.push(link)
       }
     }
   }
@@ -155,7 +155,9 @@ export async function recheckDroppedLinks(
 
 export function releaseFormerLinks(writer: JobWriter, run: number): Promise<number> {
   return writer.revise('relinked', (parent) =>
-    parent.kept !== run && !parent.outcome?.blind && (parent.run === run || parent.retraced === run)
+    parent.kept !== run &&
+    !parent.outcome?.linksUnknown &&
+    (parent.run === run || parent.retraced === run)
       ? amend(parent, { former: undefined })
       : undefined,
   )

@@ -7,14 +7,14 @@ import { markLateWrite } from './rules/reach.ts'
 
 /** Any daemon may store these, for the job's next run to take up. */
 export function lateWritesRow(job: string, lateWrites: LateWrite[]): Row {
-  return { table: 'doubts', key: `${job}/${randomUUID()}`, value: lateWrites }
+  return { table: 'lateWrites', key: `${job}/${randomUUID()}`, value: lateWrites }
 }
 
 /** Has this run redo every write that may have landed out of turn. */
 export async function redoLateWrites(writer: JobWriter, ctx: RuleContext) {
   for await (const { key, value } of rowsOf<LateWrite[]>(
     writer.store,
-    'doubts',
+    'lateWrites',
     `${writer.job}/`,
   )) {
     await writer.commit(
@@ -23,7 +23,7 @@ export async function redoLateWrites(writer: JobWriter, ctx: RuleContext) {
           const record = markLateWrite(tx.get(lateWrite.id), lateWrite, ctx)
           if (record) tx.put(record)
         }
-        tx.rows.push({ table: 'doubts', key })
+        tx.rows.push({ table: 'lateWrites', key })
       },
       value.map(({ id }) => id),
     )

@@ -5,7 +5,7 @@ import { PAGE, recordPages } from '../store/store.ts'
 import { linkedIds } from './linked-ids.ts'
 import type { RuleContext } from './plan.ts'
 import { carry } from './rules/carried.ts'
-import { doomWhole, isUnreached } from './rules/deletion.ts'
+import { isUnreached, wholeDeletion } from './rules/deletion.ts'
 import { isListed } from './rules/reach.ts'
 
 // A run that lists only changes never sees what it fails to reach. So when a link goes, the stored
@@ -24,7 +24,7 @@ interface Dependent {
 
 /** A parent that failed may still have the links that it gave on the way. */
 function livePages({ links = [], former = [], outcome, kept }: ItemRecord, run: number): string[] {
-  const keepsFormer = outcome?.blind || kept === run
+  const keepsFormer = outcome?.linksUnknown || kept === run
   return keepsFormer ? links.concat(...former.map(({ pages }) => pages)) : links
 }
 
@@ -75,13 +75,13 @@ async function stillLinked(
 /** As if this run had not reached it, so that a link that turns up later brings it back. */
 function orphan(record: ItemRecord, { run }: RuleContext): ItemRecord {
   const earlier = (number: number) => Math.min(number, run.number - 1)
-  const doom = doomWhole(record)
+  const deletion = wholeDeletion(record)
   return amend(record, {
     lost: true,
     listed: false,
     run: earlier(record.run),
     outcome: record.outcome && { ...record.outcome, run: earlier(record.outcome.run) },
-    doom: doom && { ...doom, orphaned: true },
+    deletion: deletion && { ...deletion, orphaned: true },
   })
 }
 

@@ -3,7 +3,7 @@ import type { JobWriter } from '../store/job-writer.ts'
 import { recordPages } from '../store/store.ts'
 import { reviseQueue } from './bulk.ts'
 import type { RuleContext } from './plan.ts'
-import { joinRun, reach, requeue, standingSpec, unqueue } from './rules/reach.ts'
+import { joinRun, pinnedSpec, reach, requeue, unqueue } from './rules/reach.ts'
 import { dueTime } from './rules/revisit.ts'
 
 /** Deals with what earlier runs left in the queue. It is safe to repeat after a kill. */
@@ -12,7 +12,7 @@ async function clearLeftovers(writer: JobWriter, ctx: RuleContext): Promise<void
   const { handOver } = writer.state
   await reviseQueue(writer, (record) => {
     if (record.run === run.number) return undefined
-    if (handOver || record.standing) return joinRun(record, ctx)
+    if (handOver || record.pinned) return joinRun(record, ctx)
     // The source may no longer lead here, so only a link or a seed may bring it into this run.
     return amend(unqueue(record), { interrupted: true })
   })
@@ -37,7 +37,7 @@ async function queueDueItems(writer: JobWriter, ctx: RuleContext): Promise<void>
 export async function prepareQueue(writer: JobWriter, ctx: RuleContext): Promise<void> {
   await clearLeftovers(writer, ctx)
   if (ctx.run.kind === 'revisit') return queueDueItems(writer, ctx)
-  await writer.revise('standing', (record) => reach(record, standingSpec(record), {}, ctx))
+  await writer.revise('pinned', (record) => reach(record, pinnedSpec(record), {}, ctx))
 }
 
 /** Gives the failures of a run that is being resumed a fresh set of tries. */

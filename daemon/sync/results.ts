@@ -4,7 +4,7 @@ import type { Parts } from '../store/records.ts'
 /** An item as a runner gets it. */
 export interface Assignment {
   /** Names the lease in every message about it. */
-  turn: number
+  seq: number
   id: string
   url?: string
   version?: string
@@ -42,7 +42,7 @@ export interface Failure {
 
 /** A runner's notice that it is about to write or delete these parts, by output identity. */
 export interface WriteIntent {
-  turn: number
+  seq: number
   parts: Record<string, string[]>
   acl?: string
   /** A hash of the text that the repository gave. */
@@ -51,7 +51,7 @@ export interface WriteIntent {
 
 /** What became of one item in a runner. It carries no content. */
 export interface ItemResult {
-  turn: number
+  seq: number
   /** The repository's answer; absent if it threw. */
   found?: {
     status: Outcome['status']
@@ -91,7 +91,7 @@ export interface Listed {
 }
 
 /** A write or a delete whose daemon lost its lease, so that it may have landed at any time since. */
-export interface LateWrite extends Omit<WriteIntent, 'turn'> {
+export interface LateWrite extends Omit<WriteIntent, 'seq'> {
   id: string
   removal?: boolean
 }

@@ -7,7 +7,7 @@ import { judgeSuspects } from './outages.ts'
 import type { RuleContext } from './plan.ts'
 import { dropStaleData } from './rules/carried.ts'
 import { hasUnreached, isUnreached, whyIncomplete } from './rules/deletion.ts'
-import { failedBlind, followsStoredLinks } from './rules/links.ts'
+import { failedWithLinksUnknown, followsStoredLinks } from './rules/links.ts'
 import { requeue } from './rules/reach.ts'
 import { askAbout, mayStayUnlinked } from './rules/unlinked.ts'
 
@@ -21,7 +21,9 @@ export interface FailedSeeds {
 export async function failedSeeds(writer: JobWriter, run: number): Promise<FailedSeeds> {
   const found: FailedSeeds = { count: 0, anyNew: false }
   for await (const records of recordPages(writer.reader, 'failed', 'accepted')) {
-    for (const seed of records.filter((record) => record.seed && failedBlind(record, run))) {
+    for (const seed of records.filter(
+      (record) => record.seed && failedWithLinksUnknown(record, run),
+    )) {
       found.count++
       found.anyNew ||= !seed.answered && !seed.outcome?.accepted
       found.example ??= `${seed.id}: ${seed.outcome?.reason}`
@@ -37,7 +39,7 @@ async function takeUpUnfinished(writer: JobWriter, ctx: RuleContext): Promise<nu
   if (followsStoredLinks(ctx.run)) indexes.push('unfollowed')
   for (const index of indexes) {
     queued += await writer.revise(index, (record) =>
-      record.run === ctx.run.number || record.doom?.orphaned ? undefined : requeue(record, ctx),
+      record.run === ctx.run.number || record.deletion?.orphaned ? undefined : requeue(record, ctx),
     )
   }
   return queued
@@ -74,7 +76,7 @@ async function askAboutUnreached(writer: JobWriter, run: RunState, ctx: RuleCont
 /** Takes back the data of parents that no longer give it. */
 async function withdrawData(writer: JobWriter, run: number, complete: boolean): Promise<number> {
   let changed = 0
-  for await (const ids of writer.pages('doubtful')) {
+  for await (const ids of writer.pages('staleData')) {
     await writer.commit(async (tx) => {
       const children = (await tx.read(ids)).filter((child) => child.run === run && !child.unlinked)
       const parentIds = children.flatMap(({ carried = [] }) => carried.map(({ from }) => from))

@@ -51,9 +51,9 @@ async function runAndApprove(life: Life, mode?: 'full'): Promise<void> {
   }
 }
 
-async function readStandingSeeds({ job, stage }: Life): Promise<void> {
-  const entries = await stage.clock.drive(job.writer.reader.indexed('standing', { limit: 1000 }))
-  stage.world.standing = entries.map(({ id }) => id)
+async function readPinnedSeeds({ job, stage }: Life): Promise<void> {
+  const entries = await stage.clock.drive(job.writer.reader.indexed('pinned', { limit: 1000 }))
+  stage.world.pinned = entries.map(({ id }) => id)
 }
 
 /** The old job goes by itself, unless the guard is in the way. */
@@ -106,7 +106,7 @@ export async function heal(life: Life): Promise<void> {
     await runAndApprove(life)
   }
   witness.check()
-  await readStandingSeeds(life)
+  await readPinnedSeeds(life)
   for (const which of Object.keys(stage.targets)) {
     const held = life
       .recordsIn(which)

@@ -33,7 +33,7 @@ export class World {
   readonly changes: string[] = []
   readonly everAlike = new Set<string>()
   /** Seeds that were enqueued through the API. */
-  standing: string[] = []
+  pinned: string[] = []
   /** Pages that have been the same kind, with the same reader, since the last healthy run. */
   #steady = new Set<string>()
   readonly #seedChance: number
@@ -131,7 +131,7 @@ export class World {
 
   /** Each reachable page, with the data that its parents carry down, ordered by parent. */
   reachable(): Map<string, unknown[]> {
-    const seeds = [...this.seeds, ...this.standing.map((to) => ({ to }))]
+    const seeds = [...this.seeds, ...this.pinned.map((to) => ({ to }))]
     const reached = [...this.#reach(seeds, () => true)].sort()
     const dataFor = (id: string) =>
       reached.flatMap((from) => this.#linksOf(from).find(({ to }) => to === id)?.data ?? [])

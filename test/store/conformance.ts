@@ -25,7 +25,7 @@ async function opened(open: () => Promise<Keyspace>) {
         for (const [key, links] of Object.entries(pages)) {
           tx.linkPages.set(key, JSON.stringify(links))
         }
-        tx.put({ id, born: 1, run: 1, ...fields })
+        tx.put({ id, firstRun: 1, run: 1, ...fields })
       },
       [id],
     )
@@ -55,7 +55,7 @@ export function storeConformance(create: Database): void {
     const { store, writer, put } = await opened(open)
     let commits = 0
     writer.listeners.add(() => commits++)
-    await Promise.all(range(500).map((id) => put(id, { place: { turn: 0 } })))
+    await Promise.all(range(500).map((id) => put(id, { place: { seq: 0 } })))
     expect(commits).toBe(1)
     await store.close()
 
@@ -75,14 +75,14 @@ export function storeConformance(create: Database): void {
         return keyspace.apply(...given)
       }
       const { writer, put } = await opened(async () => ({ ...keyspace, apply }))
-      await put('a', { place: { turn: 0 } })
+      await put('a', { place: { seq: 0 } })
       isHeld = true
-      const first = put('a', { tries: 1, place: { turn: 0 } })
+      const first = put('a', { tries: 1, place: { seq: 0 } })
       await writing.promise
       isHeld = false
       const second = writer.commit(async (tx) => {
         const [record] = await tx.read(['a'])
-        const { ids } = await tx.transaction.readAhead({ bin: '', priority: 5 }, 9)
+        const { ids } = await tx.reader.readAhead({ bin: '', priority: 5 }, 9)
         tx.put({ ...record, passes: record.tries })
         if (fails) release.reject(new Error('the disk is full'))
         else release.resolve()
@@ -101,10 +101,10 @@ export function storeConformance(create: Database): void {
     const { writer, put } = await fresh()
     const odd = ['a\0b', 'a\x01', 'a\x010', 'a\x02', 'a\x03', 'a', 'a/b', 'A', 'a b', 'NULL', '%_']
     const ids = [...odd, `"{',\\`, 'é', 'e\u0301', '\uffff', '😀', '\u{10ffff}'].sort(byBytes)
-    await Promise.all(ids.map((id) => put(id, { standing: true })))
+    await Promise.all(ids.map((id) => put(id, { pinned: true })))
     const { reader } = writer
     expect(idsOf(await reader.scan({ limit: 99 }))).toEqual(ids)
-    expect(idsOf(await reader.indexed('standing', { limit: 99 }))).toEqual(ids)
+    expect(idsOf(await reader.indexed('pinned', { limit: 99 }))).toEqual(ids)
     expect(idsOf(await reader.items(ids))).toEqual(ids)
     expect(await reader.items(['absent'])).toEqual([undefined])
     expect(idsOf(await reader.scan({ prefix: 'a\x01', limit: 99 }))).toEqual(['a\x01', 'a\x010'])
@@ -123,9 +123,9 @@ export function storeConformance(create: Database): void {
     const random = new Random('long')
     const start = range(4000).map(() => String.fromCodePoint(0x1f000 + random.below(999)))
     const ids = range(1100).map((end) => start.join('') + end)
-    await Promise.all([...ids, 'short'].map((id) => put(id, { standing: true })))
+    await Promise.all([...ids, 'short'].map((id) => put(id, { pinned: true })))
     const seen: string[] = []
-    for await (const page of recordPages(writer.reader, 'standing')) seen.push(...idsOf(page))
+    for await (const page of recordPages(writer.reader, 'pinned')) seen.push(...idsOf(page))
     expect(seen.sort()).toEqual([...ids, 'short'].sort())
     expect(idsOf(await writer.reader.scan({ prefix: ids[7], limit: 9 }))).toEqual([ids[7]])
   })
@@ -133,8 +133,8 @@ export function storeConformance(create: Database): void {
   test('a line is leased in order, each item once, until the leases are released', async () => {
     const { writer, put, lease } = await fresh()
     const bin = '\0'.repeat(256)
-    for (const id of ['c', 'a', 'b']) await put(id, { bin, place: { turn: 0 } })
-    await put('other', { bin: `${bin.slice(1)}"`, place: { turn: 0 } })
+    for (const id of ['c', 'a', 'b']) await put(id, { bin, place: { seq: 0 } })
+    await put('other', { bin: `${bin.slice(1)}"`, place: { seq: 0 } })
     const leased = [await lease(bin, 2), await lease(bin, 2), await lease(bin, 2)]
     expect(leased).toEqual([['c', 'a'], ['b'], []])
     await writer.commit(({ reader }) => reader.rewindQueue())
@@ -180,7 +180,7 @@ export function storeConformance(create: Database): void {
   test('dropping a job leaves nothing of it, and all of one with a similar name', async () => {
     const open = await create()
     const { store, put } = await opened(open)
-    await Promise.all(range(11_000).map((id) => put(id, { place: { turn: 0 } })))
+    await Promise.all(range(11_000).map((id) => put(id, { place: { seq: 0 } })))
     await put('kept', {}, {}, await JobWriter.open(store, systemClock, 'job2'))
     await store.dropJob('job', [])
     await store.close()

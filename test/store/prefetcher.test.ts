@@ -17,7 +17,7 @@ async function prefetcherOnSlowDisk() {
   })
   const writer = await JobWriter.open(store, clock, 'job')
   const enqueue = (id: string) =>
-    writer.commit((tx) => tx.put({ id, born: 1, run: 1, place: { turn: 0 } }), [id])
+    writer.commit((tx) => tx.put({ id, firstRun: 1, run: 1, place: { seq: 0 } }), [id])
   const hooks = { wanted: () => 9, changed() {}, failed() {} }
   const prefetcher = new Prefetcher(writer, { follow() {} } as any, clock, hooks)
   return { clock, delays, enqueue, prefetcher }

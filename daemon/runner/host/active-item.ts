@@ -32,15 +32,15 @@ export class ActiveItem implements TakenItem {
   readonly indexed: boolean
   readonly hadLinks: boolean
   readonly attempt: number
-  readonly #turn: TakenAssignment
+  readonly #seq: TakenAssignment
   readonly #deps: ItemDeps
   readonly #links: EnqueueSender
   readonly #deadline: Deadline
   readonly #method: string
   #done = false
 
-  constructor(turn: TakenAssignment, deps: ItemDeps) {
-    const { assignment } = turn
+  constructor(seq: TakenAssignment, deps: ItemDeps) {
+    const { assignment } = seq
     this.id = assignment.id
     this.url = assignment.url
     this.version = assignment.version
@@ -48,9 +48,9 @@ export class ActiveItem implements TakenItem {
     this.indexed = assignment.indexed
     this.hadLinks = assignment.hadLinks ?? false
     this.attempt = assignment.attempt
-    this.#turn = turn
+    this.#seq = seq
     this.#deps = deps
-    this.#links = new EnqueueSender(deps.daemon, assignment.turn)
+    this.#links = new EnqueueSender(deps.daemon, assignment.seq)
     this.#method = deps.repository.instance.crawl ? 'crawl' : 'process'
     this.#deadline = deps.repository.deadline(this.#method, (reason) => {
       deps.timedOut = true
@@ -68,7 +68,7 @@ export class ActiveItem implements TakenItem {
   }
 
   parents() {
-    return this.#deps.daemon.call('parents', this.#turn.assignment.turn)
+    return this.#deps.daemon.call('parents', this.#seq.assignment.seq)
   }
 
   async enqueue(items: ItemInput | ItemInput[]): Promise<number> {
@@ -80,7 +80,7 @@ export class ActiveItem implements TakenItem {
   }
 
   beginEvent(name: string): Promise<boolean> {
-    return this.#deps.daemon.call('beginEvent', { name, turn: this.#turn.assignment.turn })
+    return this.#deps.daemon.call('beginEvent', { name, seq: this.#seq.assignment.seq })
   }
 
   async settle(outcome: Outcome): Promise<void> {
@@ -116,13 +116,13 @@ export class ActiveItem implements TakenItem {
     return this.#finish({ failure: this.#deps.repository.failure(this.#method, error) })
   }
 
-  async #finish(fields: Omit<ItemResult, 'turn'>, document?: RawDocument): Promise<void> {
-    const { assignment, release } = this.#turn
+  async #finish(fields: Omit<ItemResult, 'seq'>, document?: RawDocument): Promise<void> {
+    const { assignment, release } = this.#seq
     this.#done = true
     this.#deadline.end()
     const waitForRoom = async () => {
       if (this.#links.sending) await this.#links.sending
-      await this.#deps.submit(assignment, { turn: assignment.turn, ...fields }, document)
+      await this.#deps.submit(assignment, { seq: assignment.seq, ...fields }, document)
     }
     await (this.#deps.pauseDuring?.(waitForRoom) ?? waitForRoom())
     this.#deps.active.delete(this)

@@ -13,7 +13,7 @@ export class EnqueueSender {
 
   constructor(
     private readonly daemon: ToDaemon,
-    private readonly turn?: number,
+    private readonly seq?: number,
   ) {}
 
   enqueue(input: unknown): Promise<number> {
@@ -26,7 +26,7 @@ export class EnqueueSender {
   link(input: unknown): void {
     const items = checkItems(input)
     if (items.length > MAX_PER_MESSAGE) void this.#sendLong(items)
-    else if (items.length > 0) this.daemon.notify('link', { items, turn: this.turn })
+    else if (items.length > 0) this.daemon.notify('link', { items, seq: this.seq })
   }
 
   #sendLong(items: ItemInput[]): Promise<number> {
@@ -36,7 +36,7 @@ export class EnqueueSender {
   }
 
   #send(items: ItemInput[]): Promise<number> {
-    return this.daemon.call('enqueue', { items, turn: this.turn })
+    return this.daemon.call('enqueue', { items, seq: this.seq })
   }
 
   async #sendInChunks(items: ItemInput[]): Promise<number> {

@@ -6,7 +6,7 @@ import type { HostContext } from './host-context.ts'
 /** After this long, a strand gives back the items behind a slow one, for other strands to take. */
 const MAX_BATCH_MS = 400
 
-type Taker = (turn: TakenAssignment | null) => void
+type Taker = (seq: TakenAssignment | null) => void
 
 interface OpenBatch extends WorkBatch {
   cancel?: Cancel
@@ -72,8 +72,8 @@ export class Inbox {
 
   /** Waits for an item, or resolves to `null` once the inbox is closed. */
   take(): Promise<TakenAssignment | null> {
-    const turn = this.takeNow()
-    if (turn || this.#closed) return Promise.resolve(turn)
+    const seq = this.takeNow()
+    if (seq || this.#closed) return Promise.resolve(seq)
     return new Promise((resolve) => {
       this.#takers.push(resolve)
       this.onChange()
@@ -124,8 +124,8 @@ export class Inbox {
 
   #giveBack(batch: OpenBatch): void {
     if (this.#ready.delete(batch)) return this.#end(batch)
-    const turns = batch.items.splice(0).map(({ turn }) => turn)
-    if (turns.length > 0) this.host.daemon.notify('giveBack', { id: batch.id, turns })
+    const seqs = batch.items.splice(0).map(({ seq }) => seq)
+    if (seqs.length > 0) this.host.daemon.notify('giveBack', { id: batch.id, seqs })
   }
 
   #end(batch: OpenBatch): void {

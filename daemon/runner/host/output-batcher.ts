@@ -118,7 +118,7 @@ export class OutputBatcher {
   async #deliver(offered: PendingWrite[]): Promise<void> {
     const { daemon } = this.host
     const withheld = new Set(await daemon.call('intend', offered.map(intentOf)))
-    const pendingWrites = offered.filter(({ result }) => !withheld.has(result.turn))
+    const pendingWrites = offered.filter(({ result }) => !withheld.has(result.seq))
     // Old parts go only once the new ones are in, or a refusal could leave a document with none.
     for (const op of ['upsert', 'delete']) {
       const due = (output: string) =>
@@ -131,7 +131,7 @@ export class OutputBatcher {
       for (const pending of pendingWrites) noteRefusals(pending, refusals)
     }
     const results = offered.map(({ result }) =>
-      withheld.has(result.turn) ? { ...result, wrote: false, withheld: true } : result,
+      withheld.has(result.seq) ? { ...result, wrote: false, withheld: true } : result,
     )
     daemon.notify('settle', results)
   }
@@ -140,7 +140,7 @@ export class OutputBatcher {
 function intentOf({ result, changes }: PendingWrite): WriteIntent {
   const parts: WriteIntent['parts'] = {}
   for (const [output, list] of changes) parts[output] = list.map(partName)
-  return { turn: result.turn, acl: result.acl, text: result.text, parts }
+  return { seq: result.seq, acl: result.acl, text: result.text, parts }
 }
 
 export function firstRefusal(

@@ -35,7 +35,7 @@ export async function processDocument(
   const changes = new Map<string, Change[]>()
   const text = textHash(item.id, document)
   const result: ItemResult = {
-    turn: fetched.turn,
+    seq: fetched.seq,
     found: fetched.found,
     outputs,
     acl: document.acl && digest(document.acl),

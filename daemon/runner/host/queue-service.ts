@@ -14,7 +14,7 @@ export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent'>
 export function createSharedQueue(
   daemon: ToDaemon,
   inbox: Inbox,
-  start: (turn: TakenAssignment) => TakenItem,
+  start: (seq: TakenAssignment) => TakenItem,
 ): SharedQueue {
   // The daemon counts what it has handed over as in flight; what is unstarted here still waits.
   const size = async () => {
@@ -29,12 +29,12 @@ export function createSharedQueue(
       return waiting || inbox.unstarted.some((item) => item.id === String(id))
     },
     async getNextItem() {
-      let turn = inbox.takeNow()
-      if (!turn && !inbox.closed) {
+      let seq = inbox.takeNow()
+      if (!seq && !inbox.closed) {
         inbox.recall()
-        turn = await inbox.takeIfSent(daemon.call('takeNow'))
+        seq = await inbox.takeIfSent(daemon.call('takeNow'))
       }
-      return turn && start(turn)
+      return seq && start(seq)
     },
     purge: (filter) => daemon.call('purge', { filter }),
     enqueueExisting: (filter) => daemon.call('enqueueExisting', { filter }),

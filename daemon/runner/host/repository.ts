@@ -39,7 +39,7 @@ export class RepositoryDriver {
       this.#progress.changed()
     }
     this.#deps = { daemon, repository, submit: hooks.submit, active: new Bag() }
-    this.#queue = createSharedQueue(daemon, this.inbox, (turn) => this.#start(turn))
+    this.#queue = createSharedQueue(daemon, this.inbox, (seq) => this.#start(seq))
   }
 
   seed(cursor: Json | undefined): Promise<SeedResult> {
@@ -56,8 +56,8 @@ export class RepositoryDriver {
   /** The host drives `process` through the loop that a plugin would write. */
   async crawl(): Promise<void> {
     if (this.repository.instance.crawl) return this.#runOwnLoop()
-    for (let turn = await this.inbox.take(); turn; turn = await this.inbox.take()) {
-      void this.#process(this.#start(turn))
+    for (let seq = await this.inbox.take(); seq; seq = await this.inbox.take()) {
+      void this.#process(this.#start(seq))
     }
   }
 
@@ -66,9 +66,9 @@ export class RepositoryDriver {
     await this.#progress.until(() => this.inbox.empty)
   }
 
-  #start(turn: TakenAssignment): ActiveItem {
-    this.hooks.starting(turn.suspect)
-    return new ActiveItem(turn, this.#deps)
+  #start(seq: TakenAssignment): ActiveItem {
+    this.hooks.starting(seq.suspect)
+    return new ActiveItem(seq, this.#deps)
   }
 
   async #process(item: ActiveItem): Promise<void> {
@@ -106,11 +106,11 @@ export class RepositoryDriver {
     const { active } = this.#deps
     const getNextItem = async ({ wait = true } = {}): Promise<TakenItem | null> => {
       if (!wait) return this.#queue.getNextItem()
-      let turn = inbox.takeNow()
+      let seq = inbox.takeNow()
       // The loop wants more items at once than it has strands, so those behind others must move.
-      if (!turn && active.size > 0) inbox.recall()
-      turn ??= await inbox.take()
-      return turn && this.#start(turn)
+      if (!seq && active.size > 0) inbox.recall()
+      seq ??= await inbox.take()
+      return seq && this.#start(seq)
     }
     this.#onInboxChange = this.#demandReporter()
     try {

@@ -36,7 +36,7 @@ export class JobCache {
     if (state) this.#state = JSON.stringify(state)
     for (const { before, after } of records) {
       if (!before || !this.#prefetched.has(before.id)) continue
-      if (after?.place && after.place.turn === before.place?.turn) {
+      if (after?.place && after.place.seq === before.place?.seq) {
         this.#prefetched.set(before.id, after)
       } else this.#prefetched.delete(before.id)
     }

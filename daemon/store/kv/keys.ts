@@ -1,5 +1,6 @@
 import type { Index } from '../indexes.ts'
 import type { Table } from '../store.ts'
+import { storedNames } from '../upgrade.ts'
 
 // Job names hold no slash, so one job's keys never fall in another's range.
 export const keys = {
@@ -12,6 +13,6 @@ export const keys = {
   links: (job: string) => `job/${job}/links/`,
   partitions: (job: string) => `job/${job}/line/`,
   texts: (job: string) => `job/${job}/text/`,
-  index: (job: string, index: Index) => `job/${job}/index/${index}/`,
-  table: (table: Table) => `table/${table}/`,
+  index: (job: string, index: Index) => `job/${job}/index/${storedNames[index] ?? index}/`,
+  table: (table: Table) => `table/${storedNames[table] ?? table}/`,
 }

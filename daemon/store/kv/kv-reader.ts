@@ -1,11 +1,6 @@
-import {
-  type ItemRecord,
-  type JobState,
-  type Link,
-  newJobState,
-  type TextCounts,
-} from '../records.ts'
+import { type Link, newJobState, type TextCounts } from '../records.ts'
 import type { JobReader, Range, Reader, Table } from '../store.ts'
+import { upgradedRecord, upgradedState } from '../upgrade.ts'
 import { keys } from './keys.ts'
 import type { KeyReader } from './keyspace.ts'
 
@@ -14,13 +9,13 @@ export class KvReader implements Reader {
 
   job(name: string): JobReader {
     return {
-      state: async () => (await this.#many<JobState>(keys.states, [name]))[0] ?? newJobState(),
-      items: (ids) => this.#many<ItemRecord>(keys.items(name), ids),
+      state: async () => (await this.#many(keys.states, [name], upgradedState))[0] ?? newJobState(),
+      items: (ids) => this.#many(keys.items(name), ids, upgradedRecord),
       linkPages: (pages) => this.#many<Link[]>(keys.links(name), pages),
       textCounts: (texts) => this.#many<TextCounts>(keys.texts(name), texts),
       scan: async (range) => {
         const entries = await this.#range(keys.items(name), range)
-        return entries.map(([, value]) => JSON.parse(value))
+        return entries.map(([, value]) => upgradedRecord(JSON.parse(value)))
       },
       indexed: async (index, range) => {
         const entries = await this.#range(keys.index(name, index), range)
@@ -54,10 +49,14 @@ export class KvReader implements Reader {
     return entries.map(([key, value]) => ({ key, value: JSON.parse(value) }))
   }
 
-  async #many<Value>(base: string, names: string[]): Promise<(Value | undefined)[]> {
+  async #many<Value>(
+    base: string,
+    names: string[],
+    upgrade = (stored: Value) => stored,
+  ): Promise<(Value | undefined)[]> {
     if (names.length === 0) return []
     const values = await this.source.getMany(names.map((name) => base + name))
-    return values.map((value) => (value === undefined ? undefined : JSON.parse(value)))
+    return values.map((value) => (value === undefined ? undefined : upgrade(JSON.parse(value))))
   }
 
   async #range(base: string, { prefix = '', after, ...rest }: Range): Promise<[string, string][]> {

@@ -9,12 +9,12 @@ export function causeOf({ code, reason }: Pick<LastOutcome, 'code' | 'reason'>):
 
 /** Accepts a failed item's present cause, or takes that back. */
 export function setAccepted(record: ItemRecord, accepted: boolean): ItemRecord {
-  const { outcome, tally } = record
+  const { outcome, countedAs } = record
   if (!outcome) return record
-  const isCounted = tally === 'failed' || tally === 'accepted'
+  const isCounted = countedAs === 'failed' || countedAs === 'accepted'
   return amend(record, {
     accepted: accepted ? causeOf(outcome) : undefined,
     outcome: { ...outcome, accepted: accepted || undefined },
-    tally: isCounted ? (accepted ? 'accepted' : 'failed') : tally,
+    countedAs: isCounted ? (accepted ? 'accepted' : 'failed') : countedAs,
   })
 }

@@ -1,6 +1,6 @@
 import { amend } from '../../store/amend.ts'
 import { countOf, hasParts, holdsParts } from '../../store/indexes.ts'
-import type { Delivery, Doom, ItemRecord, JobState, RunState } from '../../store/records.ts'
+import type { Deletion, Delivery, ItemRecord, JobState, RunState } from '../../store/records.ts'
 import type { Plan } from '../plan.ts'
 import type { Removal } from '../results.ts'
 import { hasObsolete, uncertain } from './delivery.ts'
@@ -17,11 +17,8 @@ export function whyIncomplete(run: RunState): string | undefined {
   return undefined
 }
 
-export function isUnreached(
-  { run, standing }: ItemRecord,
-  { number }: { number: number },
-): boolean {
-  return run !== number && !standing
+export function isUnreached({ run, pinned }: ItemRecord, { number }: { number: number }): boolean {
+  return run !== number && !pinned
 }
 
 /** The counts tell, which spares most runs a scan. */
@@ -30,30 +27,30 @@ export function hasUnreached(state: JobState, { totals: { seen = 0, beyond = 0 }
 }
 
 /** Fresh proof keeps a hold or an approval, unless it asks for more than they covered. */
-function proved(before: Doom | undefined, whole: boolean): Doom {
+function proved(before: Deletion | undefined, whole: boolean): Deletion {
   if (!before || before.exposed || (whole && !before.whole)) return { state: 'pending', whole }
   return { state: before.state, whole, reproved: before.state === 'held' || undefined }
 }
 
 /** The item has no document any more, in any output. */
-export function doomWhole(record: ItemRecord): Doom | undefined {
-  if (record.doom?.exposed) return { ...record.doom, whole: true }
-  return holdsParts(record) ? proved(record.doom, true) : undefined
+export function wholeDeletion(record: ItemRecord): Deletion | undefined {
+  if (record.deletion?.exposed) return { ...record.deletion, whole: true }
+  return holdsParts(record) ? proved(record.deletion, true) : undefined
 }
 
 /** The item was seen, so only the copies that its last fetch dropped are still to go. */
-export function doomObsolete({ doom, deliveries }: ItemRecord): Doom | undefined {
-  return hasObsolete(deliveries) ? proved(doom, false) : undefined
+export function obsoleteDeletion({ deletion, deliveries }: ItemRecord): Deletion | undefined {
+  return hasObsolete(deliveries) ? proved(deletion, false) : undefined
 }
 
 /** The obsolete copies show what they must not, so the guard may not hold them. */
-export function doomExposed({ deliveries }: Pick<ItemRecord, 'deliveries'>): Doom | undefined {
+export function doomExposed({ deliveries }: Pick<ItemRecord, 'deliveries'>): Deletion | undefined {
   return hasObsolete(deliveries) ? { state: 'approved', exposed: true } : undefined
 }
 
 /** An error is never proof, and it casts doubt on any from before. */
-export function doomAfterError({ doom }: ItemRecord): Doom | undefined {
-  return doom?.exposed ? doom : undefined
+export function deletionAfterError({ deletion }: ItemRecord): Deletion | undefined {
+  return deletion?.exposed ? deletion : undefined
 }
 
 /**
@@ -62,55 +59,62 @@ export function doomAfterError({ doom }: ItemRecord): Doom | undefined {
  * to one that is known only from an output's listing, which is therefore held.
  */
 export function lose(record: ItemRecord, runWasClean: boolean): ItemRecord {
-  const settled = record.doom?.whole && !(runWasClean && record.doom.state === 'held')
+  const settled = record.deletion?.whole && !(runWasClean && record.deletion.state === 'held')
   if (record.lost && (settled || !holdsParts(record))) return record
   const isUnproved = record.adopted && !runWasClean && holdsParts(record)
-  const fresh: Doom | undefined = isUnproved ? { state: 'held', whole: true } : doomWhole(record)
-  return amend(record, { lost: true, doom: settled ? record.doom : fresh })
+  const fresh: Deletion | undefined = isUnproved
+    ? { state: 'held', whole: true }
+    : wholeDeletion(record)
+  return amend(record, { lost: true, deletion: settled ? record.deletion : fresh })
 }
 
 /** Whether the guard would stop this many of a run's documents from going. */
-export function exceedsGuard(doomed: number, state: JobState, run: RunState, plan: Plan): boolean {
+export function exceedsGuard(
+  deletions: number,
+  state: JobState,
+  run: RunState,
+  plan: Plan,
+): boolean {
   // What an output listed was there before the run, though the job did not know of it.
   const unclaimed = countOf(state, 'adopted')
   const claimed = Math.max((run.totals.adopted ?? 0) - unclaimed, 0)
   const documents = countOf(state, 'documents') + unclaimed
   const added = Math.max((run.totals.added ?? 0) - claimed, 0)
-  return isTooMany({ doomed, documents, added }, plan)
+  return isTooMany({ deletions, documents, added }, plan)
 }
 
 /** The guard. `doomed` counts this run's deletions together with those still held. */
 export function isTooMany(
-  { doomed, documents, added }: Record<'doomed' | 'documents' | 'added', number>,
+  { deletions, documents, added }: Record<'deletions' | 'documents' | 'added', number>,
   { deletionGuard }: Pick<Plan, 'deletionGuard'>,
 ): boolean {
   if (!deletionGuard) return false
-  const many = doomed > deletionGuard.count && doomed > deletionGuard.fraction * documents
+  const many = deletions > deletionGuard.count && deletions > deletionGuard.fraction * documents
   // A share that is not mounted may hold one file that says so.
-  const all = doomed >= documents - added && added < doomed
-  return many || (doomed >= 2 && all)
+  const all = deletions >= documents - added && added < deletions
+  return many || (deletions >= 2 && all)
 }
 
 export function judge(record: ItemRecord, tooMany: boolean): ItemRecord {
-  const { doom } = record
-  if (!doom || doom.state === 'approved') return record
-  if (doom.state === 'held' && !doom.reproved) return record
-  const { whole, orphaned } = doom
-  return amend(record, { doom: { whole, orphaned, state: tooMany ? 'held' : 'approved' } })
+  const { deletion } = record
+  if (!deletion || deletion.state === 'approved') return record
+  if (deletion.state === 'held' && !deletion.reproved) return record
+  const { whole, orphaned } = deletion
+  return amend(record, { deletion: { whole, orphaned, state: tooMany ? 'held' : 'approved' } })
 }
 
 export function approve(record: ItemRecord): ItemRecord {
-  if (record.doom?.state !== 'held') return record
-  return amend(record, { doom: { whole: record.doom.whole, state: 'approved' } })
+  if (record.deletion?.state !== 'held') return record
+  return amend(record, { deletion: { whole: record.deletion.whole, state: 'approved' } })
 }
 
 function copiesOf(record: ItemRecord, plan: Plan, test = (_: Delivery) => true) {
-  const { id, doom, deliveries = {}, place } = record
-  if (!doom || place) return undefined
+  const { id, deletion, deliveries = {}, place } = record
+  if (!deletion || place) return undefined
   const parts: Removal['parts'] = {}
   for (const output of plan.outputs) {
     const delivery = deliveries[output.id]
-    if (hasParts(delivery?.parts) && (doom.whole || delivery.obsolete) && test(delivery)) {
+    if (hasParts(delivery?.parts) && (deletion.whole || delivery.obsolete) && test(delivery)) {
       parts[output.id] = Object.keys(delivery.parts)
     }
   }
@@ -119,7 +123,7 @@ function copiesOf(record: ItemRecord, plan: Plan, test = (_: Delivery) => true) 
 
 /** What to delete now. Copies in an output that is off the job wait until it is back. */
 export function removalOf(record: ItemRecord, plan: Plan): Removal | undefined {
-  return record.doom?.state === 'approved' ? copiesOf(record, plan) : undefined
+  return record.deletion?.state === 'approved' ? copiesOf(record, plan) : undefined
 }
 
 /**
@@ -151,7 +155,7 @@ export function markRemoving(record: ItemRecord, { parts }: Removal): ItemRecord
     const delivery = deliveries[output]
     if (delivery) deliveries[output] = { ...delivery, parts: uncertain(names) }
   }
-  return amend(record, { deliveries, fetched: record.doom?.whole ? undefined : record.fetched })
+  return amend(record, { deliveries, fetched: record.deletion?.whole ? undefined : record.fetched })
 }
 
 /** The output is off the job for good, so nothing more is owed to it. */
@@ -168,10 +172,10 @@ export function markRemoved(record: ItemRecord, { parts }: Removal): ItemRecord 
       deliveries[output] = { ...delivery, parts: {}, obsolete: undefined, hidden: undefined }
   }
   const left = Object.values(deliveries).filter((delivery) => hasParts(delivery.parts))
-  const owed = left.filter(({ obsolete }) => obsolete || record.doom?.whole)
+  const owed = left.filter(({ obsolete }) => obsolete || record.deletion?.whole)
   return amend(record, {
     deliveries,
-    doom: owed.length > 0 ? record.doom : undefined,
+    deletion: owed.length > 0 ? record.deletion : undefined,
     delivered: (record.delivered && left.length > owed.length) || undefined,
   })
 }

@@ -44,7 +44,7 @@ export function isCurrent({ fetched, deliveries, dataHash }: ItemRecord, plan: P
 /** Before a write: forgets the version, and the hash of every part that the write will touch. */
 export function markUncertain(
   record: ItemRecord,
-  intent: Omit<WriteIntent, 'turn'>,
+  intent: Omit<WriteIntent, 'seq'>,
   plan: Plan,
 ): ItemRecord {
   const deliveries = { ...record.deliveries }

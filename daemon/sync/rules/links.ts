@@ -44,15 +44,15 @@ export function followLinks(record: ItemRecord, { run }: RuleContext): ItemRecor
   return amend(record, { follow: { pages: record.links }, unfollowed: undefined })
 }
 
-export function failedBlind({ outcome, place }: ItemRecord, run: number): boolean {
-  return !place && outcome?.run === run && outcome.blind === true
+export function failedWithLinksUnknown({ outcome, place }: ItemRecord, run: number): boolean {
+  return !place && outcome?.run === run && outcome.linksUnknown === true
 }
 
 /** A failure that may pass, and then give links. An accepted one is not waited for. */
 export function awaitsLinks(record: ItemRecord, run: number): boolean {
   const { outcome, unlinked, withheld } = record
   const isUndecided = outcome?.withheld && withheld?.state === 'suspect'
-  return failedBlind(record, run) && !outcome?.accepted && !unlinked && !isUndecided
+  return failedWithLinksUnknown(record, run) && !outcome?.accepted && !unlinked && !isUndecided
 }
 
 /**
@@ -60,5 +60,5 @@ export function awaitsLinks(record: ItemRecord, run: number): boolean {
  * it failed, or it is newer than they are and a failure was reached through it.
  */
 export function mayHideLinks(child: ItemRecord, linked: number, run: number): boolean {
-  return awaitsLinks(child, run) || (child.overFailure === run && child.born > linked)
+  return awaitsLinks(child, run) || (child.overFailure === run && child.firstRun > linked)
 }

@@ -9,7 +9,7 @@ import { isCurrent, markUncertain } from './delivery.ts'
 import { hopsVia, pastLimit, shorterHops } from './hops.ts'
 import { followLinks } from './links.ts'
 import { isResting } from './revisit.ts'
-import { enqueue, NEW_TURN, settleGone, settleUnchanged } from './settle.ts'
+import { enqueue, NEW_SEQ, settleGone, settleUnchanged } from './settle.ts'
 
 /** Where an enqueue comes from. With no parent, the item is a seed. */
 export interface Origin {
@@ -21,14 +21,14 @@ export interface Origin {
 }
 
 export function blankRecord(id: string, run: number): ItemRecord {
-  return { id, born: run, run: 0 }
+  return { id, firstRun: run, run: 0 }
 }
 
 /** Whether seeding lists the item, or nothing if no run has shown that. */
 export function isListed(record: ItemRecord, { lastListing }: RuleContext['run']) {
-  const { seed, standing, run, born, listed } = record
-  if (seed || standing) return true
-  return run === 0 || run === born || run === lastListing ? false : listed
+  const { seed, pinned, run, firstRun, listed } = record
+  if (seed || pinned) return true
+  return run === 0 || run === firstRun || run === lastListing ? false : listed
 }
 
 /** Makes the record part of this run. Being seen again ends a deletion for not being reached. */
@@ -44,10 +44,10 @@ export function joinRun(record: ItemRecord, { run, plan }: RuleContext): ItemRec
     tries: undefined,
     passes: undefined,
     next: undefined,
-    tally: undefined,
+    countedAs: undefined,
     beyond: undefined,
     lost: undefined,
-    doom: record.lost ? undefined : record.doom,
+    deletion: record.lost ? undefined : record.deletion,
   })
 }
 
@@ -88,7 +88,7 @@ function takeData(record: ItemRecord, spec: ItemSpec, { parent, former }: Origin
     return record
   }
   // Seeding that names a standing seed says nothing of the data that the API gave it.
-  if (record.standing && !parent && spec.data === undefined) return record
+  if (record.pinned && !parent && spec.data === undefined) return record
   return carry(record, from, spec.data, run)
 }
 
@@ -101,7 +101,7 @@ function isKnownUnchanged(record: ItemRecord, spec: ItemSpec, ctx: RuleContext):
 
 /** Whether a later word overrules what the host settled from an earlier one, without the plugin. */
 function isOverruled(record: ItemRecord, spec: ItemSpec, { parent }: Origin): boolean {
-  if (record.outcome?.status === 'gone') return !parent && (!record.passes || !record.tally)
+  if (record.outcome?.status === 'gone') return !parent && (!record.passes || !record.countedAs)
   return !record.passes && spec.version !== undefined && spec.version !== record.fetched?.version
 }
 
@@ -215,20 +215,24 @@ export function requeue(record: ItemRecord, ctx: RuleContext): ItemRecord {
 }
 
 /** An enqueue through the API: a seed of every run from the next one on. */
-export function stand(known: ItemRecord | undefined, spec: ItemSpec, nextRun: number): ItemRecord {
+export function pinSeed(
+  known: ItemRecord | undefined,
+  spec: ItemSpec,
+  nextRun: number,
+): ItemRecord {
   const record = carry(known ?? blankRecord(spec.id, nextRun), SEEDING, spec.data, nextRun)
-  const standing = amend(record, {
-    standing: true,
+  const pinned = amend(record, {
+    pinned: true,
     hops: undefined,
     lost: undefined,
     unlinked: undefined,
-    doom: undefined,
+    deletion: undefined,
   })
-  return record.place ? standing : amend(described(standing, spec), { place: { turn: NEW_TURN } })
+  return record.place ? pinned : amend(described(pinned, spec), { place: { seq: NEW_SEQ } })
 }
 
 /** A standing seed, as the enqueue that starts it in each run. */
-export function standingSpec({ id, url, bin, priority, after, carried }: ItemRecord): ItemSpec {
+export function pinnedSpec({ id, url, bin, priority, after, carried }: ItemRecord): ItemSpec {
   return {
     id,
     url,
@@ -252,6 +256,6 @@ export function markLateWrite(
 ) {
   const record = known ?? blankRecord(lateWrite.id, ctx.run.number)
   if (lateWrite.removal && !holdsParts(record)) return undefined
-  const lost = record.doom ? record.lost : undefined
+  const lost = record.deletion ? record.lost : undefined
   return amend(markUncertain(record, lateWrite, ctx.plan), { interrupted: true, lost })
 }

@@ -2,7 +2,7 @@ import { amend } from '../../store/amend.ts'
 import type { ItemRecord } from '../../store/records.ts'
 import type { RuleContext } from '../plan.ts'
 import type { ItemResult } from '../results.ts'
-import { doomObsolete } from './deletion.ts'
+import { obsoleteDeletion } from './deletion.ts'
 import { markObsolete } from './delivery.ts'
 
 export const EXPIRED = 'older than the job\'s "expire"'
@@ -56,10 +56,10 @@ export function hasExpired({ dated }: ItemRecord, { plan, now }: RuleContext): b
 
 /** Treats a document that has grown too old as if its last fetch had skipped it. */
 export function expire(record: ItemRecord, ruleContext: RuleContext): ItemRecord {
-  if (!record.delivered || record.doom?.whole || !hasExpired(record, ruleContext)) return record
+  if (!record.delivered || record.deletion?.whole || !hasExpired(record, ruleContext)) return record
   const expired: ItemRecord = amend(record, {
     deliveries: markObsolete(record.deliveries ?? {}),
     fetched: record.fetched && { ...record.fetched, status: 'skipped', reason: EXPIRED },
   })
-  return amend(expired, { doom: doomObsolete(expired) })
+  return amend(expired, { deletion: obsoleteDeletion(expired) })
 }

@@ -1,10 +1,10 @@
 import { amend } from '../../store/amend.ts'
 import { hasParts, holdsParts } from '../../store/indexes.ts'
-import type { Fetched, ItemRecord, LastOutcome, LinkSet, Tally } from '../../store/records.ts'
+import type { CountedAs, Fetched, ItemRecord, LastOutcome, LinkSet } from '../../store/records.ts'
 import type { RuleContext } from '../plan.ts'
 import type { Failure, ItemResult } from '../results.ts'
 import { causeOf } from './acceptance.ts'
-import { doomAfterError, doomExposed, doomObsolete, doomWhole } from './deletion.ts'
+import { deletionAfterError, doomExposed, obsoleteDeletion, wholeDeletion } from './deletion.ts'
 import { deliveriesAfter, isCurrent, markObsolete } from './delivery.ts'
 import { followLinks, replaceLinks, sameLinks } from './links.ts'
 import { WITHHELD } from './outage.ts'
@@ -13,7 +13,7 @@ import { datedAfter, nextVisit } from './revisit.ts'
 
 const MAX_PASSES = 10
 /** Asks the ledger for the next turn. */
-export const NEW_TURN = 0
+export const NEW_SEQ = 0
 
 /** What the daemon noted while the item was in flight. */
 export interface Try {
@@ -27,22 +27,36 @@ type Moment = { run: { number: number }; now: number }
 type Ending = Omit<LastOutcome, 'run' | 'time'>
 
 function outcomeOf(ending: Ending, ctx: Moment, accepted?: boolean): LastOutcome {
-  const { status, code, reason, blind, assumed, withheld, data } = ending
+  const { status, code, reason, linksUnknown, assumed, withheld, data } = ending
   const run = ctx.run.number
-  return { status, run, time: ctx.now, code, reason, blind, assumed, accepted, withheld, data }
+  return {
+    status,
+    run,
+    time: ctx.now,
+    code,
+    reason,
+    linksUnknown,
+    assumed,
+    accepted,
+    withheld,
+    data,
+  }
 }
 
-function end(record: ItemRecord, ending: Ending, given: Tally | undefined, ctx: Moment) {
+function end(record: ItemRecord, ending: Ending, given: CountedAs | undefined, ctx: Moment) {
   const failed = ending.status === 'failed'
   const accepted = (given === 'failed' && record.accepted === causeOf(ending)) || undefined
-  const tally = accepted ? 'accepted' : given
+  const countedAs = accepted ? 'accepted' : given
   // A second pass does not undo the news of the first.
-  const wrote = record.tally === 'added' || record.tally === 'updated'
+  const wrote = record.countedAs === 'added' || record.countedAs === 'updated'
   return amend(record, {
     outcome: outcomeOf(ending, ctx, accepted),
     accepted: failed ? record.accepted : undefined,
     withheld: failed ? record.withheld : undefined,
-    tally: wrote && (tally === 'unchanged' || tally === 'updated') ? record.tally : tally,
+    countedAs:
+      wrote && (countedAs === 'unchanged' || countedAs === 'updated')
+        ? record.countedAs
+        : countedAs,
     place: undefined,
     tries: undefined,
     offered: undefined,
@@ -55,7 +69,7 @@ function end(record: ItemRecord, ending: Ending, given: Tally | undefined, ctx: 
 export function enqueue(record: ItemRecord, ctx: RuleContext): ItemRecord {
   const passes = (record.passes ?? 0) + 1
   if (passes <= MAX_PASSES) {
-    return amend(record, { passes, next: undefined, place: { turn: NEW_TURN } })
+    return amend(record, { passes, next: undefined, place: { seq: NEW_SEQ } })
   }
   const reason = `still being queued again after ${MAX_PASSES} passes in one run`
   const ending: Ending = { status: 'failed', reason, data: record.dataHash }
@@ -76,11 +90,11 @@ export function settleUnchanged(
     assumed,
     data,
   }
-  const tally = ({ ok: 'unchanged', skipped: 'skipped', container: undefined } as const)[status]
+  const countedAs = ({ ok: 'unchanged', skipped: 'skipped', container: undefined } as const)[status]
   const revisit = record.revisit ?? nextVisit(record, false, ctx)
-  const doom = record.doom?.exposed ? record.doom : doomObsolete(record)
-  const unchanged = amend(record, { doom, revisit })
-  return followLinks(end(unchanged, ending, tally, ctx), ctx)
+  const deletion = record.deletion?.exposed ? record.deletion : obsoleteDeletion(record)
+  const unchanged = amend(record, { deletion, revisit })
+  return followLinks(end(unchanged, ending, countedAs, ctx), ctx)
 }
 
 /** The source says that the item does not exist. A dead link is merely skipped. */
@@ -89,20 +103,20 @@ export function settleGone(
   ctx: Moment,
   found?: ItemResult['found'],
 ): ItemRecord {
-  const doom = doomWhole(record)
+  const deletion = wholeDeletion(record)
   const gone: ItemRecord = amend(replaceLinks(record, [], ctx.run.number), {
     // A version vouches for the links too, so it cannot outlive them.
-    fetched: record.links || !doom ? undefined : record.fetched,
-    doom,
+    fetched: record.links || !deletion ? undefined : record.fetched,
+    deletion,
     answered: true,
-    standing: undefined,
+    pinned: undefined,
     revisit: undefined,
     follow: undefined,
     next: undefined,
   })
   const { code, reason } = found ?? {}
   const ending: Ending = { status: 'gone', code, reason, data: record.dataHash }
-  return end(gone, ending, found && !doom ? 'skipped' : undefined, ctx)
+  return end(gone, ending, found && !deletion ? 'skipped' : undefined, ctx)
 }
 
 /** The repository fetched the item, and every output has taken what came of it. */
@@ -122,10 +136,10 @@ function settleFetched(record: ItemRecord, result: ItemResult, tried: Try, ctx: 
     dated: datedAfter(record, result, ctx.now),
   })
   const drafts = !record.delivered ? 'added' : wrote ? 'updated' : 'unchanged'
-  const tally = ({ ok: drafts, skipped: 'skipped', container: undefined } as const)[status]
+  const countedAs = ({ ok: drafts, skipped: 'skipped', container: undefined } as const)[status]
   const ending: Ending = { status, code: found?.code, reason: found?.reason, data: tried.data }
-  const doom = found?.exposed ? doomExposed(next) : doomObsolete(next)
-  return end(amend(next, { doom }), ending, tally, ctx)
+  const deletion = found?.exposed ? doomExposed(next) : obsoleteDeletion(next)
+  return end(amend(next, { deletion }), ending, countedAs, ctx)
 }
 
 /** A transformation or a write failed. A copy whose permissions are now wrong must not stay. */
@@ -143,7 +157,7 @@ function afterPartialDelivery(
   return amend(record, {
     fetched: undefined,
     deliveries,
-    doom: doomExposed({ deliveries }),
+    deletion: doomExposed({ deliveries }),
   })
 }
 
@@ -160,13 +174,13 @@ function settleFailure(
     status: 'failed',
     reason: failure.reason,
     code: found?.code ?? failure.code,
-    blind: !found || undefined,
+    linksUnknown: !found || undefined,
     data: tried.data,
   }
-  const failed: ItemRecord = amend(record, { doom: doomAfterError(record) })
+  const failed: ItemRecord = amend(record, { deletion: deletionAfterError(record) })
   if (due !== undefined) {
     const outcome = outcomeOf(ending, ctx)
-    return amend(failed, { tries, outcome, draft: undefined, place: { turn: NEW_TURN, due } })
+    return amend(failed, { tries, outcome, draft: undefined, place: { seq: NEW_SEQ, due } })
   }
   const ended = amend(end(failed, ending, 'failed', ctx), { tries })
   return found ? ended : followLinks(ended, ctx)
@@ -185,7 +199,7 @@ function settleClaimOfNoChange(
 
   const reason = 'the repository answered "unchanged" for an item that was given no version'
   if (holdsParts(record)) {
-    return settleFailure(record, { turn: result.turn }, { reason, verdict: 'fail' }, tried, ctx)
+    return settleFailure(record, { seq: result.seq }, { reason, verdict: 'fail' }, tried, ctx)
   }
   return followLinks(
     end(record, { status: 'skipped', reason, code, data: tried.data }, 'skipped', ctx),
@@ -199,11 +213,11 @@ function settleWithheld(record: ItemRecord, { found }: ItemResult, tried: Try, c
     status: 'failed',
     reason: WITHHELD,
     code: found?.code,
-    blind: true,
+    linksUnknown: true,
     withheld: true,
     data: tried.data,
   }
-  const kept = end(amend(record, { doom: doomAfterError(record) }), ending, undefined, ctx)
+  const kept = end(amend(record, { deletion: deletionAfterError(record) }), ending, undefined, ctx)
   // A suspect may yet be released, and then have other links.
   return record.withheld?.state === 'suspect' ? kept : followLinks(kept, ctx)
 }

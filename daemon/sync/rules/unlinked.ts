@@ -14,7 +14,7 @@ function isOutOfRange({ hops, formerHops = hops }: ItemRecord, { plan }: RuleCon
 /** Whether a document that a complete run did not reach is to be asked about, and not deleted. */
 export function mayStayUnlinked(record: ItemRecord, ctx: RuleContext): boolean {
   if (!isUnreached(record, ctx.run) || !holdsParts(record) || isStray(record)) return false
-  if (record.lost && record.doom?.state === 'approved') return false
+  if (record.lost && record.deletion?.state === 'approved') return false
   const unlinkedFor = ctx.now - (record.unlinked?.since ?? ctx.now)
   return unlinkedFor < (ctx.plan.unlinkedFor ?? 0) && !isOutOfRange(record, ctx)
 }
