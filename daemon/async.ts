@@ -50,11 +50,14 @@ export class Condition {
     this.#next = undefined
   }
 
+  /** Resolves at the next `changed`. */
+  next(): Promise<void> {
+    this.#next ??= deferred()
+    return this.#next.promise
+  }
+
   async until(test: () => boolean): Promise<void> {
-    while (!test()) {
-      this.#next ??= deferred()
-      await this.#next.promise
-    }
+    while (!test()) await this.next()
   }
 }
 
@@ -78,6 +81,10 @@ export class Alarm {
     private readonly clock: Clock,
     private readonly action: () => void,
   ) {}
+
+  get isSet(): boolean {
+    return this.#cancel !== undefined
+  }
 
   set(at: number): void {
     if (at >= this.#at) return

@@ -6,7 +6,7 @@ import { PassThrough } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip, createGzip } from 'node:zlib'
 import { namePattern } from './config/values.ts'
-import type { Daemon } from './daemon.ts'
+import type { Needs } from './context.ts'
 import { Definitions, readStored } from './definitions/definitions.ts'
 import { messageOf, TrawldError } from './errors.ts'
 import { withoutSecrets } from './jobs/used-outputs.ts'
@@ -26,6 +26,8 @@ export type Line =
   | { job: string; state: JobState }
   | { slice: Slice }
   | { end: true }
+
+type BackupDeps = Needs<'store' | 'clock' | 'definitions' | 'editStored' | 'setAside'>
 
 export interface Transferred {
   file: string
@@ -87,8 +89,8 @@ async function isReplaceable(file: string): Promise<boolean> {
 }
 
 /** Writes the state as of one moment, while jobs go on running. */
-export async function backup(daemon: Daemon, file: string, only?: string): Promise<Transferred> {
-  if (only && !daemon.definitions.knows(only)) throw daemon.definitions.missing('jobs', only)
+export async function backup(deps: BackupDeps, file: string, only?: string): Promise<Transferred> {
+  if (only && !deps.definitions.knows(only)) throw deps.definitions.missing('jobs', only)
   if (!(await isReplaceable(file))) {
     throw new TrawldError(
       'file_exists',
@@ -98,10 +100,10 @@ export async function backup(daemon: Daemon, file: string, only?: string): Promi
   const done: Transferred = { file, jobs: [], items: 0 }
   const draft = `${file}.${randomUUID()}.part`
   try {
-    await daemon.store.snapshot((reader) =>
+    await deps.store.snapshot((reader) =>
       pipeline(
         async function* () {
-          for await (const line of linesOf(reader, daemon.definitions, done, only)) {
+          for await (const line of linesOf(reader, deps.definitions, done, only)) {
             yield `${JSON.stringify(line)}\n`
           }
         },
@@ -156,26 +158,26 @@ async function verify(file: string): Promise<string[]> {
 }
 
 /** Restores every job in the file, or one. Other jobs go on running. */
-export async function restore(daemon: Daemon, file: string, only?: string): Promise<Transferred> {
+export async function restore(deps: BackupDeps, file: string, only?: string): Promise<Transferred> {
   const found = await verify(file)
   if (only && !found.includes(only)) {
     throw new TrawldError('no_such_job', `${file} has no job "${only}"; it has ${found.join(', ')}`)
   }
   const done: Transferred = { file, jobs: only ? [only] : found, items: 0 }
-  await loadLines(daemon, readLines(file), done, only)
+  await loadLines(deps, readLines(file), done, only)
   return done
 }
 
 /** Loads the jobs that `done` names from a backup that is known to be whole, and counts their items. */
 export function loadLines(
-  daemon: Daemon,
+  deps: BackupDeps,
   lines: AsyncGenerator<Line>,
   done: Transferred,
   only?: string,
 ): Promise<void> {
-  const { store, clock } = daemon
-  return daemon.editStored(async (current) => {
-    await daemon.setAside(done.jobs)
+  const { store, clock } = deps
+  return deps.editStored(async (current) => {
+    await deps.setAside(done.jobs)
     let line = (await lines.next()).value
     const format = line.trawldBackup
     async function* slices(): AsyncGenerator<Slice> {

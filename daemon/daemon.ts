@@ -2,14 +2,14 @@ import { endsWithin, Mutex } from './async.ts'
 import type { Clock } from './clock.ts'
 import type { Config } from './config/load.ts'
 import type { Scrubber } from './config/secrets.ts'
-import type { DaemonContext } from './context.ts'
+import type { DaemonContext, Needs } from './context.ts'
 import { type Coordinator, standalone } from './coordinator.ts'
 import { Definitions, readLastUsed, readStored } from './definitions/definitions.ts'
+import { validateJobs } from './definitions/resolve-job.ts'
 import { learnSecrets } from './definitions/secrets.ts'
 import { messageOf } from './errors.ts'
 import { Health } from './health.ts'
-import { validateJobs } from './jobs/cookbook.ts'
-import { trimHistory } from './jobs/history.ts'
+import { eraseJob } from './jobs/delete-job.ts'
 import { Job } from './jobs/job.ts'
 import type { Lanes } from './jobs/lanes.ts'
 import type { Logger } from './log.ts'
@@ -20,18 +20,10 @@ import type { LiveCatalog } from './registry/catalog.ts'
 import type { Launcher } from './runner/protocol.ts'
 import { Services } from './runner/services.ts'
 import { JobWriter } from './store/job-writer.ts'
-import { eraseRows, type Store } from './store/store.ts'
-import { eraseListing } from './sync/reconcile.ts'
+import type { Store } from './store/store.ts'
 
-export interface DaemonParts {
-  store: Store
-  clock: Clock
-  launcher: Launcher
-  catalog: LiveCatalog
-  log: Logger
-  scrubber: Scrubber
-  coordinator?: Coordinator
-}
+export type DaemonParts = Needs<'store' | 'clock' | 'launcher' | 'catalog' | 'log' | 'scrubber'> &
+  Partial<Needs<'coordinator'>>
 
 /** The jobs of one data directory, and all that they share. It does nothing until told to. */
 export class Daemon implements DaemonContext {
@@ -47,7 +39,6 @@ export class Daemon implements DaemonContext {
   readonly health: Health
   readonly coordinator: Coordinator
   readonly lanes: Lanes
-  /** The jobs that it leads. */
   readonly jobs = new Map<string, Job>()
   /** Told when the definitions have changed. */
   readonly listeners = new Set<() => void>()
@@ -77,7 +68,10 @@ export class Daemon implements DaemonContext {
     this.services = new Services(store, scrubber, coordinator)
     this.pluginCalls = new PluginCalls(launcher, this.services, clock, log)
     this.health = new Health(store, clock, scrubber.scrub)
-    this.events = new EventBus(this)
+    this.events = new EventBus(
+      { ...parts, coordinator, pluginCalls: this.pluginCalls, health: this.health },
+      () => this.definitions,
+    )
   }
 
   static async open(parts: DaemonParts, config: Config): Promise<Daemon> {
@@ -97,7 +91,7 @@ export class Daemon implements DaemonContext {
     return validateJobs(Object.keys(this.definitions.config.jobs), this.definitions, this, true)
   }
 
-  /** Resumes runs, keeps timetables and follows the plugins. */
+  /** Resumes runs, keeps schedules and follows the plugins. */
   async serve(): Promise<void> {
     this.serving = true
     this.health.watch((problem) => void this.#healthChanged(problem))
@@ -106,14 +100,14 @@ export class Daemon implements DaemonContext {
       for (const job of this.jobs.values()) job.update()
       for (const event of pluginEvents) void this.events.raise(event)
     })
-    this.lanes.onIdle = () => {
+    this.lanes.idleListeners.add(() => {
       // A restart leaves its lane only to join it again.
       this.clock.after(100, () => {
         if (this.serving && this.lanes.idle) {
           void this.events.raise({ type: 'daemon.idle', message: 'No run is going or waiting' })
         }
       })
-    }
+    })
     await this.events.outbox.resume()
     // In order of priority, since the first to ask get the free slots.
     const jobs = [...this.jobs.values()].sort((a, b) => b.priority - a.priority)
@@ -133,7 +127,6 @@ export class Daemon implements DaemonContext {
     })
   }
 
-  /** An edit that changes the store. `jobs` are those whose records it will write. */
   editStored(change: (current: Definitions) => Promise<Definitions>, jobs: string[] = []) {
     return this.coordinator.editing(() => this.edit(change), jobs)
   }
@@ -159,11 +152,17 @@ export class Daemon implements DaemonContext {
       await this.loadPlugins(next, current)
       const changed = Object.keys(config.jobs).filter((job) => next.differsFrom(current, job))
       await validateJobs(changed, next, this, true)
+      this.configError = undefined
       return next
     })
   }
 
-  /** Loads the drop-ins that these definitions name. */
+  /** Notes why an edited configuration file was not taken up. */
+  refuseConfig(error: unknown): void {
+    this.configError = this.scrubber.scrub(messageOf(error))
+    this.log.error(`The last good configuration stays in force:\n${this.configError}`)
+  }
+
   async loadPlugins(...all: Definitions[]): Promise<void> {
     const shared = all.flatMap(({ config }) => config.pluginDirs)
     await this.catalog.use(
@@ -173,7 +172,6 @@ export class Daemon implements DaemonContext {
     for (const definitions of all) this.#learnSecrets(definitions, this.#learnt)
   }
 
-  /** Stops working on jobs, within an edit. Those that are still defined come back at its end. */
   async setAside(names: string[]): Promise<void> {
     const jobs = names.flatMap((name) => this.jobs.get(name) ?? [])
     for (const name of names) this.jobs.delete(name)
@@ -217,12 +215,7 @@ export class Daemon implements DaemonContext {
 
   async forget(job: string): Promise<void> {
     const prepared = this.events.prepare({ type: 'job.deleted', message: `${job} is deleted` }, job)
-    await trimHistory(this.store, job, 0)
-    await eraseRows(this.store, 'pluginState', `job/${job}/`)
-    await eraseRows(this.store, 'lateWrites', `${job}/`)
-    await eraseListing({ store: this.store, job })
-    const rows = (['jobs', 'lastUsed', 'replaced'] as const).map((table) => ({ table, key: job }))
-    await this.store.dropJob(job, [...rows, ...prepared.rows])
+    await eraseJob(this.store, job, prepared.rows)
     this.jobs.delete(job)
     this.definitions = this.definitions.without(job)
     this.#forgotten.add(job)

@@ -71,6 +71,16 @@ export class TrawldError extends Error {
   }
 }
 
+/** The result of `work`, or the `TrawldError` that it threw. */
+export function attempt<Value>(work: () => Value): { value?: Value; error?: TrawldError } {
+  try {
+    return { value: work() }
+  } catch (error) {
+    if (!(error instanceof TrawldError)) throw error
+    return { error }
+  }
+}
+
 export function isErrorType(type: unknown): type is ErrorType {
   return typeof type === 'string' && Object.hasOwn(errorTypes, type)
 }

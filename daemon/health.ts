@@ -31,7 +31,7 @@ export class Health {
   /** A command that fails just ends, so only a serving daemon watches. */
   watch(onChange: (problem: string | undefined) => void): void {
     this.#onChange = onChange
-    this.store.onWriteError = () => void this.check()
+    this.store.errorListeners.add(() => void this.check())
   }
 
   stop(): void {

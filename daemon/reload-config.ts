@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { Mutex } from './async.ts'
 import { type Config, type ConfigOptions, loadConfig } from './config/load.ts'
-import { messageOf } from './errors.ts'
 import { type OpenDaemon, processSettings } from './open.ts'
 import { stampOf } from './registry/discover.ts'
 import { Watcher } from './registry/watcher.ts'
@@ -83,14 +82,12 @@ export class ConfigReloader {
       const fixed = changedKeys(config, next)
       if (fixed.length > 0) daemon.log.warn(`The change to ${fixed.join(' and ')} needs a restart`)
       await daemon.reconfigure(next)
-      launcher.settings = processSettings(config)
+      launcher.configure(processSettings(config))
       daemon.log.level = config.logLevel
-      daemon.configError = undefined
       daemon.log.info('Reloaded the configuration')
       await recordChange(daemon, { token: 'configuration file', action: 'reload' })
     } catch (error) {
-      daemon.configError = daemon.scrubber.scrub(messageOf(error))
-      daemon.log.error(`The last good configuration stays in force:\n${daemon.configError}`)
+      daemon.refuseConfig(error)
       await this.#watch()
     }
   }

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { loadConfig } from '../../daemon/config/load.ts'
-import { validateJobs } from '../../daemon/jobs/cookbook.ts'
+import { validateJobs } from '../../daemon/definitions/resolve-job.ts'
 import { openSandbox } from '../../plugin-sdk/testing/sandbox.ts'
 
 const plugins = import.meta.glob('../../plugins/*/*/index.ts', { eager: true, import: 'default' })

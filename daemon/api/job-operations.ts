@@ -1,8 +1,8 @@
 import { z } from 'trawld/sdk'
-import { jobFor } from '../cli/source-job.ts'
 import { jobSchema, modeSchema } from '../config/job-schema.ts'
 import type { Daemon } from '../daemon.ts'
-import { deleteJob, putDefinition, toTry } from '../definitions/editing.ts'
+import { putDefinition, requireEditable, toTry } from '../definitions/editing.ts'
+import { jobFor } from '../definitions/source-job.ts'
 import { TrawldError } from '../errors.ts'
 import { dryRun } from '../jobs/dry-run.ts'
 import { ensureRun } from '../jobs/run-to-end.ts'
@@ -144,7 +144,9 @@ export const jobOperations = {
         await daemon.job(name).deleteOutput(output, keepDocuments)
         return { name, state: view(daemon, name).state }
       }
-      await deleteJob(daemon, name, keepDocuments)
+      const job = daemon.job(name)
+      requireEditable(daemon.definitions, 'jobs', name)
+      await job.delete(keepDocuments)
       return { name, state: daemon.jobs.has(name) ? 'deleting' : 'deleted' }
     },
   }),
@@ -239,7 +241,7 @@ export const jobOperations = {
     input: named,
     async run(daemon, { name }) {
       const { activeRun } = daemon.job(name)
-      if (activeRun?.accepting) await activeRun.queue.enqueueExisting({ status: 'failed' })
+      if (activeRun?.queue.isOpen) await activeRun.queue.enqueueExisting({ status: 'failed' })
       return { runId: await ensureRun(daemon.job(name), {}) }
     },
   }),

@@ -22,6 +22,6 @@ export function headStart(settings: ProcessSettings, log: Logger): ProcessLaunch
   const launcher = early
   early = undefined
   if (!launcher || !isDeepStrictEqual(launcher.settings, settings)) return undefined
-  launcher.log = log
+  launcher.configure(settings, log)
   return launcher
 }

@@ -8,7 +8,7 @@ export interface Opened extends OpenDaemon {
   /** Set in a cluster. */
   router?: Router
   /** Tells the other daemons that this one serves. */
-  announce?(url: string): Promise<void>
+  startServing?(url: string): Promise<void>
 }
 
 /** Opens the daemon on the data directory's store or, if one is configured, on the shared one. */

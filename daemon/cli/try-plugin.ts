@@ -77,15 +77,14 @@ async function tryNotification(daemon: Daemon, step: StepDefinition): Promise<Tr
   const time = new Date().toISOString()
   const run = sampleRun(JOB)
   const event = {
-    type: 'run.succeeded',
+    type: 'run.succeeded' as const,
     time,
     job: JOB,
     run,
     message: 'This is a trial of a trawld notification',
   }
-  await pluginCalls.call(resolved, {
-    method: 'notify',
-    argument: event,
+  await pluginCalls.invoke(resolved, 'notify', [event], {
+    discardResult: true,
     jobContext: definitions.jobContextFor(JOB),
     timeout: 30_000,
   })

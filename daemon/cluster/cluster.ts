@@ -1,14 +1,13 @@
 import { Condition, coalesced, endsWithin } from '../async.ts'
-import { systemClock } from '../clock.ts'
 import type { Coordinator } from '../coordinator.ts'
 import type { Daemon } from '../daemon.ts'
 import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
-import type { ProcessLauncher } from '../runner/process-launcher.ts'
-import type { RunnerProvider } from '../runner/protocol.ts'
+import type { Launcher, RunnerProvider } from '../runner/protocol.ts'
 import type { Store } from '../store/store.ts'
+import { leadOf } from './backend.ts'
 import { Election, restoreOf } from './election.ts'
 import { type Answerer, Forwarding } from './forwarding.ts'
 import { SharedLanes } from './lanes.ts'
@@ -17,7 +16,6 @@ import { describeAffinity, isAtPlacement } from './leader-choice.ts'
 import { clusterLocks } from './locks.ts'
 import type { Membership } from './membership.ts'
 import { Placements } from './placements.ts'
-import { claim, leadOf, release } from './postgres/claims.ts'
 import { affinityOf, type Location, offerOf, workHashOf } from './profile.ts'
 import { ProfilePublisher } from './profile-publisher.ts'
 import type { Peer } from './protocol.ts'
@@ -47,7 +45,7 @@ export class Cluster implements Coordinator {
   publisher!: ProfilePublisher
   #daemon!: Daemon
   readonly #election: Election
-  readonly #lateWrites = new LateWriteTracker()
+  readonly #lateWrites: LateWriteTracker
   readonly #elected = new Condition()
   readonly #workHashes = new WeakMap<ResolvedJob, string>()
   /** The last `sync` that another daemon asked for. What it asks afterwards waits for that. */
@@ -57,13 +55,14 @@ export class Cluster implements Coordinator {
   constructor(
     readonly membership: Membership,
     private readonly store: Store,
-    private readonly launcher: ProcessLauncher,
+    readonly launcher: Launcher,
   ) {
     this.lanes = new SharedLanes(membership)
     this.lock = clusterLocks(membership)
     this.placements = new Placements(store)
     this.#election = new Election(membership, this.placements)
-    launcher.onLaunch = (runner, { job }) => job && this.#lateWrites.watch(runner, job)
+    this.#lateWrites = new LateWriteTracker(membership.clock)
+    launcher.listeners.add((runner, { job }) => job && this.#lateWrites.watch(runner, job))
   }
 
   async start(daemon: Daemon, location: Location, answer: Answerer): Promise<void> {
@@ -84,17 +83,16 @@ export class Cluster implements Coordinator {
 
   /** From now on it leads jobs, and lends runners. */
   async serve(url: string): Promise<void> {
-    this.publisher.url = url
+    this.publisher.serve(url)
     await this.#elect()
   }
 
   /** Has the leaders take back their work, and waits up to `graceMs` for the items in flight. */
   async leave(graceMs: number): Promise<void> {
-    this.publisher.leaving = true
-    await this.publisher.publish().catch(() => {})
+    await this.publisher.leave().catch(() => {})
     const runnerServers = [...this.peerServices.values()].map(({ runnerServer }) => runnerServer)
     const lent = runnerServers.flatMap(({ runners }) => runners.map(({ ended }) => ended))
-    await endsWithin(systemClock, graceMs, Promise.all(lent))
+    await endsWithin(this.membership.clock, graceMs, Promise.all(lent))
     await Promise.all(runnerServers.map((runnerServer) => runnerServer.withdraw()))
     await this.#lateWrites.save(this.store).catch(() => {})
     for (const job of this.#lateWrites.jobs) {
@@ -138,9 +136,11 @@ export class Cluster implements Coordinator {
       if (!profile?.url || profile.leaving || offer?.workHash !== workHash) return []
       if (!isAtPlacement(profile, offer, this.placements.of(job))) return []
       return (
-        this.peerServices
-          .get(id)
-          ?.runnerClient.providerFor({ job, workHash, attached: resolved.attached }) ?? []
+        this.peerServices.get(id)?.runnerClient.providerFor({
+          job,
+          workHash,
+          attachmentsHash: resolved.attachmentsHash,
+        }) ?? []
       )
     })
   }
@@ -158,12 +158,12 @@ export class Cluster implements Coordinator {
     const { lease } = this.membership
     try {
       await this.#daemon.reread()
-      await claim(lease, Object.fromEntries(jobs.map((job) => [restoreOf(job), true])))
+      await lease.claim(Object.fromEntries(jobs.map((job) => [restoreOf(job), true])))
       for (const job of jobs) this.publisher.wanted.set(job, true)
       await this.#elected.until(() => lease.lost.aborted || jobs.every((job) => this.leads(job)))
       await edit()
     } finally {
-      await release(lease, jobs.map(restoreOf)).finally(unlock)
+      await lease.release(jobs.map(restoreOf)).finally(unlock)
     }
     await this.#broadcastChange()
   }
@@ -217,12 +217,12 @@ export class Cluster implements Coordinator {
   async #placeNewJobs(): Promise<void> {
     const { offers, url, wanted } = this.publisher
     const local = offers.filter(([job, { affinity }]) => affinity && (url || wanted.get(job)))
-    const adrift = () => local.map(([job]) => job).filter((job) => !this.placements.of(job))
-    if (adrift().length === 0) return
-    const unlock = await this.lock('anchors')
+    const unplaced = () => local.map(([job]) => job).filter((job) => !this.placements.of(job))
+    if (unplaced().length === 0) return
+    const unlock = await this.lock('placements')
     try {
       await this.placements.reread()
-      await this.placements.set(adrift(), this.publisher.location)
+      await this.placements.set(unplaced(), this.publisher.location)
     } finally {
       unlock()
     }
@@ -234,7 +234,7 @@ export class Cluster implements Coordinator {
     await this.#daemon.reread()
     for (const job of this.#daemon.jobs.values()) {
       const mayBeReplaced = this.#daemon.definitions.renamed.has(job.name)
-      if (job.cookbook.problem || this.obstacle(job.name) || mayBeReplaced) job.update()
+      if (job.problem || this.obstacle(job.name) || mayBeReplaced) job.update()
     }
     await this.#elect()
   }
@@ -242,13 +242,13 @@ export class Cluster implements Coordinator {
   async #broadcastChange(): Promise<void> {
     await this.#sync()
     const synced = this.membership.peers.map(({ rpc }) => rpc.call('sync'))
-    await endsWithin(systemClock, SYNC_MS, Promise.allSettled(synced))
+    await endsWithin(this.membership.clock, SYNC_MS, Promise.allSettled(synced))
   }
 
   #addPeer(peer: Peer, answer: Answerer): void {
     const { id, rpc, broken } = peer
     const daemon = this.#daemon
-    rpc.handlers = {
+    rpc.handle({
       sync: () => {
         this.#syncing = this.#sync().catch(this.#startAfresh)
         return this.#syncing
@@ -257,13 +257,13 @@ export class Cluster implements Coordinator {
         for (const listener of daemon.events.remoteListeners) listener(event)
       },
       countRunners: () => this.launcher.runners,
-    }
+    })
     const runnerServer = new RemoteRunnerServer(peer, daemon)
     const forwarding = new Forwarding(peer, (...asked) =>
       this.#syncing.then(() => answer(...asked)),
     )
     this.peerServices.set(id, {
-      runnerClient: new RemoteRunnerClient(peer),
+      runnerClient: new RemoteRunnerClient(peer, daemon.clock),
       runnerServer,
       forwarding,
     })
@@ -280,7 +280,7 @@ export class Cluster implements Coordinator {
   #membersChanged(): void {
     this.wake()
     this.lanes.admit()
-    for (const job of this.#daemon.jobs.values()) job.activeRun?.updateProviders()
+    for (const job of this.#daemon.jobs.values()) job.activeRun?.pool.updateProviders()
   }
 
   /** As if it had been killed: its runs go on from their last commits, under whoever leads them next. */

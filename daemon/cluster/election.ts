@@ -1,8 +1,8 @@
 import type { Daemon } from '../daemon.ts'
+import { leadOf } from './backend.ts'
 import { bestLeader, fitness } from './leader-choice.ts'
 import type { Membership } from './membership.ts'
 import type { Placements } from './placements.ts'
-import { claim, leadOf, release } from './postgres/claims.ts'
 
 /** Whoever holds this claim is to lead the job, whatever the roster says. */
 export const restoreOf = (job: string) => `restore/${job}`
@@ -23,13 +23,13 @@ export class Election {
     if (yielded.length > 0) {
       for (const job of yielded) led.delete(job)
       await daemon.reread()
-      await release(lease, yielded.map(leadOf))
+      await lease.release(yielded.map(leadOf))
     }
 
     const wanted = [...candidates].filter(
       (job) => !led.has(job) && !membership.holderOf(leadOf(job)) && this.#shouldLead(job, daemon),
     )
-    const won = await claim(lease, Object.fromEntries(wanted.map((job) => [leadOf(job), true])))
+    const won = await lease.claim(Object.fromEntries(wanted.map((job) => [leadOf(job), true])))
     if (won.length === 0) return
     await this.placements.reread()
     lease.check()

@@ -28,16 +28,18 @@ export class Forwarding {
     answer: Answerer,
   ) {
     const { rpc, broken } = peer
-    rpc.handlers.emitted = ({ ticket, line }) => this.#requesters.get(ticket)?.emit(line)
-    rpc.handlers.cancel = (ticket) => this.#answering.get(ticket)?.abort()
-    rpc.handlers.perform = async ({ ticket, request }) => {
-      const gone = new AbortController()
-      const emit = (line: unknown) => rpc.notify('emitted', { ticket, line })
-      this.#answering.set(ticket, gone)
-      return answer(request, { signal: gone.signal, emit })
-        .catch(answerOf)
-        .finally(() => this.#answering.delete(ticket))
-    }
+    rpc.handle({
+      emitted: ({ ticket, line }) => this.#requesters.get(ticket)?.emit(line),
+      cancel: (ticket) => this.#answering.get(ticket)?.abort(),
+      perform: async ({ ticket, request }) => {
+        const gone = new AbortController()
+        const emit = (line: unknown) => rpc.notify('emitted', { ticket, line })
+        this.#answering.set(ticket, gone)
+        return answer(request, { signal: gone.signal, emit })
+          .catch(answerOf)
+          .finally(() => this.#answering.delete(ticket))
+      },
+    })
     broken.addEventListener('abort', () => {
       for (const gone of this.#answering.values()) gone.abort()
     })

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util'
 import { coalesced } from '../async.ts'
 import { type LaneClient, Lanes } from '../jobs/lanes.ts'
 import type { Membership } from './membership.ts'
-import { claim, release } from './postgres/claims.ts'
 
 /** What a daemon claims for a run: `waiting/<job>`, and then `slot/<lane>/<number>`. */
 interface Ticket {
@@ -33,7 +32,8 @@ export class SharedLanes extends Lanes {
   }
 
   join(client: LaneClient): void {
-    if (!this.#entries.has(client)) this.#entries.set(client, { since: Date.now() })
+    if (!this.#entries.has(client))
+      this.#entries.set(client, { since: this.membership.clock.now() })
     this.admit()
   }
 
@@ -65,7 +65,7 @@ export class SharedLanes extends Lanes {
     if (!turn) return
     const { client, entry, slot } = turn
     const ticket = ticketOf(client, { ...entry, slot })
-    const [won] = await claim(this.membership.lease, { [slot.name]: ticket })
+    const [won] = await this.membership.lease.claim({ [slot.name]: ticket })
     if (won && this.#entries.get(client) === entry) {
       entry.slot = slot
       client.admit()
@@ -83,11 +83,11 @@ export class SharedLanes extends Lanes {
     }
     const stale = Object.keys(held).filter((name) => isTicket(name) && !wanted.has(name))
     const changed = [...wanted].filter(([name, ticket]) => !isDeepStrictEqual(held[name], ticket))
-    await release(lease, stale)
-    const posted = await claim(lease, Object.fromEntries(changed))
+    await lease.release(stale)
+    const posted = await lease.claim(Object.fromEntries(changed))
     if (stale.length + posted.length === 0) return
     await this.membership.refresh()
-    if (this.idle) this.onIdle()
+    this.notifyIfIdle()
   }
 
   /** The first of this daemon's runs that gets a slot, once those ahead of it have theirs. */

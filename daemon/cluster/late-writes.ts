@@ -1,7 +1,8 @@
-import type { Runner } from '../runner/protocol.ts'
+import type { Clock } from '../clock.ts'
+import type { Runner, WorkBatch } from '../runner/protocol.ts'
 import type { Row, Store } from '../store/store.ts'
 import { lateWritesRow } from '../sync/late-writes.ts'
-import type { ItemResult, LateWrite, Removal, WorkBatch, WriteIntent } from '../sync/results.ts'
+import type { ItemResult, LateWrite, Removal, WriteIntent } from '../sync/results.ts'
 
 /** A runner may end itself a moment before its daemon finds that its seat is lost. */
 const KEPT_MS = 1000
@@ -49,13 +50,17 @@ class Journal {
  */
 export class LateWriteTracker {
   readonly #journals = new Map<Runner, Journal>()
+  readonly #endedAt = new Map<Runner, number>()
   readonly #owed: Row[] = []
+
+  constructor(private readonly clock: Clock) {}
 
   watch(runner: Runner, job: string): void {
     const journal = new Journal(job)
     this.#journals.set(runner, journal)
-    runner.rpc.observer = journal.observe
-    void runner.ended.then(() => setTimeout(() => this.#journals.delete(runner), KEPT_MS).unref())
+    runner.rpc.observe(journal.observe)
+    void runner.ended.then(() => this.#endedAt.set(runner, this.clock.now()))
+    this.#forgetOld()
   }
 
   /** The jobs whose doubts are not stored yet. */
@@ -64,6 +69,7 @@ export class LateWriteTracker {
   }
 
   record(runners: Iterable<Runner> = this.#journals.keys()): void {
+    this.#forgetOld()
     for (const runner of runners) {
       const { job, lateWrites = [] } = this.#journals.get(runner) ?? {}
       this.#journals.delete(runner)
@@ -75,5 +81,13 @@ export class LateWriteTracker {
     const rows = [...this.#owed]
     await store.write(rows)
     this.#owed.splice(0, rows.length)
+  }
+
+  #forgetOld(): void {
+    for (const [runner, time] of this.#endedAt) {
+      if (this.clock.now() - time < KEPT_MS) return
+      this.#endedAt.delete(runner)
+      this.#journals.delete(runner)
+    }
   }
 }

@@ -1,4 +1,4 @@
-import type { Member } from './postgres/claims.ts'
+import type { Member } from './backend.ts'
 import { type Location, NO_SUCH_JOB, type Offer, offerOf, type Profile } from './profile.ts'
 
 // Who should do what. Every daemon works this out alike from the roster, and a claim settles it.
@@ -27,7 +27,7 @@ export function fitness(profile: Profile | null, job: string, placement?: Locati
 }
 
 /** The oldest of the fittest, so that the jobs of one connection meet on one daemon. */
-export function bestLeader(members: Member<Profile>[], job: string, placement?: Location) {
+export function bestLeader(members: Member[], job: string, placement?: Location) {
   const scores = members.map(({ profile }) => fitness(profile, job, placement))
   const best = Math.max(...scores)
   return best > 0 ? members[scores.indexOf(best)] : undefined

@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import { Locks, type Release } from '../async.ts'
+import { Locks, type Release, sleep } from '../async.ts'
 import { digest } from '../digest.ts'
 import type { Membership } from './membership.ts'
-import { claim, release } from './postgres/claims.ts'
 
 const MAX_WAIT_MS = 50
 
@@ -14,13 +12,13 @@ export function clusterLocks(membership: Membership): (name: string) => Promise<
     const { lease } = membership
     const key = `lock/${digest(name)}`
     try {
-      while ((await claim(lease, { [key]: true })).length === 0) {
-        await sleep(Math.random() * MAX_WAIT_MS)
+      while ((await lease.claim({ [key]: true })).length === 0) {
+        await sleep(membership.clock, Math.random() * MAX_WAIT_MS)
       }
     } catch (error) {
       releaseHere()
       throw error
     }
-    return () => void release(lease, [key]).then(releaseHere, releaseHere)
+    return () => void lease.release([key]).then(releaseHere, releaseHere)
   }
 }

@@ -1,13 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import { coalesced, Mutex } from '../async.ts'
-import { systemClock } from '../clock.ts'
+import { coalesced, Mutex, sleep } from '../async.ts'
+import type { Clock } from '../clock.ts'
 import { messageOf, TrawldError } from '../errors.ts'
 import type { Logger } from '../log.ts'
 import { type Message, Rpc } from '../runner/rpc.ts'
-import { Channel } from './postgres/channel.ts'
-import { type Member, readMembers } from './postgres/claims.ts'
-import { Lease, type LeaseOptions } from './postgres/lease.ts'
-import type { Profile } from './profile.ts'
+import type { Lease, Member, TakeLease } from './backend.ts'
 import type { Peer } from './protocol.ts'
 
 const REJOIN_MS = 300
@@ -24,22 +20,22 @@ export interface MembershipHooks {
 /** Keeps a daemon seated, with a copy of the roster and a link to each other daemon. */
 export class Membership {
   /** Oldest first; empty while it has no seat. */
-  members: Member<Profile>[] = []
+  members: Member[] = []
   readonly #peers = new Map<string, Peer & { breaker: AbortController }>()
   readonly #inbox = new Mutex()
   #hooks!: MembershipHooks
-  #channel!: Channel<Message>
   #rejoining?: Promise<void>
   readonly #closing = new AbortController()
 
   private constructor(
     public lease: Lease,
-    private readonly options: LeaseOptions,
+    private readonly takeLease: TakeLease,
+    readonly clock: Clock,
     private readonly log: Logger,
   ) {}
 
-  static async join(options: LeaseOptions, log: Logger): Promise<Membership> {
-    return new Membership(await Lease.take(options), options, log)
+  static async join(takeLease: TakeLease, clock: Clock, log: Logger): Promise<Membership> {
+    return new Membership(await takeLease(), takeLease, clock, log)
   }
 
   async start(hooks: MembershipHooks): Promise<void> {
@@ -63,18 +59,18 @@ export class Membership {
     return this.members.flatMap(({ id, profile }) => (profile && this.peer(id)) || [])
   }
 
-  holderOf(claim: string): Member<Profile> | undefined {
+  holderOf(claim: string): Member | undefined {
     return this.members.find(({ claims }) => claim in claims)
   }
 
   readonly refresh = coalesced(async () => {
     const { lease } = this
-    const members = await readMembers<Profile>(lease)
+    const members = await lease.readMembers()
     lease.check()
     this.#adopt(members)
   })
 
-  #adopt(members: Member<Profile>[]): void {
+  #adopt(members: Member[]): void {
     this.members = members
     for (const [id, { rpc, breaker }] of this.#peers) {
       if (members.some((daemon) => daemon.id === id)) continue
@@ -84,11 +80,11 @@ export class Membership {
     }
     for (const { id } of members) {
       if (id === this.lease.id || this.#peers.has(id)) continue
-      const channel = this.#channel
+      const { lease } = this
       const breaker = new AbortController()
-      const rpc: Peer['rpc'] = new Rpc((messages) => channel.send(id, messages), systemClock)
-      rpc.onError = (method, error) =>
+      const onError = (method: string, error: unknown) =>
         this.log.error(`cannot take another daemon's ${method}: ${messageOf(error)}`)
+      const rpc: Peer['rpc'] = new Rpc((messages) => lease.send(id, messages), this.clock, onError)
       const peer = { id, rpc, breaker, broken: breaker.signal }
       this.#peers.set(id, peer)
       this.#hooks.peerAdded(peer)
@@ -105,8 +101,7 @@ export class Membership {
         // A sender that is still unknown has been expelled, and is not listened to.
         this.peer(from)?.rpc.receive(messages)
       })
-    this.#channel = new Channel(this.lease, { received, membersChanged })
-    await this.#channel.open()
+    await this.lease.listen({ received, membersChanged })
     await this.refresh()
     await this.#hooks.joined()
   }
@@ -128,11 +123,11 @@ export class Membership {
       // Each time round, since a try that failed late may have taken up jobs already.
       const stopped = this.#hooks.lost()
       this.#adopt([])
-      await Promise.all([stopped, sleep(REJOIN_MS)])
+      await Promise.all([stopped, sleep(this.clock, REJOIN_MS)])
       if (signal.aborted) return
       try {
         await this.lease.leave()
-        this.lease = await Lease.take(this.options, this.lease, signal)
+        this.lease = await this.takeLease(this.lease, signal)
         await this.#join()
         this.log.info('Joined the cluster again')
         return this.#watchLease()

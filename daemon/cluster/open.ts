@@ -1,10 +1,13 @@
 import { hostname } from 'node:os'
+import { systemClock } from '../clock.ts'
 import { type OpenOptions, openDaemon, processSettings } from '../open.ts'
 import { ProcessLauncher } from '../runner/process-launcher.ts'
 import { KvStore } from '../store/kv/kv-store.ts'
 import { postgresKeyspace } from '../store/postgres/postgres-keyspace.ts'
+import type { TakeLease } from './backend.ts'
 import { Cluster } from './cluster.ts'
 import { Membership } from './membership.ts'
+import { PostgresLease } from './postgres/lease.ts'
 import { type Performer, Router } from './router.ts'
 import { refuseCopiedDataDir } from './status.ts'
 
@@ -22,18 +25,17 @@ export async function openCluster({ url, dataId, perform, ...options }: ClusterO
   const { config, log } = options
   const launcher = new ProcessLauncher(processSettings(config), log)
   const renewed = (until: number) => launcher.renew(until + RUNNER_MARGIN_MS)
-  const membership = await Membership.join(
-    { url, network: config.network, leaseMs: config.lease, renewed },
-    log,
-  )
+  const leaseOptions = { url, network: config.network, leaseMs: config.lease, renewed }
+  const takeLease: TakeLease = (former, signal) => PostgresLease.take(leaseOptions, former, signal)
+  const membership = await Membership.join(takeLease, systemClock, log)
   const keyspace = postgresKeyspace(
-    () => membership.lease,
+    () => membership.lease as PostgresLease,
     () => membership.close(),
   )
   const store = await KvStore.open(keyspace)
   const cluster = new Cluster(membership, store, launcher)
   const open = await openDaemon({ ...options, store, launcher, coordinator: cluster })
-  const router = new Router(cluster, open.daemon, launcher, perform)
+  const router = new Router(cluster, open.daemon, perform)
 
   const { machine = hostname(), data: dataDir, baseDir } = config
   const location = { machine, dataDir, baseDir, dataId }
@@ -44,5 +46,5 @@ export async function openCluster({ url, dataId, perform, ...options }: ClusterO
     await open.close(0)
     throw error
   }
-  return { ...open, router, announce: (address: string) => cluster.serve(address) }
+  return { ...open, router, startServing: (address: string) => cluster.serve(address) }
 }

@@ -3,7 +3,6 @@ import { digest } from '../digest.ts'
 import { packageVersion } from '../installation.ts'
 import type { Membership } from './membership.ts'
 import { Offers } from './offers.ts'
-import { publishProfile } from './postgres/claims.ts'
 import { configHashes, type Location, type Offer, type Profile } from './profile.ts'
 
 /** What this daemon tells the others about itself. */
@@ -14,7 +13,7 @@ export class ProfilePublisher {
   /** Until it serves, it offers only the jobs that it has been asked about; true if to change them. */
   readonly wanted = new Map<string, boolean>()
   readonly #offers: Offers
-  readonly #startedAt = new Date().toISOString()
+  readonly #startedAt: string
   #published?: string
 
   constructor(
@@ -22,6 +21,7 @@ export class ProfilePublisher {
     private readonly membership: Membership,
     readonly location: Location,
   ) {
+    this.#startedAt = new Date(daemon.clock.now()).toISOString()
     this.#offers = new Offers(daemon)
   }
 
@@ -51,12 +51,21 @@ export class ProfilePublisher {
     }
   }
 
+  serve(url: string): void {
+    this.url = url
+  }
+
+  leave(): Promise<void> {
+    this.leaving = true
+    return this.publish()
+  }
+
   async publish(): Promise<void> {
     const { profile, membership } = this
     const { lease } = membership
     const stamp = digest([lease.id, profile])
     if (stamp === this.#published) return
-    await publishProfile(lease, profile)
+    await lease.publishProfile(profile)
     this.#published = stamp
     await membership.refresh()
   }

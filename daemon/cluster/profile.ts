@@ -2,13 +2,13 @@ import { join } from 'node:path'
 import { localPathsIn } from '../config/identity.ts'
 import { mapValues } from '../config/json-schema.ts'
 import type { Config } from '../config/load.ts'
-import type { DaemonContext } from '../context.ts'
-import { definitionHash, type ResolvedJob, stepsOf } from '../definitions/resolve-job.ts'
+import type { Needs } from '../context.ts'
+import { definitionHash } from '../definitions/fingerprint.ts'
+import { type ResolvedJob, resolveJob, stepsOf } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
 import { packageVersion } from '../installation.ts'
-import { resolveJob } from '../jobs/cookbook.ts'
 
 /** Where a daemon is, and where a job that uses local files belongs. */
 export interface Location {
@@ -82,7 +82,10 @@ export function affinityOf(steps: ResolvedStep[], baseDir: string): Offer['affin
   return { to, plugin: cause.plugin.name }
 }
 
-export function makeOffer(job: string, { definitions, catalog, scrubber }: DaemonContext): Offer {
+export function makeOffer(
+  job: string,
+  { definitions, catalog, scrubber }: Needs<'definitions' | 'catalog' | 'scrubber'>,
+): Offer {
   if (definitions.retired.has(job)) return { retired: true, problem: NO_SUCH_JOB }
   const { baseDir } = definitions.config
   try {

@@ -24,7 +24,7 @@ export interface RemoteRunnerRequest {
   job: string
   /** The lender must have a recipe with this `workOf`, and attachments with this hash. */
   workHash: string
-  attached?: string
+  attachmentsHash?: string
   stallTimeout: number
 }
 

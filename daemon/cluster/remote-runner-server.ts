@@ -1,7 +1,7 @@
-import { systemClock } from '../clock.ts'
-import type { DaemonContext } from '../context.ts'
-import { type ResolvedJob, setupOf, stepsOf } from '../definitions/resolve-job.ts'
-import { resolveJob, withAttachments } from '../jobs/cookbook.ts'
+import type { Needs } from '../context.ts'
+import { withAttachments } from '../definitions/fingerprint.ts'
+import { type ResolvedJob, resolveJob, stepsOf } from '../definitions/resolve-job.ts'
+import { setupOf } from '../run/setup.ts'
 import type { Runner, ToDaemon } from '../runner/protocol.ts'
 import { type Message, Rpc } from '../runner/rpc.ts'
 import { workHashOf } from './profile.ts'
@@ -15,12 +15,13 @@ export class RemoteRunnerServer {
 
   constructor(
     private readonly peer: Peer,
-    private readonly deps: DaemonContext,
+    private readonly deps: Needs<'definitions' | 'catalog' | 'launcher' | 'clock'>,
   ) {
-    const { handlers } = peer.rpc
-    handlers.lend = (request) => this.#lend(request)
-    handlers.toRunner = ({ runner, messages }) => this.#lent.get(runner)?.leader.receive(messages)
-    handlers.kill = (runner) => this.#lent.get(runner)?.runner.kill()
+    peer.rpc.handle({
+      lend: (request) => this.#lend(request),
+      toRunner: ({ runner, messages }) => this.#lent.get(runner)?.leader.receive(messages),
+      kill: (runner) => this.#lent.get(runner)?.runner.kill(),
+    })
   }
 
   get runners(): Runner[] {
@@ -59,13 +60,13 @@ export class RemoteRunnerServer {
     const codes = stepsOf(resolved).map(({ plugin }) => plugin.code)
     const runner = this.deps.launcher.launch({ job, stallTimeout, codes })
     const transmit = (messages: Message[]) => rpc.notify('fromRunner', { runner: number, messages })
-    const leader: ToDaemon = new Rpc(transmit, systemClock)
-    leader.forwardTo = runner.rpc
-    runner.rpc.forwardTo = leader
-    leader.handlers.open = (tuning) => this.#open(runner, resolved, request, tuning)
+    const leader: ToDaemon = new Rpc(transmit, this.deps.clock)
+    leader.forwardTo(runner.rpc)
+    runner.rpc.forwardTo(leader)
+    leader.handle({ open: (tuning) => this.#open(runner, resolved, request, tuning) })
     this.#lent.set(number, { runner, leader })
 
-    void runner.ended.then((reason) => {
+    void runner.ended.then(({ reason }) => {
       this.#lent.delete(number)
       // Its last reports go first. The calls that its death has failed are failed again over there.
       leader.flush()
@@ -77,11 +78,14 @@ export class RemoteRunnerServer {
   async #open(
     runner: Runner,
     resolved: ResolvedJob,
-    { job, attached }: RemoteRunnerRequest,
+    { job, attachmentsHash }: RemoteRunnerRequest,
     tuning: Tuning,
   ) {
     const { definitions } = this.deps
-    if ((await withAttachments(resolved, definitions.config.baseDir)).attached !== attached) {
+    if (
+      (await withAttachments(resolved, definitions.config.baseDir)).attachmentsHash !==
+      attachmentsHash
+    ) {
       throw new Error(`its attachments for ${job} differ from those of the leader`)
     }
     const setup = setupOf(resolved, definitions.jobContextFor(job, resolved.settings))

@@ -1,14 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { endsWithin } from '../async.ts'
-import { systemClock } from '../clock.ts'
+import { endsWithin, sleep } from '../async.ts'
 import type { Daemon } from '../daemon.ts'
 import { TrawldError } from '../errors.ts'
-import type { ProcessLauncher } from '../runner/process-launcher.ts'
+import { leadOf } from './backend.ts'
 import type { Cluster } from './cluster.ts'
 import { type Requester, resultOf } from './forwarding.ts'
-import { leadOf } from './postgres/claims.ts'
 import { offerOf } from './profile.ts'
 import type { Answer, Request } from './protocol.ts'
 import { type DaemonView, listDaemons, TIMEOUT_MS } from './status.ts'
@@ -24,7 +21,6 @@ export class Router {
   constructor(
     private readonly cluster: Cluster,
     private readonly daemon: Daemon,
-    private readonly launcher: ProcessLauncher,
     private readonly perform: Performer,
   ) {}
 
@@ -34,7 +30,7 @@ export class Router {
   }
 
   daemons(): Promise<DaemonView[]> {
-    return listDaemons(this.cluster, this.launcher.runners)
+    return listDaemons(this.cluster)
   }
 
   async moveHere(job: string): Promise<void> {
@@ -68,9 +64,10 @@ export class Router {
   async askLeader(request: Required<Request>, requester: Requester): Promise<unknown> {
     const { membership, publisher } = this.cluster
     const { job, route } = request
+    const { clock } = membership
     const onlyReads = route.startsWith('GET')
-    const giveUpAt = Date.now() + 2 * this.daemon.definitions.config.lease
-    for (; Date.now() < giveUpAt; await sleep(RETRY_MS, undefined, { signal: requester.signal })) {
+    const giveUpAt = clock.now() + 2 * this.daemon.definitions.config.lease
+    for (; clock.now() < giveUpAt; await sleep(clock, RETRY_MS, requester.signal)) {
       membership.lease.check()
       const leader = membership.holderOf(leadOf(job))
       if (!leader && !this.#isDefined(job)) return this.perform(this.daemon, request, requester)
@@ -92,7 +89,7 @@ export class Router {
       const answer = await this.#ask(id, request, requester, true)
       if ('result' in answer) results.push(answer.result as Result)
     })
-    await endsWithin(systemClock, TIMEOUT_MS, Promise.allSettled(asked))
+    await endsWithin(membership.clock, TIMEOUT_MS, Promise.allSettled(asked))
     return [...results]
   }
 

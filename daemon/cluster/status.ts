@@ -1,10 +1,9 @@
 import { endsWithin } from '../async.ts'
-import { systemClock } from '../clock.ts'
 import { TrawldError } from '../errors.ts'
+import { leadOf } from './backend.ts'
 import type { Cluster } from './cluster.ts'
 import { whyNoWork } from './leader-choice.ts'
 import type { Membership } from './membership.ts'
-import { leadOf } from './postgres/claims.ts'
 import type { Location, Profile } from './profile.ts'
 
 /** How long a listing waits for a daemon that may be frozen. */
@@ -56,14 +55,18 @@ export async function refuseCopiedDataDir(membership: Membership, { dataId, data
     if (id === membership.lease.id) return
     // One that does not answer is this very daemon, from before it was killed.
     const answer = profile?.dataId === dataId && membership.peer(id)?.rpc.call('countRunners')
-    if (!answer || !(await endsWithin(systemClock, TIMEOUT_MS, answer)) || !membership.peer(id))
+    if (
+      !answer ||
+      !(await endsWithin(membership.clock, TIMEOUT_MS, answer)) ||
+      !membership.peer(id)
+    )
       continue
     const message = `${dataDir} is a copy of the data directory of ${profile.name}`
     throw new TrawldError('data_dir_copied', `${message}; give this daemon an empty one`)
   }
 }
 
-export function listDaemons(cluster: Cluster, ownRunners: number): Promise<DaemonView[]> {
+export function listDaemons(cluster: Cluster): Promise<DaemonView[]> {
   const { membership } = cluster
   membership.lease.check()
   const views = membership.members.flatMap(({ id, profile, claims }) => {
@@ -74,13 +77,13 @@ export function listDaemons(cluster: Cluster, ownRunners: number): Promise<Daemo
       ...{ name, url, version, startedAt },
       self: !peer,
       leads: Object.keys(claims).filter((claim) => claim.startsWith(leadOf(''))).length,
-      runners: peer ? 0 : ownRunners,
+      runners: peer ? 0 : cluster.launcher.runners,
       notes: profile.leaving ? ['it is stopping'] : notesOn(profile, cluster),
     }
     const count = async () => {
       view.runners = (await peer?.rpc.call('countRunners')) ?? view.runners
     }
-    return endsWithin(systemClock, TIMEOUT_MS, count()).then((answered) =>
+    return endsWithin(membership.clock, TIMEOUT_MS, count()).then((answered) =>
       answered ? view : { ...view, notes: ['it is not answering', ...view.notes] },
     )
   })

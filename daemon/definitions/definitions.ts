@@ -12,12 +12,11 @@ import { mapValues } from '../config/json-schema.ts'
 import type { Config } from '../config/load.ts'
 import { suggestion } from '../config/problems.ts'
 import { readValue } from '../config/read-value.ts'
-import { TrawldError } from '../errors.ts'
+import { attempt, TrawldError } from '../errors.ts'
 import type { Catalog } from '../registry/catalog.ts'
 import type { JobContext } from '../runner/protocol.ts'
 import type { LastUsed } from '../store/records.ts'
 import { type Reader, rowsOf } from '../store/store.ts'
-import { attachmentPaths } from './resolve-job.ts'
 import { type ResolveContext, throughConnection } from './resolve-step.ts'
 
 export type Collection = 'jobs' | 'connections'
@@ -54,15 +53,6 @@ function belongsElsewhere({ file }: LastUsed, config: Config): boolean {
   if (file === undefined) return config.file === undefined
   const path = resolve(config.data, file)
   return path !== resolve(config.file ?? '') && existsSync(path)
-}
-
-function attempt<Value>(read: () => Value): Pick<Defined<Value>, 'value' | 'error'> {
-  try {
-    return { value: read() }
-  } catch (error) {
-    if (!(error instanceof TrawldError)) throw error
-    return { error }
-  }
 }
 
 /** Every job and connection at one moment: the file's, and beneath them the stored ones. */
@@ -180,7 +170,7 @@ export class Definitions {
 
   jobContextFor(job: string, settings = this.#known(job)?.value): JobContext {
     const { baseDir, data, network } = this.config
-    const attachments = settings ? attachmentPaths(settings, baseDir) : {}
+    const attachments = mapValues(settings?.attachments ?? {}, (path) => resolvePath(baseDir, path))
     return {
       job,
       arguments: settings?.arguments ?? {},

@@ -2,16 +2,27 @@ import type { PluginKind } from 'trawld/sdk'
 import { ConfigError, problemsOf, suggestion } from '../config/problems.ts'
 import { isTooDeep } from '../config/read-value.ts'
 import { nameSchema } from '../config/values.ts'
-import type { DaemonContext } from '../context.ts'
-import type { Daemon } from '../daemon.ts'
+import type { Needs } from '../context.ts'
 import { TrawldError } from '../errors.ts'
-import { validateJobs } from '../jobs/cookbook.ts'
 import { findPlugin } from '../registry/catalog.ts'
 import { eraseRows } from '../store/store.ts'
 import { hidesPlugin } from './connection-names.ts'
 import { type Collection, type Definitions, singular } from './definitions.ts'
 import { maskedDefinition, unmask } from './masking.ts'
+import { validateJobs } from './resolve-job.ts'
 import { type ResolvedStep, resolveStep } from './resolve-step.ts'
+
+export type EditDeps = Needs<
+  | 'store'
+  | 'catalog'
+  | 'scrubber'
+  | 'pluginCalls'
+  | 'definitions'
+  | 'jobs'
+  | 'serving'
+  | 'editStored'
+  | 'loadPlugins'
+>
 
 export function requireDefined(
   definitions: Definitions,
@@ -21,7 +32,11 @@ export function requireDefined(
   if (!definitions[collection].has(name)) throw definitions.missing(collection, name)
 }
 
-function requireEditable(definitions: Definitions, collection: Collection, name: string): void {
+export function requireEditable(
+  definitions: Definitions,
+  collection: Collection,
+  name: string,
+): void {
   if (definitions[collection].get(name)?.origin !== 'file') return
   throw new TrawldError(
     'belongs_to_file',
@@ -33,7 +48,7 @@ function requireEditable(definitions: Definitions, collection: Collection, name:
 export function resolveConnection(
   name: string,
   definitions: Definitions,
-  { catalog }: DaemonContext,
+  { catalog }: Needs<'catalog'>,
 ): ResolvedStep {
   const { value, error } = definitions.connections.get(name) ?? {}
   if (!value) throw error
@@ -74,7 +89,7 @@ function requireSameKinds(
   name: string,
   current: Definitions,
   next: Definitions,
-  deps: DaemonContext,
+  deps: Needs<'catalog'>,
 ): void {
   const use = next.connectionSteps[name]?.use ?? ''
   for (const job of current.jobsUsing(name)) {
@@ -89,7 +104,7 @@ function requireSameKinds(
 
 /** The definitions as they would be with this one added or replaced, if nothing is wrong with that. */
 async function withDefinition(
-  daemon: Daemon,
+  deps: EditDeps,
   current: Definitions,
   collection: Collection,
   name: string,
@@ -101,34 +116,34 @@ async function withDefinition(
   if (isTooDeep(given)) throw new ConfigError([{ path, message: 'it is nested too deeply' }])
   requireEditable(current, collection, name)
   // Mending a failing output is the one reason to edit a job that is on its way out.
-  const job = collection === 'jobs' ? daemon.jobs.get(name) : undefined
-  if (job?.internalState === 'deleting' && !job.fault && !job.cookbook.problem) {
+  const job = collection === 'jobs' ? deps.jobs.get(name) : undefined
+  if (job?.internalState === 'deleting' && !job.fault && !job.problem) {
     throw new TrawldError('wrong_state', `${name} is being deleted`)
   }
   const before = current[collection].get(name)
   const written = unmask(
     given,
-    before && maskedDefinition(daemon, collection, name),
+    before && maskedDefinition(deps, collection, name),
     before?.written,
     path,
   )
   const next = current.with(collection, name, written)
 
-  await daemon.loadPlugins(next)
+  await deps.loadPlugins(next)
   // A plugin that was dropped in a moment ago should not have to be waited for.
-  if (daemon.serving) await daemon.catalog.refresh()
+  if (deps.serving) await deps.catalog.refresh()
   if (collection === 'connections') {
-    if (!before && hidesPlugin(name, daemon)) {
+    if (!before && hidesPlugin(name, deps)) {
       const message = `"${name}" is the name of a plugin, whose place it would take in every job; choose another`
       throw new ConfigError([{ path, message }])
     }
-    resolveConnection(name, next, daemon)
-    requireSameKinds(name, current, next, daemon)
+    resolveConnection(name, next, deps)
+    requireSameKinds(name, current, next, deps)
   }
   await validateJobs(
     collection === 'jobs' ? [name] : next.jobsUsing(name),
     next,
-    daemon,
+    deps,
     collection !== 'jobs',
   )
   return next
@@ -136,57 +151,45 @@ async function withDefinition(
 
 /** The definitions to check or dry-run against: with one that is not saved, or else as they are. */
 export async function toTry(
-  daemon: Daemon,
+  deps: EditDeps,
   collection: Collection,
   name: string,
   given: unknown,
 ): Promise<Definitions> {
   if (given !== undefined) {
-    return withDefinition(daemon, daemon.definitions, collection, name, given)
+    return withDefinition(deps, deps.definitions, collection, name, given)
   }
-  requireDefined(daemon.definitions, collection, name)
-  return daemon.definitions
+  requireDefined(deps.definitions, collection, name)
+  return deps.definitions
 }
 
 export function putDefinition(
-  daemon: Daemon,
+  deps: EditDeps,
   collection: Collection,
   name: string,
   given: unknown,
 ): Promise<void> {
-  return daemon.editStored(async (current) => {
-    const next = await withDefinition(daemon, current, collection, name, given)
-    await daemon.store.write([
-      { table: collection, key: name, value: next.stored[collection][name] },
-    ])
+  return deps.editStored(async (current) => {
+    const next = await withDefinition(deps, current, collection, name, given)
+    await deps.store.write([{ table: collection, key: name, value: next.stored[collection][name] }])
     return next
   })
 }
 
-export function deleteConnection(daemon: Daemon, name: string): Promise<void> {
-  return daemon.editStored(async (current) => {
+export function deleteConnection(deps: EditDeps, name: string): Promise<void> {
+  return deps.editStored(async (current) => {
     requireDefined(current, 'connections', name)
     requireEditable(current, 'connections', name)
     const users = current.jobsUsing(name)
     // Those jobs may mean the plugin, and get that back.
-    if (users.length > 0 && !hidesPlugin(name, daemon)) {
+    if (users.length > 0 && !hidesPlugin(name, deps)) {
       throw new TrawldError(
         'connection_in_use',
         `the connection ${name} is used by ${users.join(', ')}`,
       )
     }
-    await daemon.store.write([{ table: 'connections', key: name }])
-    await eraseRows(daemon.store, 'pluginState', `connection/${name}/`)
+    await deps.store.write([{ table: 'connections', key: name }])
+    await eraseRows(deps.store, 'pluginState', `connection/${name}/`)
     return current.with('connections', name, undefined)
   })
-}
-
-export async function deleteJob(
-  daemon: Daemon,
-  name: string,
-  keepDocuments: boolean,
-): Promise<void> {
-  const job = daemon.job(name)
-  requireEditable(daemon.definitions, 'jobs', name)
-  await job.delete(keepDocuments)
 }

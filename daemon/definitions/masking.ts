@@ -1,7 +1,7 @@
 import { isRecord, mapMembers, mapValues } from '../config/json-schema.ts'
 import { ConfigError, type Path } from '../config/problems.ts'
 import { isSecretName, MASK, maskOptions } from '../config/secrets.ts'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import { digest } from '../digest.ts'
 import type { Registered } from '../registry/catalog.ts'
 import type { Collection } from './definitions.ts'
@@ -11,7 +11,7 @@ const STEP_KEYS = ['repository', 'transformations', 'outputs', 'notifications']
 
 /** A definition as it was written, with its secrets masked. */
 export function maskedDefinition(
-  { definitions, catalog, scrubber }: DaemonContext,
+  { definitions, catalog, scrubber }: Needs<'definitions' | 'catalog' | 'scrubber'>,
   collection: Collection,
   name: string,
 ) {

@@ -1,14 +1,13 @@
-import { resolvePath } from 'trawld/sdk'
 import type { JobSettings } from '../config/job-schema.ts'
-import { mapValues } from '../config/json-schema.ts'
+import { existingPath } from '../config/load.ts'
 import { ConfigError } from '../config/problems.ts'
+import type { Needs } from '../context.ts'
 import { digest } from '../digest.ts'
-import type { JobContext, RunSetup } from '../runner/protocol.ts'
-import type { JobState } from '../store/records.ts'
-import type { Plan } from '../sync/plan.ts'
+import type { Catalog } from '../registry/catalog.ts'
+import type { Definitions } from './definitions.ts'
 import {
-  forRunner,
   identityOf,
+  MissingPlugin,
   type ResolveContext,
   type ResolvedStep,
   requirePlugin,
@@ -23,7 +22,7 @@ export interface ResolvedJob {
   transformations: ResolvedStep[]
   outputs: ResolvedStep[]
   /** A hash of the attachments' contents, once a run has taken it. */
-  attached?: string
+  attachmentsHash?: string
 }
 
 export function resolveSteps(
@@ -58,7 +57,7 @@ export function resolveSteps(
   }
 }
 
-export function resolveNotifications(
+function resolveNotifications(
   { notifications }: JobSettings,
   context: ResolveContext,
 ): ResolvedStep[] {
@@ -77,7 +76,7 @@ export function stepsOf({ repository, transformations, outputs }: ResolvedJob): 
  * throttles, and the options that are no part of a step's identity: credentials, hosts and tuning.
  */
 export function refreshJob(
-  kept: ResolvedJob,
+  pinned: ResolvedJob,
   latest: ResolvedJob | undefined,
   context: ResolveContext,
 ): ResolvedJob {
@@ -86,10 +85,10 @@ export function refreshJob(
     const { kind, name } = step.plugin
     const plugin = requirePlugin(kind, name, step.pathOf([]), context)
     const identity = identityOf(plugin, step.options, context)
-    const twin = candidates.findIndex(
+    const same = candidates.findIndex(
       (other) => other.plugin.kind === kind && other.identity === identity,
     )
-    const { options } = twin < 0 ? step : (candidates.splice(twin, 1)[0] ?? step)
+    const { options } = same < 0 ? step : (candidates.splice(same, 1)[0] ?? step)
     return {
       ...step,
       plugin,
@@ -99,97 +98,51 @@ export function refreshJob(
     }
   }
   return {
-    ...kept,
-    settings: { ...kept.settings, throttles: (latest ?? kept).settings.throttles },
-    repository: kept.repository && refresh(kept.repository),
-    transformations: kept.transformations.map(refresh),
-    outputs: kept.outputs.map(refresh),
+    ...pinned,
+    settings: { ...pinned.settings, throttles: (latest ?? pinned).settings.throttles },
+    repository: pinned.repository && refresh(pinned.repository),
+    transformations: pinned.transformations.map(refresh),
+    outputs: pinned.outputs.map(refresh),
   }
 }
 
-/** Two outputs that differ only in their hosts are told apart by their order. */
-export function outputIds({ outputs }: ResolvedJob): string[] {
-  return outputs.map(({ identity }, index) => {
-    const twins = outputs.slice(0, index).filter((other) => other.identity === identity).length
-    return twins === 0 ? identity : digest([identity, twins])
-  })
-}
-
-/** Stands in for the generations of such twins, so that one that takes another's place is filled. */
-export function twinMarks(resolved: ResolvedJob): Record<string, string> {
-  const { outputs } = resolved
-  const marks = outputIds(resolved).flatMap((id, index) => {
-    const { identity, options } = outputs[index] as ResolvedStep
-    const hasTwin = outputs.filter((other) => other.identity === identity).length > 1
-    return hasTwin ? [[id, digest(options)]] : []
-  })
-  return Object.fromEntries(marks)
-}
-
-/** Changes with an edit that makes a half-done run worthless; not with a reload or a new password. */
-export function definitionHash(resolved: ResolvedJob): string {
-  const { arguments: values, attachments, maxHops } = resolved.settings
-  return digest([stepsOf(resolved).map(({ identity }) => identity), values, attachments, maxHops])
-}
-
-export function planOf(resolved: ResolvedJob, state: JobState): Plan {
-  const { settings, repository, transformations, outputs, attached } = resolved
-  const version = ({ identity, plugin }: ResolvedStep) => [
-    identity,
-    plugin.revision ?? plugin.build,
-  ]
-  const trunk = [
-    repository && version(repository),
-    transformations.map(version),
-    settings.arguments,
-    attached,
-  ]
-  return {
-    outputs: outputIds(resolved).map((id, index) => {
-      const output = outputs[index] as ResolvedStep
-      return {
-        id,
-        fingerprint: digest([
-          trunk,
-          output.transformations.map(version),
-          settings.continuous?.expire,
-        ]),
-        epoch: state.outputs[id]?.epoch ?? 0,
-      }
-    }),
-    retry: settings.retry,
-    maxHops: settings.maxHops ?? repository?.plugin.maxHops,
-    reportsDeletions: repository?.plugin.reportsDeletions,
-    unlinkedFor: repository?.plugin.weakLinks ? settings.unlinkedFor : undefined,
-    deletionGuard: settings.deletionGuard,
-    continuous: settings.continuous,
+/** Resolves every step of a job, and checks the paths that it names. */
+export function resolveJob(job: string, definitions: Definitions, catalog: Catalog) {
+  const settings = definitions.settingsOf(job)
+  const context = definitions.resolveContextFor(job, catalog)
+  if (!definitions.jobs.has(job)) throw definitions.missing('jobs', job)
+  if (settings.renamedFrom === job) {
+    const problem = { path: ['jobs', job, 'renamedFrom'], message: 'this is the name it has now' }
+    throw new ConfigError([problem], context.locate)
   }
-}
-
-export function attachmentPaths(
-  { attachments }: JobSettings,
-  baseDir: string,
-): Record<string, string> {
-  return mapValues(attachments, (path) => resolvePath(baseDir, path))
-}
-
-export function setupOf(resolved: ResolvedJob, jobContext: JobContext, dry?: boolean): RunSetup {
-  const { concurrency, batchSize, retry, itemTimeout, continuous } = resolved.settings
-  const ids = outputIds(resolved)
-  return {
-    jobContext,
-    repository: resolved.repository && forRunner(resolved.repository),
-    transformations: resolved.transformations.map(forRunner),
-    outputs: resolved.outputs.map((output, index) => ({
-      ...forRunner(output),
-      id: ids[index] as string,
-      transformations: output.transformations.map(forRunner),
-    })),
-    concurrency: concurrency ?? resolved.repository?.plugin.concurrency,
-    batchSize,
-    retry,
-    itemTimeout,
-    expire: continuous?.expire,
-    dry,
+  for (const [index, dir] of settings.pluginDirs.entries()) {
+    existingPath(dir, 'folder', ['jobs', job, 'pluginDirs', index], context)
   }
+  for (const [name, path] of Object.entries(settings.attachments)) {
+    existingPath(path, 'file or folder', ['jobs', job, 'attachments', name], context)
+  }
+  for (const { use } of definitions.stepsOf(job)) {
+    const { error } = definitions.connections.get(use) ?? {}
+    if (error) throw error
+  }
+  const resolved = resolveSteps(settings, context)
+  return { resolved, steps: [...stepsOf(resolved), ...resolveNotifications(settings, context)] }
+}
+
+/** Throws the first job's mistakes. With `lenient`, a missing plugin is allowed: it may yet arrive. */
+export async function validateJobs(
+  jobs: string[],
+  definitions: Definitions,
+  deps: Needs<'catalog' | 'pluginCalls'>,
+  lenient = false,
+) {
+  const steps: ResolvedStep[] = []
+  for (const job of jobs) {
+    try {
+      steps.push(...resolveJob(job, definitions, deps.catalog).steps)
+    } catch (error) {
+      if (!lenient || !(error instanceof MissingPlugin)) throw error
+    }
+  }
+  await deps.pluginCalls.validate(steps, definitions.resolveContextFor('', deps.catalog).locate)
 }

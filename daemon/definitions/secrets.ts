@@ -1,11 +1,11 @@
 import { namedSecretsIn, secretsIn } from '../config/secrets.ts'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import type { Definitions } from './definitions.ts'
 import { throughConnection } from './resolve-step.ts'
 
 /** Teaches the scrubber every secret. Jobs that are as they were in `before` have nothing new. */
 export function learnSecrets(
-  { scrubber, catalog }: DaemonContext,
+  { scrubber, catalog }: Needs<'scrubber' | 'catalog'>,
   definitions: Definitions,
   before?: Definitions,
 ): void {

@@ -1,7 +1,7 @@
-import type { Change, ChangeFailure } from 'trawld/sdk'
-import type { DaemonContext } from '../context.ts'
-import type { ResolvedJob } from '../definitions/resolve-job.ts'
+import type { JobSettings } from '../config/job-schema.ts'
+import type { Needs } from '../context.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
+import { checkWriteResult } from '../runner/host/validate.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { deletes } from '../sync/record-key.ts'
@@ -9,32 +9,36 @@ import { forgetOutput } from '../sync/rules/deletion.ts'
 import { distrustParts } from '../sync/rules/listing.ts'
 import type { RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
+export type ClearingDeps = Needs<'clock' | 'definitions' | 'pluginCalls' | 'coordinator'>
+
 export interface Clearing {
   writer: JobWriter
-  deps: DaemonContext
+  deps: ClearingDeps
   used: UsedOutputs
-  /** The job's settings, and the outputs that must keep their records. */
-  resolved: ResolvedJob
+  settings: JobSettings
+  /** The outputs that must keep their records. */
+  inUse: ResolvedStep[]
   /** Throws if the clearing must stop. */
   check(): void
 }
 
-async function callOutput(
-  { writer, deps, resolved: { settings } }: Clearing,
-  step: ResolvedStep,
-  method: 'generation' | 'write',
-  argument?: Change[],
-): Promise<unknown> {
+function callOptions({ writer, deps, settings }: Clearing) {
   const jobContext = deps.definitions.jobContextFor(writer.job, settings)
-  const invocation = { method, argument, jobContext, timeout: settings.itemTimeout }
-  return (await deps.pluginCalls.call(step, invocation))?.result
+  return { jobContext, timeout: settings.itemTimeout }
 }
 
 /** Two spellings of one target, such as a table with and without its schema, have one generation. */
 async function isStillInUse(clearing: Clearing, step: ResolvedStep): Promise<boolean> {
-  const alike = clearing.resolved.outputs.filter(({ plugin }) => plugin.name === step.plugin.name)
-  const targetOf = async (output: ResolvedStep) =>
-    (await callOutput(clearing, output, 'generation'))?.toString().split('#')[0]
+  const alike = clearing.inUse.filter(({ plugin }) => plugin.name === step.plugin.name)
+  const targetOf = async (output: ResolvedStep) => {
+    const answer = await clearing.deps.pluginCalls.invoke(
+      output,
+      'generation',
+      [],
+      callOptions(clearing),
+    )
+    return answer?.result?.toString().split('#')[0]
+  }
   const target = alike.length > 0 ? await targetOf(step) : undefined
   for (const other of target === undefined ? [] : alike) {
     if ((await targetOf(other)) === target) return true
@@ -48,7 +52,7 @@ async function deleteRecords(
   output: string,
   ids: string[],
 ) {
-  const { writer, resolved } = clearing
+  const { writer, settings, deps } = clearing
   const changes = await writer.commit(async (tx) => {
     return (await tx.read(ids)).flatMap((record) => {
       const { parts = {}, epoch = 0 } = record.deliveries?.[output] ?? {}
@@ -56,10 +60,11 @@ async function deleteRecords(
       return deletes(writer.job, record.id, Object.keys(parts))
     })
   })
-  for (let at = 0; at < changes.length; at += resolved.settings.batchSize) {
+  for (let at = 0; at < changes.length; at += settings.batchSize) {
     clearing.check()
-    const tx = changes.slice(at, at + resolved.settings.batchSize)
-    const [refusal] = (await callOutput(clearing, step, 'write', tx)) as ChangeFailure[]
+    const batch = changes.slice(at, at + settings.batchSize)
+    const answer = await deps.pluginCalls.invoke(step, 'write', [batch], callOptions(clearing))
+    const [refusal] = checkWriteResult(answer?.result)
     if (refusal) throw new Error(`${step.plugin.name} refused a deletion: ${refusal.reason}`)
   }
 }
@@ -91,17 +96,4 @@ export async function clearOutput(
     for (const other of Object.values(state.outputs)) other.reconciled = undefined
   })
   await used.forget(output.id)
-}
-
-/** The last step of deleting a job's documents. */
-export async function clearRetiredOutputs(clearing: Clearing): Promise<void> {
-  const { used, resolved, deps, writer } = clearing
-  for (const id of used.idsOutside(resolved)) {
-    const output = used.retired(id)
-    if (output) await clearOutput({ ...clearing, resolved: { ...resolved, outputs: [] } }, output)
-    else {
-      const message = 'Its documents stay in a former output, whose options are no longer known'
-      deps.log.warn({ job: writer.job }, message)
-    }
-  }
 }

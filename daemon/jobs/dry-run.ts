@@ -2,10 +2,11 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { RunSummary } from 'trawld/sdk'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
-import { definitionHash } from '../definitions/resolve-job.ts'
-import { Run, runDeps, STOP_MS } from '../run/run.ts'
+import { definitionHash } from '../definitions/fingerprint.ts'
+import { resolveJob } from '../definitions/resolve-job.ts'
+import { Run, type RunDeps, STOP_MS } from '../run/run.ts'
 import { beginRun, endRun } from '../run/summary.ts'
 import { loadJob, slicesOf } from '../store/copy-job.ts'
 import { HELD_INDEXES } from '../store/indexes.ts'
@@ -13,7 +14,6 @@ import { JobWriter } from '../store/job-writer.ts'
 import { openLevelStore } from '../store/level/open.ts'
 import { recordPages, type Store } from '../store/store.ts'
 import { approveHeld } from '../sync/bulk.ts'
-import { resolveJob, withAttachments } from './cookbook.ts'
 import type { RunOptions } from './run-to-end.ts'
 
 export interface WouldChange {
@@ -32,15 +32,12 @@ export interface DryRunOptions extends RunOptions {
 /** A real run under the real rules, on a throwaway copy of the job's records, with no output opened. */
 export async function dryRun(
   job: string,
-  deps: DaemonContext,
+  deps: RunDeps & Needs<'store' | 'catalog'>,
   options: DryRunOptions,
 ): Promise<RunSummary> {
   const { definitions, mode, signal } = options
   const { clock } = deps
-  const resolved = await withAttachments(
-    resolveJob(job, definitions, deps.catalog).resolved,
-    definitions.config.baseDir,
-  )
+  const { resolved } = resolveJob(job, definitions, deps.catalog)
   const folder = await mkdtemp(join(tmpdir(), 'trawld-dry-run-'))
   const store = (await openLevelStore(folder)) as Store
   try {
@@ -54,15 +51,12 @@ export async function dryRun(
     )
 
     signal.throwIfAborted()
-    const activeRun = new Run(resolved, {
-      ...runDeps(writer, resolved, deps),
+    const run = new Run(writer, resolved, deps, {
       jobContext: definitions.jobContextFor(job),
-      remoteProviders: () => [],
-      dry: true,
       changed: (change, id) => options.changed({ job, change, id }),
     })
-    signal.addEventListener('abort', () => activeRun.halt(STOP_MS))
-    const ending = await activeRun.run()
+    signal.addEventListener('abort', () => run.halt(STOP_MS))
+    const ending = await run.execute()
     signal.throwIfAborted()
     for await (const records of recordPages(writer.reader, ...HELD_INDEXES)) {
       for (const { id } of records) options.changed({ job, change: 'held', id })

@@ -1,10 +1,11 @@
 import type { ItemInput, OutcomeFilter, RunSummary } from 'trawld/sdk'
-import { Alarm, Condition, Mutex } from '../async.ts'
-import type { DaemonContext } from '../context.ts'
-import { definitionHash, outputIds, type ResolvedJob } from '../definitions/resolve-job.ts'
+import { Condition, Mutex } from '../async.ts'
+import type { Needs } from '../context.ts'
+import { definitionHash, outputIds } from '../definitions/fingerprint.ts'
+import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import { messageOf, TrawldError } from '../errors.ts'
-import { type Ending, type Run, STOP_MS } from '../run/run.ts'
-import type { RunRequest } from '../run/summary.ts'
+import { type Ending, Run, type RunDeps, STOP_MS } from '../run/run.ts'
+import type { RunEnd, RunRequest } from '../run/summary.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { JobState, RunState } from '../store/records.ts'
@@ -17,19 +18,20 @@ import {
   purge,
 } from '../sync/bulk.ts'
 import { clearOutput } from './clear-output.ts'
-import { Cookbook } from './cookbook.ts'
+import { JobDeletion } from './delete-job.ts'
 import { findRun } from './history.ts'
 import type { LaneClient } from './lanes.ts'
 import { isReplaced, replaceOldJob } from './renaming.ts'
 import { Scheduler } from './scheduler.ts'
 import { type Command, type InternalState, requireAllowed } from './states.ts'
-import { Stint } from './stint.ts'
 import { Transitions } from './transitions.ts'
 import { type RetiredOutput, UsedOutputs } from './used-outputs.ts'
+import { resolveVersions, type Versions } from './versions.ts'
 
-const MAX_DELETE_RETRY_MS = 300_000
+export type JobDeps = RunDeps &
+  Needs<'store' | 'catalog' | 'pluginCalls' | 'events' | 'health' | 'lanes' | 'wake' | 'forget'>
 
-/** What a process does with a job: look at it, carry out its runs, or also keep its timetable. */
+/** What a process does with a job: look at it, carry out its runs, or also keep its schedules. */
 export type Role = 'none' | 'runs' | 'schedules'
 
 export interface Approval {
@@ -40,9 +42,8 @@ export interface Approval {
 
 /** One job in a live process. Commands and timers take turns under one lock. */
 export class Job implements LaneClient {
-  /** Signalled whenever its situation may have changed. */
+  /** Signalled whenever its state may have changed. */
   readonly progress = new Condition()
-  readonly cookbook: Cookbook
   readonly scheduler: Scheduler
   readonly transitions: Transitions
   /** A failure that is not in the store: the store's own, or that of deleting the job. */
@@ -50,35 +51,29 @@ export class Job implements LaneClient {
   gone = false
 
   readonly #used: UsedOutputs
+  readonly #deletion: JobDeletion
   readonly #lock = new Mutex()
-  readonly #deleteRetry: Alarm
+  #versions: Versions = {}
+  /** The run that has a slot, and when its ending will have been stored. */
+  #active?: { run: Run; done: Promise<void> }
   #role: Role = 'none'
   #closed = false
-  #deleteTries = 0
-  #toldProblem?: string
-  #stint?: Stint
+  #isBlockReported = false
 
   constructor(
     readonly writer: JobWriter,
-    private readonly deps: DaemonContext,
+    private readonly deps: JobDeps,
   ) {
-    this.cookbook = new Cookbook(writer.job, deps)
     this.transitions = new Transitions(writer, deps)
     this.#used = new UsedOutputs(writer, deps)
-    const job = this
-    const timed = {
-      get internalState() {
-        return job.internalState
-      },
-      begin: this.#begin.bind(this),
-      halt: this.#halt.bind(this),
-    }
-    this.scheduler = new Scheduler(timed, writer, this.transitions, deps, () => this.update())
-    this.#deleteRetry = new Alarm(deps.clock, () => {
-      this.fault = undefined
-      this.update()
+    this.#deletion = new JobDeletion(writer, this.#used, deps, () => this.recover())
+    this.scheduler = new Scheduler(writer, this.transitions, deps.clock, {
+      internalState: () => this.internalState,
+      begin: (request, more) => this.#begin(request, more),
+      halt: () => this.#halt(),
+      update: () => this.update(),
     })
-    this.cookbook.update(writer.state.deleting !== undefined)
+    this.#resolve()
   }
 
   get name(): string {
@@ -86,7 +81,17 @@ export class Job implements LaneClient {
   }
 
   get activeRun(): Run | undefined {
-    return this.#stint?.activeRun
+    return this.#active?.run
+  }
+
+  /** The definition that its next run would have. */
+  get latest(): ResolvedJob | undefined {
+    return this.#versions.latest
+  }
+
+  /** Why it cannot run. */
+  get problem(): TrawldError | undefined {
+    return this.#versions.problem
   }
 
   get priority(): number {
@@ -94,35 +99,34 @@ export class Job implements LaneClient {
   }
 
   get connection(): string | undefined {
-    return this.cookbook.latest?.repository?.connection
+    return this.latest?.repository?.connection
   }
 
   /** The outputs that were taken off it, and still hold its documents. */
   get retiredOutputs(): RetiredOutput[] {
-    const { latest, kept, problem } = this.cookbook
-    // With no recipe, there is no telling which outputs are still on it.
+    const { latest, pinned, problem } = this.#versions
+    // With no definition, there is no telling which outputs are still on it.
     if (problem && !latest) return []
-    return this.#used.idsOutside(latest, kept).flatMap((id) => this.#used.retired(id) ?? [])
+    return this.#used.idsOutside(latest, pinned).flatMap((id) => this.#used.retired(id) ?? [])
   }
 
   get internalState(): InternalState {
     const { run, paused, deleting } = this.writer.state
     if (deleting) return 'deleting'
     if (this.deps.definitions.retired.has(this.name)) return 'retired'
-    if (this.cookbook.problem) return run ? 'blocked-run' : 'blocked'
+    if (this.problem) return run ? 'blocked-run' : 'blocked'
     if (this.fault || paused === 'failure') return 'failed'
     if (paused) return 'paused'
-    if (run && run.kind !== 'revisit') return this.#stint ? 'running' : 'queued'
-    return this.cookbook.latest?.settings.continuous ? 'resting' : 'idle'
+    if (run && run.kind !== 'revisit') return this.#active ? 'running' : 'queued'
+    return this.latest?.settings.continuous ? 'resting' : 'idle'
   }
 
   /** Whether it will do nothing more until someone acts, or its time comes. */
   get atRest(): boolean {
     const { run, paused, deleting } = this.writer.state
-    if (this.gone || (this.internalState === 'retired' && !this.#stint)) return true
-    return (
-      !this.#stint && (!!this.fault || !!this.cookbook.problem || !!paused || !(run || deleting))
-    )
+    if (this.#active) return false
+    if (this.gone || this.internalState === 'retired') return true
+    return Boolean(this.fault || this.problem || paused || !(run || deleting))
   }
 
   /** Waits at most `ms` for it to come to rest. */
@@ -148,7 +152,7 @@ export class Job implements LaneClient {
     )
   }
 
-  /** The store works again, so a run that failed for want of it goes on. */
+  /** Tries again what failed with a `fault`. */
   recover(): Promise<void> {
     this.fault = undefined
     return this.update()
@@ -159,8 +163,8 @@ export class Job implements LaneClient {
     this.#closed = true
     this.progress.changed()
     this.scheduler.stop()
-    this.#deleteRetry.clear()
-    this.#stint?.halt(graceMs, true)
+    this.#deletion.stop()
+    this.activeRun?.halt(graceMs, true)
     await this.#lock.run(() => this.#halt())
     this.scheduler.stop()
   }
@@ -226,7 +230,7 @@ export class Job implements LaneClient {
 
   redeliver(): Promise<string> {
     return this.#command('redeliver', async () => {
-      const ids = outputIds(this.cookbook.latest as ResolvedJob)
+      const ids = outputIds(this.latest as ResolvedJob)
       const forgetHashes = ({ outputs }: JobState) => {
         for (const id of ids) outputs[id] = { ...outputs[id], epoch: (outputs[id]?.epoch ?? 0) + 1 }
       }
@@ -253,7 +257,7 @@ export class Job implements LaneClient {
       throw new TrawldError('no_such_output', `${this.name} has no retired output "${name}"`)
     }
     const settings = deps.definitions.settingsOf(this.name)
-    const resolved = this.cookbook.latest ?? { settings, transformations: [], outputs: [] }
+    const clearing = { writer, deps, used: this.#used, settings, inUse: this.latest?.outputs ?? [] }
     for (const output of outputs) {
       const check = () => {
         if (!this.#closed && this.retiredOutputs.some(({ id }) => id === output.id)) return
@@ -262,7 +266,7 @@ export class Job implements LaneClient {
           `${name} is back on ${this.name}, or the daemon is stopping`,
         )
       }
-      await clearOutput({ writer, deps, used: this.#used, resolved, check }, output, keepDocuments)
+      await clearOutput({ ...clearing, check }, output, keepDocuments)
     }
   }
 
@@ -274,7 +278,7 @@ export class Job implements LaneClient {
 
   enqueue(items: ItemInput[]): Promise<number> {
     this.#refuseWhileDeleting()
-    return this.activeRun?.accepting
+    return this.activeRun?.queue.isOpen
       ? this.activeRun.queue.enqueuePinned(items)
       : addPinnedSeeds(this.writer, items, this.deps.clock.now())
   }
@@ -289,30 +293,19 @@ export class Job implements LaneClient {
   }
 
   admit(): void {
-    const stint = new Stint(this.writer, this.cookbook, this.transitions, this.#used, this.deps)
-    this.#stint = stint
-    stint.done = stint
-      .run()
-      .then((ending) => this.#conclude(ending))
-      .catch((error) => {
-        this.#noteFault(messageOf(error))
-        if (this.writer.state.deleting) this.#retryDeleting(1000)
-      })
-      .finally(() => {
-        this.#stint = undefined
-        this.deps.lanes.leave(this)
-        this.progress.changed()
-        if (!stint.halted) this.update()
-      })
+    const run = new Run(this.writer, this.#versions.pinned as ResolvedJob, this.deps)
+    const done = this.#execute(run).finally(() => {
+      this.#active = undefined
+      this.deps.lanes.leave(this)
+      this.progress.changed()
+      if (!run.wasHalted) this.update()
+    })
+    this.#active = { run, done }
   }
 
   #require(command: Command): void {
-    requireAllowed(
-      this.name,
-      this.internalState,
-      command,
-      this.cookbook.problem?.message ?? this.writer.state.paused,
-    )
+    const why = this.problem?.message ?? this.writer.state.paused
+    requireAllowed(this.name, this.internalState, command, why)
   }
 
   #refuseWhileDeleting(): void {
@@ -335,136 +328,157 @@ export class Job implements LaneClient {
         return await work()
       } finally {
         await this.#advance()
-          .catch(this.#advanceAgain)
+          .catch((error) => {
+            // No schedule would come back to a job that is on its way out.
+            const { renamed } = this.deps.definitions
+            if (this.writer.state.deleting || renamed.has(this.name)) this.#deletion.retryLater()
+            throw error
+          })
           .finally(() => this.progress.changed())
       }
     })
   }
 
+  /** Does whatever the job's state calls for next. */
   async #advance(): Promise<void> {
     if (this.gone || this.#closed) return
-    const { cookbook, writer, deps } = this
+    const { writer, deps } = this
     if (!writer.state.deleting && (await isReplaced(this.name, deps))) await this.#delete(false)
-    if (writer.state.deleting === 'records') return this.#vanish()
+    if (writer.state.deleting === 'records') return this.#erase()
     if (this.internalState === 'retired') {
       // Its run stays as it is, to go on if the job is put back.
       await this.#halt()
       this.scheduler.stop()
-      return cookbook.update(false)
+      return this.#resolve()
     }
-    cookbook.update(writer.state.deleting !== undefined)
+    this.#resolve()
     if (this.#role === 'none') return
-    if (cookbook.problem) await this.#halt()
-    else if (cookbook.kept) this.activeRun?.refresh(cookbook.kept)
-    await this.#tellProblem()
+    if (this.problem) await this.#halt()
+    else if (this.#versions.pinned) this.activeRun?.refresh(this.#versions.pinned)
+    await this.#reportBlock()
 
     const settings = deps.definitions.jobs.get(this.name)?.value
     if (writer.state.deleting) {
-      if (!writer.state.run && !this.#stint && cookbook.latest) {
+      if (!writer.state.run && !this.#active && this.latest)
         await this.#begin({ kind: 'deletions' })
-      }
     } else if (this.#role === 'schedules' && settings) {
       await this.scheduler.act(settings)
     }
-    const { run, paused } = writer.state
-    const isHeldUp = paused || cookbook.problem || this.fault || deps.health.problem
-    if (run && !isHeldUp) deps.lanes.join(this)
-    else if (!this.#stint) deps.lanes.leave(this)
+    if (this.#wantsSlot && !this.#versions.pinned) {
+      await this.#pinStoredRun().catch((error) => this.#noteError(error))
+    }
+    if (this.#wantsSlot) deps.lanes.join(this)
+    else if (!this.#active) deps.lanes.leave(this)
   }
 
-  /** No timetable would come back to a job that is on its way out. */
-  readonly #advanceAgain = (error: unknown): never => {
-    const isLeaving = this.writer.state.deleting || this.deps.definitions.renamed.has(this.name)
-    if (isLeaving) this.#retryDeleting(1000)
-    throw error
+  get #wantsSlot(): boolean {
+    const { run, paused } = this.writer.state
+    return Boolean(run) && !(paused || this.problem || this.fault || this.deps.health.problem)
   }
 
-  async #tellProblem(): Promise<void> {
-    const problem = this.cookbook.problem?.message
-    const isNews = problem !== undefined && this.#toldProblem === undefined
-    this.#toldProblem = problem
-    if (!isNews) return
+  #resolve(): void {
+    this.#versions = resolveVersions(this.writer, this.#versions.pinned, this.deps)
+  }
+
+  #pin(pinned: ResolvedJob | undefined): void {
+    this.#versions = { ...this.#versions, pinned }
+    this.fault = undefined
+  }
+
+  async #reportBlock(): Promise<void> {
+    const { name, problem } = this
+    const isNew = problem && !this.#isBlockReported
+    this.#isBlockReported = problem !== undefined
+    if (!isNew) return
+    const message = `${name} is blocked: ${problem.message}`
     const advice = 'It keeps its queue, and goes on by itself once that is mended.'
-    await this.deps.events.raise(
-      { type: 'job.blocked', message: `${this.name} is blocked: ${problem}`, advice },
-      this.name,
-    )
+    await this.deps.events.raise({ type: 'job.blocked', message, advice }, name)
+  }
+
+  /** The definition as it is now, whose outputs are noted before anything is written to them. */
+  async #takeLatest(): Promise<ResolvedJob> {
+    this.#versions = resolveVersions(this.writer, undefined, this.deps)
+    const { latest, problem } = this.#versions
+    if (!latest) throw problem ?? this.deps.definitions.missing('jobs', this.name)
+    if (!this.writer.state.deleting) await this.#used.note(latest)
+    return latest
   }
 
   async #begin(request: RunRequest, more?: (state: JobState) => void): Promise<RunState> {
     await this.#halt()
-    this.cookbook.kept = undefined
-    this.cookbook.update(this.writer.state.deleting !== undefined)
-    const { latest, problem } = this.cookbook
-    if (!latest) throw problem ?? this.deps.definitions.missing('jobs', this.name)
-    if (!this.writer.state.deleting) await this.#used.note(latest, this.cookbook.definitions)
+    const latest = await this.#takeLatest()
     const run = await this.transitions.begin(request, definitionHash(latest), more)
-    this.cookbook.kept = latest
-    this.fault = undefined
+    this.#pin(latest)
     return run
+  }
+
+  /** A run from before a restart goes on, unless the job has been edited since. */
+  async #pinStoredRun(): Promise<void> {
+    const latest = await this.#takeLatest()
+    const { kind, mode, closesAt, definition } = this.writer.state.run as RunState
+    const hash = definitionHash(latest)
+    if (definition !== hash) {
+      await this.transitions.begin({ kind, mode, closesAt }, hash, undefined, 'the job was edited')
+    }
+    this.#pin(latest)
+  }
+
+  async #execute(run: Run): Promise<void> {
+    try {
+      await this.transitions.started()
+      await this.#conclude(run, await run.execute())
+    } catch (error) {
+      run.fail(error)
+      this.#noteError(error)
+    }
+  }
+
+  async #conclude(run: Run, ending: Ending): Promise<void> {
+    if (ending.type === 'halted') return
+    const { settings } = run.job
+    if (this.writer.state.deleting) {
+      const problem = await this.#deletion.afterRun(run, ending)
+      if (problem) this.#noteFault(problem)
+    } else if (ending.type !== 'failed') {
+      await replaceOldJob(this.writer, settings, this.deps)
+      await this.#end({ result: 'finished' })
+    } else if (await this.deps.health.check()) {
+      const suspend = settings.onFailure === 'suspend'
+      await this.#end({ result: 'failed', error: ending.reason, suspend })
+    } else {
+      // The run is left as it is, to go on when the store does.
+      this.#noteFault(ending.reason)
+    }
+  }
+
+  async #halt(): Promise<void> {
+    if (!this.#active) return this.deps.lanes.leave(this)
+    this.#active.run.halt(STOP_MS)
+    await this.#active.done
+  }
+
+  async #end(end: RunEnd): Promise<void> {
+    await this.transitions.end(end)
+    this.#pin(undefined)
   }
 
   async #delete(keepDocuments: boolean): Promise<void> {
     await this.#halt()
     await this.#end({ result: 'aborted', error: 'the job is being deleted' })
-    await this.transitions.change((state) => {
-      if (keepDocuments || !state.counts.items) state.deleting = 'records'
-      else state.deleting ??= 'documents'
-    })
+    await this.#deletion.begin(keepDocuments)
   }
 
-  async #halt(): Promise<void> {
-    const stint = this.#stint
-    if (!stint) return this.deps.lanes.leave(this)
-    stint.halt(STOP_MS)
-    await stint.done
-  }
-
-  async #end(end: Parameters<Transitions['end']>[0]): Promise<void> {
-    await this.transitions.end(end)
-    this.cookbook.kept = undefined
-    this.fault = undefined
-  }
-
-  async #conclude(ending: Ending): Promise<void> {
-    if (ending.type === 'halted') return
-    const resolved = this.cookbook.kept as ResolvedJob
-    if (this.writer.state.deleting) return this.#afterDeleting(ending, resolved)
-    if (ending.type !== 'failed') {
-      await replaceOldJob(this.writer, resolved.settings, this.deps)
-      return this.#end({ result: 'finished' })
-    }
-    // The run is left as it is, to go on when the store does.
-    if (!(await this.deps.health.check())) return this.#noteFault(ending.reason)
-    const suspend = resolved.settings.onFailure === 'suspend'
-    await this.#end({ result: 'failed', error: ending.reason, suspend })
-  }
-
-  async #afterDeleting(ending: Ending, { settings }: ResolvedJob): Promise<void> {
-    const refused = this.writer.state.run?.totals.failed
-    if (ending.type !== 'failed' && !refused) {
-      return this.transitions.change((state) => {
-        state.deleting = 'records'
-      })
-    }
-    this.#noteFault(
-      ending.type === 'failed' ? ending.reason : `an output refused ${refused} deletions`,
-    )
-    await this.transitions.change(({ run }) => void delete run?.totals.failed)
-    this.#retryDeleting(settings.retry.delay)
-  }
-
-  #retryDeleting(firstDelay: number): void {
-    const delay = Math.max(firstDelay, 100) * 2 ** this.#deleteTries++
-    this.#deleteRetry.set(this.deps.clock.now() + Math.min(delay, MAX_DELETE_RETRY_MS))
-  }
-
-  async #vanish(): Promise<void> {
+  async #erase(): Promise<void> {
     this.scheduler.stop()
-    this.#deleteRetry.clear()
+    this.#deletion.stop()
     this.deps.lanes.leave(this)
     await this.deps.forget(this.name)
     this.gone = true
+  }
+
+  #noteError(error: unknown): void {
+    this.#noteFault(messageOf(error))
+    if (this.writer.state.deleting) this.#deletion.retryLater()
   }
 
   #noteFault(error: string): void {

@@ -18,7 +18,7 @@ export interface LaneUsage {
 /** The slots that runs take. A run takes a free one in the highest lane at or below its priority. */
 export abstract class Lanes {
   /** Called when the last run has left, and none waits. */
-  onIdle = () => {}
+  readonly idleListeners = new Set<() => void>()
   #lanes: LaneSettings = []
 
   abstract get idle(): boolean
@@ -53,6 +53,10 @@ export abstract class Lanes {
     return this.#lanes.some((lane) => lane.priority <= priority && lane.slots > 0)
   }
 
+  protected notifyIfIdle(): void {
+    if (this.idle) for (const listener of this.idleListeners) listener()
+  }
+
   /** Who is next, and in which lane: the highest priority, and among equals the first in `waiting`. */
   protected next<Waiting extends { priority: number }>(
     waiting: Iterable<Waiting>,
@@ -84,7 +88,7 @@ export class LocalLanes extends Lanes {
     const wasHere = this.#running.delete(client) || this.#waiting.delete(client)
     if (!wasHere) return
     this.admit()
-    if (this.idle) this.onIdle()
+    this.notifyIfIdle()
   }
 
   protected get taken(): number[] {

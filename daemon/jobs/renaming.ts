@@ -1,5 +1,5 @@
 import type { JobSettings } from '../config/job-schema.ts'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
@@ -9,7 +9,7 @@ async function whyOldJobStays(
   writer: JobWriter,
   old: string,
   settings: JobSettings,
-  deps: DaemonContext,
+  deps: Needs<'definitions' | 'store'>,
 ) {
   const { state } = writer
   const run = state.run as RunState
@@ -27,7 +27,11 @@ async function whyOldJobStays(
 }
 
 /** After a run that got through: has the job that this one was renamed from deleted, if that is safe. */
-export async function replaceOldJob(writer: JobWriter, settings: JobSettings, deps: DaemonContext) {
+export async function replaceOldJob(
+  writer: JobWriter,
+  settings: JobSettings,
+  deps: Needs<'definitions' | 'store' | 'log' | 'wake'>,
+) {
   const { renamedFrom: old } = settings
   const { job, state } = writer
   if (old === undefined || state.replaced === old || state.run?.kind !== 'crawl') return
@@ -45,7 +49,7 @@ export async function replaceOldJob(writer: JobWriter, settings: JobSettings, de
 
 export async function isReplaced(
   job: string,
-  { definitions, store }: DaemonContext,
+  { definitions, store }: Needs<'definitions' | 'store'>,
 ): Promise<boolean> {
   const mayBe = definitions.renamed.has(job) && definitions.jobs.get(job)?.origin !== 'file'
   return mayBe && (await store.get('replaced', job)) !== undefined

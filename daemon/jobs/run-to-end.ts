@@ -10,7 +10,7 @@ export interface RunOptions {
 
 /** Resumes the job's unfinished run, or else begins one. A failed run, or another mode, means a new one. */
 export async function ensureRun(job: Job, { mode, approveDeletions }: RunOptions): Promise<string> {
-  if (job.cookbook.problem) throw job.cookbook.problem
+  if (job.problem) throw job.problem
   if (approveDeletions) await job.approveDeletions({ startRun: false })
   const { run } = job.writer.state
   const { internalState } = job

@@ -1,6 +1,6 @@
 import { Alarm } from '../async.ts'
+import type { Clock } from '../clock.ts'
 import type { JobSettings } from '../config/job-schema.ts'
-import type { DaemonContext } from '../context.ts'
 import { digest } from '../digest.ts'
 import type { RunRequest } from '../run/summary.ts'
 import type { JobWriter } from '../store/job-writer.ts'
@@ -23,11 +23,12 @@ const MAX_WAIT_MS = 600_000
 const RETRY_MS = 30_000
 const NEVER = Number.POSITIVE_INFINITY
 
-/** What the timetable does to its job. It is called with the job's lock held. */
+/** What the scheduler does to its job. All but `update` are called with the job's lock held. */
 export interface ScheduledJob {
-  readonly internalState: InternalState
+  internalState(): InternalState
   begin(request: RunRequest, more?: (state: JobState) => void): Promise<unknown>
   halt(): Promise<void>
+  update(): void
 }
 
 /** Everything that a job does because of the time: schedules, windows, revisits and staleness. */
@@ -37,24 +38,23 @@ export class Scheduler {
   #revisitsFrom = 0
 
   constructor(
-    private readonly job: ScheduledJob,
     private readonly writer: JobWriter,
     private readonly transitions: Transitions,
-    private readonly deps: DaemonContext,
-    onDue: () => void,
+    private readonly clock: Clock,
+    private readonly job: ScheduledJob,
   ) {
-    this.#alarm = new Alarm(deps.clock, onDue)
+    this.#alarm = new Alarm(clock, job.update)
   }
 
   nextStart(settings: JobSettings): number {
-    const now = this.deps.clock.now()
+    const now = this.clock.now()
     return Math.max(nextStart(schedulesOf(settings), this.#marks(settings, now), now), now)
   }
 
   /** Does what is due, and sets the alarm for the next thing. */
   async act(settings: JobSettings): Promise<void> {
     this.#alarm.clear()
-    const now = this.deps.clock.now()
+    const now = this.clock.now()
     this.#alarm.set(now + RETRY_MS)
     const times = [
       await this.#closeWindow(now),
@@ -86,7 +86,7 @@ export class Scheduler {
   }
 
   async #startDue(settings: JobSettings, now: number): Promise<number> {
-    const { internalState } = this.job
+    const internalState = this.job.internalState()
     const { run, paused, scheduled = {} } = this.writer.state
     const schedules = schedulesOf(settings)
     const known = this.#marks(settings, now)
@@ -111,7 +111,7 @@ export class Scheduler {
   }
 
   async #revisit({ continuous }: JobSettings, now: number): Promise<number> {
-    if (!continuous || this.job.internalState !== 'resting' || this.writer.state.run) return NEVER
+    if (!continuous || this.job.internalState() !== 'resting' || this.writer.state.run) return NEVER
     const [first] = await this.writer.reader.indexed('revisit', { limit: 1 })
     const [record] = first ? await this.writer.reader.items([first.id]) : []
     const gap = Math.min(continuous.recrawl / 4, 60_000)

@@ -1,8 +1,8 @@
 import type { RunSummary } from 'trawld/sdk'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
+import type { EventDraft } from '../notifications/event-bus.ts'
 import {
   beginRun,
-  type EventDraft,
   endRun,
   eventsOfEnd,
   type RunEnd,
@@ -18,7 +18,7 @@ import { historyRow, trimHistory } from './history.ts'
 export class Transitions {
   constructor(
     private readonly writer: JobWriter,
-    private readonly deps: DaemonContext,
+    private readonly deps: Needs<'store' | 'clock' | 'events' | 'definitions'>,
   ) {}
 
   async change<T>(apply: (state: JobState, drafts: EventDraft[], rows: Row[]) => T): Promise<T> {

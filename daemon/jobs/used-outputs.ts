@@ -3,12 +3,12 @@ import { stepObjectSchema, stepSchema } from '../config/job-schema.ts'
 import { isRecord, mapValues } from '../config/json-schema.ts'
 import { readValue } from '../config/read-value.ts'
 import { maskOptions, secretsIn } from '../config/secrets.ts'
-import type { DaemonContext } from '../context.ts'
-import type { Definitions } from '../definitions/definitions.ts'
-import { outputIds, type ResolvedJob } from '../definitions/resolve-job.ts'
+import type { Needs } from '../context.ts'
+import { outputIds } from '../definitions/fingerprint.ts'
+import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import { type ResolveContext, type ResolvedStep, resolveStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
-import { TrawldError } from '../errors.ts'
+import { attempt } from '../errors.ts'
 import { hasParts } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, LastUsed, UsedOutput } from '../store/records.ts'
@@ -52,13 +52,14 @@ export class UsedOutputs {
 
   constructor(
     private readonly writer: JobWriter,
-    private readonly deps: DaemonContext,
+    private readonly deps: Needs<'definitions' | 'catalog' | 'coordinator' | 'scrubber'>,
   ) {
     this.#used = deps.definitions.stored.lastUsed.get(writer.job) ?? { outputs: {} }
   }
 
-  /** Stores the outputs of a recipe, as written in the definitions that it was made from. */
-  async note(resolved: ResolvedJob, definitions: Definitions): Promise<void> {
+  /** Stores the outputs of a job that has just been resolved, as they were written. */
+  async note(resolved: ResolvedJob): Promise<void> {
+    const { definitions } = this.deps
     const { file, data, baseDir } = definitions.config
     const { origin, written } = definitions.jobs.get(this.writer.job) ?? {}
     const { outputs: steps = 'search', ...keys } = Object(written)
@@ -146,13 +147,8 @@ export class UsedOutputs {
 
   /** The step under today's connections, if it is the output with this identity. */
   #identified(id: string, step: { use: string }): ResolvedStep | undefined {
-    try {
-      const output = resolveStep('output', step, [], this.#context)
-      return output.identity === id ? output : undefined
-    } catch (error) {
-      if (error instanceof TrawldError) return undefined
-      throw error
-    }
+    const { value } = attempt(() => resolveStep('output', step, [], this.#context))
+    return value?.identity === id ? value : undefined
   }
 
   async #holdsAnything(id: string): Promise<boolean> {

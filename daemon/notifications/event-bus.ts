@@ -1,10 +1,13 @@
 import type { TrawldEvent } from 'trawld/sdk'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
+import type { Definitions } from '../definitions/definitions.ts'
 import { eventsWanted, resolveStep, throughConnection } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { messageOf } from '../errors.ts'
-import type { EventDraft } from '../run/summary.ts'
 import { type Notice, Outbox, type PreparedEvent } from './outbox.ts'
+
+/** An event before it has its time and its job. */
+export type EventDraft = Omit<TrawldEvent, 'time' | 'job'>
 
 const NOTIFY_MS = 60_000
 const warnings: TrawldEvent['type'][] = [
@@ -23,16 +26,21 @@ export class EventBus {
   readonly remoteListeners = new Set<(event: TrawldEvent) => void>()
   readonly outbox: Outbox
 
-  constructor(private readonly deps: Omit<DaemonContext, 'herald'>) {
-    this.outbox = new Outbox(deps.store, deps.clock, deps.log, deps.coordinator, (notice) =>
-      this.#send(notice),
-    )
+  constructor(
+    private readonly deps: Needs<
+      'store' | 'clock' | 'log' | 'scrubber' | 'catalog' | 'coordinator' | 'pluginCalls' | 'health'
+    >,
+    private readonly definitions: () => Definitions,
+  ) {
+    this.outbox = new Outbox(deps, (notice) => this.#send(notice))
   }
 
-  prepare(drafts: EventDraft, job?: string): PreparedEvent {
-    const { definitions, clock, scrubber } = this.deps
+  /** Makes an event, with the notices to store in the same commit as its cause. */
+  prepare(draft: EventDraft, job?: string): PreparedEvent {
+    const { clock, scrubber } = this.deps
+    const definitions = this.definitions()
     const time = new Date(clock.now()).toISOString()
-    const event: TrawldEvent = { ...drafts, message: scrubber.scrub(drafts.message), time, job }
+    const event: TrawldEvent = { ...draft, message: scrubber.scrub(draft.message), time, job }
 
     // An event of the whole daemon goes once to each target, however many jobs name that target.
     const notices = new Map<string, Notice>()
@@ -65,31 +73,34 @@ export class EventBus {
   }
 
   /** For an event that goes with no other change to the store. */
-  async raise(drafts: EventDraft, job?: string): Promise<void> {
-    const prepared = this.prepare(drafts, job)
+  async raise(draft: EventDraft, job?: string): Promise<void> {
+    const prepared = this.prepare(draft, job)
     const { store, log, health } = this.deps
-    // A store that hangs must not hold up the news of that.
+    // A store that hangs must not delay the event that says so.
     if (!health.problem)
       await store.write(prepared.rows).catch((error) => log.error(messageOf(error)))
     this.publish(prepared)
   }
 
   async #send({ event, job, position, use, step: kept }: Notice): Promise<void> {
-    const { definitions, catalog, pluginCalls } = this.deps
+    const { catalog, pluginCalls } = this.deps
+    const definitions = this.definitions()
     const settings = definitions.jobs.get(job)?.value
     const steps = settings?.notifications ?? []
     const step = kept ?? [steps[position], ...steps].find((candidate) => candidate?.use === use)
     // The notification has been taken off the job since.
     if (!step) return
     const path = ['jobs', job, 'notifications', position]
-    await pluginCalls.call(
-      resolveStep('notification', step, path, definitions.resolveContextFor(job, catalog)),
-      {
-        method: 'notify',
-        argument: event,
-        jobContext: definitions.jobContextFor(job),
-        timeout: Math.min(settings?.itemTimeout ?? NOTIFY_MS, NOTIFY_MS),
-      },
+    const resolved = resolveStep(
+      'notification',
+      step,
+      path,
+      definitions.resolveContextFor(job, catalog),
     )
+    await pluginCalls.invoke(resolved, 'notify', [event], {
+      jobContext: definitions.jobContextFor(job),
+      timeout: Math.min(settings?.itemTimeout ?? NOTIFY_MS, NOTIFY_MS),
+      discardResult: true,
+    })
   }
 }

@@ -1,14 +1,12 @@
 import { setMaxListeners } from 'node:events'
 import type { TrawldEvent } from 'trawld/sdk'
 import { Condition, sleep } from '../async.ts'
-import type { Clock } from '../clock.ts'
 import type { StepDefinition } from '../config/job-schema.ts'
-import type { Coordinator } from '../coordinator.ts'
+import type { Needs } from '../context.ts'
 import { messageOf } from '../errors.ts'
-import type { Logger } from '../log.ts'
 import { toFailure } from '../runner/failure.ts'
 import { sortable } from '../store/indexes.ts'
-import { type Row, rowsOf, type Store } from '../store/store.ts'
+import { type Row, rowsOf } from '../store/store.ts'
 import type { RetryPolicy } from '../sync/plan.ts'
 import { nextTry } from '../sync/rules/retry.ts'
 
@@ -38,16 +36,13 @@ const MAX_OWED = 1000
 export class Outbox {
   /** It has been asked to send what others left owing. */
   resumed = false
-  readonly #lines = new Map<string, Row<Notice>[]>()
+  readonly #queues = new Map<string, Row<Notice>[]>()
   readonly #progress = new Condition()
   readonly #stop = new AbortController()
   #serial = 0
 
   constructor(
-    private readonly store: Store,
-    private readonly clock: Clock,
-    private readonly log: Logger,
-    private readonly coordinator: Coordinator,
+    private readonly deps: Needs<'store' | 'clock' | 'log' | 'coordinator'>,
     private readonly send: (notice: Notice) => Promise<void>,
   ) {
     // Every target that is waiting to try again listens to it.
@@ -55,16 +50,17 @@ export class Outbox {
   }
 
   rowFor(notice: Notice): Row<Notice> {
-    const key = `${sortable(this.clock.now())}${sortable(++this.#serial)}/${this.coordinator.tag}`
+    const key = `${sortable(this.deps.clock.now())}${sortable(++this.#serial)}/${this.deps.coordinator.tag}`
     return { table: 'outbox', key, value: notice }
   }
 
   /** Takes up what was still owed by daemons that have ended. */
   async resume(): Promise<void> {
     this.resumed = true
-    for await (const { key, value } of rowsOf<Notice>(this.store, 'outbox')) {
+    for await (const { key, value } of rowsOf<Notice>(this.deps.store, 'outbox')) {
       const [, tag = ''] = key.split('/')
-      if (this.coordinator.inherits(tag, value.job)) this.post([{ table: 'outbox', key, value }])
+      if (this.deps.coordinator.inherits(tag, value.job))
+        this.post([{ table: 'outbox', key, value }])
     }
   }
 
@@ -72,35 +68,35 @@ export class Outbox {
   post(rows: Row<Notice>[]): void {
     for (const row of rows) {
       const target = `${row.value?.job}/${row.value?.position}`
-      const line = this.#lines.get(target)
-      if (!line) void this.#work(target, [row])
-      else if (!line.some(({ key }) => key === row.key) && line.push(row) > MAX_OWED) {
-        void this.#drop(line.splice(1, 1)[0] as Row<Notice>, 'too many are waiting')
+      const queue = this.#queues.get(target)
+      if (!queue) void this.#sendAll(target, [row])
+      else if (!queue.some(({ key }) => key === row.key) && queue.push(row) > MAX_OWED) {
+        void this.#drop(queue.splice(1, 1)[0] as Row<Notice>, 'too many are waiting')
       }
     }
   }
 
   sent(): Promise<void> {
-    return this.#progress.until(() => this.#lines.size === 0)
+    return this.#progress.until(() => this.#queues.size === 0)
   }
 
   close(): void {
     this.#stop.abort()
   }
 
-  async #work(target: string, line: Row<Notice>[]): Promise<void> {
-    this.#lines.set(target, line)
+  async #sendAll(target: string, queue: Row<Notice>[]): Promise<void> {
+    this.#queues.set(target, queue)
     try {
-      for (let row = line[0]; row; row = line[0]) {
+      for (let row = queue[0]; row; row = queue[0]) {
         await this.#deliver(row, row.value as Notice)
-        line.shift()
+        queue.shift()
       }
     } catch (error) {
       if (!this.#stop.signal.aborted) {
-        this.log.error(`cannot send notifications: ${messageOf(error)}`)
+        this.deps.log.error(`cannot send notifications: ${messageOf(error)}`)
       }
     }
-    this.#lines.delete(target)
+    this.#queues.delete(target)
     this.#progress.changed()
   }
 
@@ -111,16 +107,16 @@ export class Outbox {
       const failure = await this.send(notice).then(() => undefined, toFailure)
       if (!failure) return this.#save(row, undefined)
       signal.throwIfAborted()
-      const due = nextTry(failure, tries, notice.retry, this.clock.now())
+      const due = nextTry(failure, tries, notice.retry, this.deps.clock.now())
       if (due === undefined) return this.#drop(row, failure.reason)
-      this.log.warn({ job: notice.job }, `${failure.reason}; trying again`)
+      this.deps.log.warn({ job: notice.job }, `${failure.reason}; trying again`)
       await this.#save(row, { ...notice, tries })
-      await sleep(this.clock, due - this.clock.now(), signal)
+      await sleep(this.deps.clock, due - this.deps.clock.now(), signal)
     }
   }
 
   async #drop(row: Row<Notice>, reason: string): Promise<void> {
-    this.log.error(
+    this.deps.log.error(
       { job: row.value?.job },
       `gave up on sending ${row.value?.event.type}: ${reason}`,
     )
@@ -129,6 +125,6 @@ export class Outbox {
 
   /** Notices go out while the store is down. At worst, one is sent again after a restart. */
   async #save(row: Row<Notice>, value: Notice | undefined): Promise<void> {
-    await this.store.write([{ ...row, value }]).catch(() => {})
+    await this.deps.store.write([{ ...row, value }]).catch(() => {})
   }
 }

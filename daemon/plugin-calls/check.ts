@@ -1,9 +1,11 @@
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
 import { resolveConnection } from '../definitions/editing.ts'
+import { resolveJob } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { messageOf } from '../errors.ts'
-import { resolveJob } from '../jobs/cookbook.ts'
+
+type CheckDeps = Needs<'catalog' | 'pluginCalls' | 'scrubber'>
 
 const CHECK_MS = 30_000
 
@@ -22,7 +24,7 @@ async function checkStep(
   step: ResolvedStep,
   job: string,
   definitions: Definitions,
-  deps: DaemonContext,
+  deps: CheckDeps,
 ): Promise<CheckResult> {
   const { pluginCalls, scrubber } = deps
   const about = {
@@ -33,10 +35,10 @@ async function checkStep(
   }
   const timeout = Math.min(definitions.jobs.get(job)?.value?.itemTimeout ?? CHECK_MS, CHECK_MS)
   try {
-    const answer = await pluginCalls.call(step, {
-      method: 'check',
+    const answer = await pluginCalls.invoke(step, 'check', [], {
       jobContext: definitions.jobContextFor(job),
       timeout,
+      discardResult: true,
     })
     return { ...about, ok: true, tested: answer !== undefined }
   } catch (error) {
@@ -47,7 +49,7 @@ async function checkStep(
 export async function checkConnection(
   name: string,
   definitions: Definitions,
-  deps: DaemonContext,
+  deps: CheckDeps,
 ): Promise<CheckResult> {
   return checkStep(resolveConnection(name, definitions, deps), '', definitions, deps)
 }
@@ -56,7 +58,7 @@ export async function checkConnection(
 export async function checkJob(
   job: string,
   definitions: Definitions,
-  deps: DaemonContext,
+  deps: CheckDeps,
 ): Promise<CheckResult[]> {
   const { steps } = resolveJob(job, definitions, deps.catalog)
   await deps.pluginCalls.validate(steps, definitions.resolveContextFor(job, deps.catalog).locate)

@@ -1,3 +1,4 @@
+import type { Call, Notification, Output, Repository } from 'trawld/sdk'
 import { Condition, endsWithin } from '../async.ts'
 import type { Cancel, Clock } from '../clock.ts'
 import { ConfigError, type Locate } from '../config/problems.ts'
@@ -13,7 +14,13 @@ const IDLE_MS = 5000
 const CLOSE_MS = 1000
 const VALIDATE_MS = 30_000
 
-interface Kept {
+type Hooks = Required<Output & Notification & Omit<Repository, 'process' | 'crawl'>>
+/** A hook's parameters, less the `{ signal }` that the runner adds. */
+type ArgsOf<Hook extends keyof Hooks> =
+  Parameters<Hooks[Hook]> extends [...infer Args, Call] ? Args : Parameters<Hooks[Hook]>
+type ResultOf<Hook extends keyof Hooks> = Awaited<ReturnType<Hooks[Hook]>>
+
+interface WarmRunner {
   runner: Runner
   calls: number
   cancelIdle?: Cancel
@@ -21,7 +28,7 @@ interface Kept {
 
 /** Calls to plugins outside a run. Each target gets a runner, so one that hangs holds up no other. */
 export class PluginCalls {
-  readonly #kept = new Map<string, Kept>()
+  readonly #warm = new Map<string, WarmRunner>()
   readonly #room = new Condition()
   #closed = false
 
@@ -55,31 +62,34 @@ export class PluginCalls {
     }
   }
 
-  /** Resolves to nothing if the plugin lacks the method. */
-  async call(
+  /** Calls any hook that the SDK declares. Resolves to nothing if the plugin lacks it. */
+  async invoke<Hook extends keyof Hooks>(
     step: ResolvedStep,
-    invocation: Omit<Invocation, 'step'>,
-  ): Promise<{ result?: unknown } | undefined> {
+    hook: Hook,
+    args: ArgsOf<Hook>,
+    options: Pick<Invocation, 'jobContext' | 'timeout' | 'discardResult'>,
+  ): Promise<{ result?: ResultOf<Hook> } | undefined> {
     const { source, kind, name, build } = step.plugin
     const key = digest([source, kind, name, build, step.options])
-    while (!this.#kept.has(key) && this.#kept.size >= MAX_RUNNERS) {
-      const isIdle = ([, { calls }]: [string, Kept]) => calls === 0
-      await this.#room.until(() => this.#kept.size < MAX_RUNNERS || [...this.#kept].some(isIdle))
-      const idle = [...this.#kept].find(isIdle)
-      if (idle) void this.#dismiss(...idle)
+    while (!this.#warm.has(key) && this.#warm.size >= MAX_RUNNERS) {
+      const isIdle = ([, { calls }]: [string, WarmRunner]) => calls === 0
+      await this.#room.until(() => this.#warm.size < MAX_RUNNERS || [...this.#warm].some(isIdle))
+      const idle = [...this.#warm].find(isIdle)
+      if (idle) void this.#stop(...idle)
     }
     if (this.#closed) throw new Error('the daemon is stopping')
 
-    const kept =
-      this.#kept.get(key) ??
-      this.#start(key, { stallTimeout: invocation.timeout, codes: [step.plugin.code] })
-    kept.cancelIdle?.()
-    kept.calls++
+    const warm =
+      this.#warm.get(key) ??
+      this.#start(key, { stallTimeout: options.timeout, codes: [step.plugin.code] })
+    warm.cancelIdle?.()
+    warm.calls++
     try {
-      return await kept.runner.rpc.call('invoke', { ...invocation, step: forRunner(step) })
+      const invocation = { ...options, step: forRunner(step), hook, args }
+      return (await warm.runner.rpc.call('invoke', invocation)) as { result?: ResultOf<Hook> }
     } finally {
-      if (--kept.calls === 0 && this.#kept.get(key) === kept) {
-        kept.cancelIdle = this.clock.after(IDLE_MS, () => void this.#dismiss(key, kept))
+      if (--warm.calls === 0 && this.#warm.get(key) === warm) {
+        warm.cancelIdle = this.clock.after(IDLE_MS, () => void this.#stop(key, warm))
       }
       this.#room.changed()
     }
@@ -87,27 +97,27 @@ export class PluginCalls {
 
   async close(): Promise<void> {
     this.#closed = true
-    await Promise.all([...this.#kept].map(([key, kept]) => this.#dismiss(key, kept)))
+    await Promise.all([...this.#warm].map(([key, warm]) => this.#stop(key, warm)))
   }
 
-  #start(key: string, options: LaunchOptions): Kept {
+  #start(key: string, options: LaunchOptions): WarmRunner {
     const runner = this.launcher.launch(options)
-    runner.rpc.handlers = { ...this.services.for(runner, this.log), throttle: () => 0 }
-    const kept = { runner, calls: 0 }
-    this.#kept.set(key, kept)
-    void runner.ended.then(() => this.#forget(key, kept))
-    return kept
+    runner.rpc.handle(this.services.for(runner, this.log))
+    const warm = { runner, calls: 0 }
+    this.#warm.set(key, warm)
+    void runner.ended.then(() => this.#forget(key, warm))
+    return warm
   }
 
-  #forget(key: string, kept: Kept): void {
-    kept.cancelIdle?.()
-    if (this.#kept.get(key) === kept) this.#kept.delete(key)
+  #forget(key: string, warm: WarmRunner): void {
+    warm.cancelIdle?.()
+    if (this.#warm.get(key) === warm) this.#warm.delete(key)
     this.#room.changed()
   }
 
-  async #dismiss(key: string, kept: Kept): Promise<void> {
-    this.#forget(key, kept)
-    await endsWithin(this.clock, CLOSE_MS, kept.runner.rpc.call('close'))
-    kept.runner.kill()
+  async #stop(key: string, warm: WarmRunner): Promise<void> {
+    this.#forget(key, warm)
+    await endsWithin(this.clock, CLOSE_MS, warm.runner.rpc.call('close'))
+    warm.runner.kill()
   }
 }

@@ -1,6 +1,6 @@
 import type { SearchHit, SearchQuery } from 'trawld/sdk'
 import type { StepDefinition } from '../config/job-schema.ts'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
 import { resolveStep, throughConnection } from '../definitions/resolve-step.ts'
 import { TrawldError } from '../errors.ts'
@@ -18,16 +18,15 @@ export function hiddenJobs({ jobs, retired, connectionSteps }: Definitions): str
 /** Asks the `search` output, in a runner, so that a slow query cannot stall the daemon. */
 export async function search(
   query: SearchQuery,
-  { definitions, catalog, pluginCalls }: DaemonContext,
+  { definitions, catalog, pluginCalls }: Needs<'definitions' | 'catalog' | 'pluginCalls'>,
 ): Promise<SearchHit[]> {
   const context = { ...definitions.resolveContextFor('', catalog), connections: {} }
   const step = resolveStep('output', { use: 'search' }, [], context)
   const jobContext = definitions.jobContextFor('')
   const { jobs } = query
   const exceptJobs = [...(query.exceptJobs ?? []), ...hiddenJobs(definitions)]
-  const answer = await pluginCalls.call(step, {
-    method: 'search',
-    argument: { ...query, exceptJobs, job: jobs?.length === 1 ? jobs[0] : undefined },
+  const asked = { ...query, exceptJobs, job: jobs?.length === 1 ? jobs[0] : undefined }
+  const answer = await pluginCalls.invoke(step, 'search', [asked], {
     jobContext,
     timeout: SEARCH_MS,
   })
@@ -37,5 +36,5 @@ export async function search(
   // A drop-in that replaces the index may not know of `jobs` and `exceptJobs`.
   const isWanted = ({ job }: SearchHit) =>
     (jobs?.includes(job) ?? true) && !exceptJobs.includes(job)
-  return (answer.result as SearchHit[]).filter(isWanted)
+  return answer.result?.filter(isWanted) ?? []
 }

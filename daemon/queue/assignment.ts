@@ -1,6 +1,6 @@
+import type { Assignment } from '../runner/protocol.ts'
 import { holdsParts } from '../store/indexes.ts'
 import type { RuleContext } from '../sync/plan.ts'
-import type { Assignment } from '../sync/results.ts'
 import { isCurrent, trustedParts } from '../sync/rules/delivery.ts'
 import { hasExpired } from '../sync/rules/revisit.ts'
 import type { QueuedItem } from './buffers.ts'

@@ -1,8 +1,8 @@
 import { Alarm } from '../async.ts'
 import type { Clock } from '../clock.ts'
+import type { WorkBatch } from '../runner/protocol.ts'
 import type { Partition } from '../store/indexes.ts'
 import type { Plan, RuleContext } from '../sync/plan.ts'
-import type { WorkBatch } from '../sync/results.ts'
 import { assignmentOf } from './assignment.ts'
 import type { PartitionBuffer, QueuedItem } from './buffers.ts'
 import type { EventLocks } from './event-locks.ts'
@@ -16,9 +16,9 @@ export interface Consumer {
   /** The daemon that it runs under. The job's concurrency applies to each. */
   readonly provider: object
   /** How many strands it can hold; none while it starts, or once it is retiring. */
-  capacity: number
+  readonly capacity: number
   /** A crash would cost the seeding, so it is given no suspect. */
-  seeding: boolean
+  readonly isSeeding: boolean
   send(batch: WorkBatch): void
   /** Asks for the items that it has not started. */
   recall(): Promise<void>
@@ -48,8 +48,7 @@ export class Dispatcher {
   readonly inFlight = new Map<number, InFlight>()
   /** Ids that were in a runner when it died. Each is processed alone, to find the guilty one. */
   readonly suspects = new Set<string>()
-  /** While above zero, nothing is handed out. */
-  holds = 0
+  #pauses = 0
 
   /** Each worker's strands: their bins, sizes and starts, by id. */
   readonly #runners = new Map<Consumer, Map<number, { bin: string; size: number; at: number }>>()
@@ -68,7 +67,7 @@ export class Dispatcher {
     private readonly bins: Bins,
     private readonly clock: Clock,
     private readonly run: RuleContext['run'],
-    public limits: Limits,
+    private limits: Limits,
   ) {
     this.#alarm = new Alarm(clock, this.wake)
     bins.listeners.add(this.wake)
@@ -101,6 +100,25 @@ export class Dispatcher {
     const slots = Math.min(this.slots, limit.concurrency ?? MAX_PREFETCHED)
     const share = Math.ceil(MAX_PREFETCHED / this.prefetcher.buffers.size)
     return Math.max(Math.min(slots * this.#batchLength(limit) * 4, share), 4)
+  }
+
+  setLimits(limits: Limits): void {
+    this.limits = limits
+    this.wake()
+  }
+
+  rateOf(bin: string): number | undefined {
+    return this.limits.of(bin).rate
+  }
+
+  /** Hands out nothing until each pause has had its `resume`. */
+  pause(): void {
+    this.#pauses++
+  }
+
+  resume(): void {
+    this.#pauses--
+    this.wake()
   }
 
   add(runner: Consumer): void {
@@ -172,7 +190,7 @@ export class Dispatcher {
   }
 
   close(): void {
-    this.holds++
+    this.pause()
     this.#alarm.clear()
     this.bins.listeners.delete(this.wake)
   }
@@ -205,7 +223,7 @@ export class Dispatcher {
   /** Hands out one strand, and tells whether it could. */
   #handOut(requester?: Consumer): boolean {
     const jobSlots = requester ? 1 : this.slots - this.batches
-    if (this.holds > 0 || jobSlots <= 0) return false
+    if (this.#pauses > 0 || jobSlots <= 0) return false
     for (const level of this.prefetcher.buffers.levels) {
       let isBeingRead = false
       for (const buffer of level.values()) {
@@ -241,7 +259,8 @@ export class Dispatcher {
       this.#isolated = head.seq
       this.#send(runner, bin, items.splice(0, 1))
     } else {
-      const runner = requester ?? this.#leastBusy((w) => w !== this.#isolator && this.#room(w) > 0)
+      const runner =
+        requester ?? this.#leastBusy((one) => one !== this.#isolator && this.#room(one) > 0)
       if (!runner) return false
       const limit = this.limits.of(bin)
       const slots = Math.min(jobSlots, this.bins.freeSlots(bin, limit), this.#room(runner))
@@ -266,7 +285,7 @@ export class Dispatcher {
   #idleIsolator(requester?: Consumer): Consumer | undefined {
     if (this.#isolated !== undefined) return undefined
     const suitable = (runner: Consumer) =>
-      (runner.capacity > 0 || runner === requester) && !runner.seeding
+      (runner.capacity > 0 || runner === requester) && !runner.isSeeding
     const chosen =
       requester ?? (this.#isolator?.capacity ? this.#isolator : this.#leastBusy(suitable))
     if (!chosen || !suitable(chosen)) return undefined
@@ -281,12 +300,12 @@ export class Dispatcher {
     this.bins.enter(bin, this.limits.of(bin), now)
     this.#runners.get(runner)?.set(id, { bin, size: items.length, at: now })
 
-    const at = { plan: runner.plan, run: this.run, now }
+    const ctx = { plan: runner.plan, run: this.run, now }
     const assignments = items.map((item) => {
       const { record } = item
       const links = new LinkWriter(record.id)
       this.inFlight.set(item.seq, { item, runner, data: record.dataHash, links })
-      return assignmentOf(item, at)
+      return assignmentOf(item, ctx)
     })
     runner.send({ id, items: assignments, suspect: runner === this.#isolator || undefined })
   }

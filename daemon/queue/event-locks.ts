@@ -1,7 +1,7 @@
 import { amend } from '../store/amend.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
-import { NEW_SEQ } from '../sync/rules/settle.ts'
+import { NEW_SEQ } from '../store/records.ts'
 import type { QueuedItem } from './buffers.ts'
 
 /** The runner that took a lock, and the item that it took it for, if any. */

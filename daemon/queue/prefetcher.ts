@@ -3,11 +3,11 @@ import type { Clock } from '../clock.ts'
 import { amend } from '../store/amend.ts'
 import { type Partition, partitionOf, readyPosition } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
+import { NEW_SEQ } from '../store/records.ts'
 import { type Commit, PAGE, paged } from '../store/store.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { PAGES_AT_ONCE } from '../sync/linked-ids.ts'
 import { MAX_WAIT_MS } from '../sync/rules/retry.ts'
-import { NEW_SEQ } from '../sync/rules/settle.ts'
 import { Buffers, type PartitionBuffer, type QueuedItem } from './buffers.ts'
 import type { Enqueuer } from './enqueue.ts'
 
@@ -42,6 +42,10 @@ export class Prefetcher {
     })
   }
 
+  get isOpen(): boolean {
+    return this.#phase === 'open'
+  }
+
   async start(): Promise<void> {
     if (this.#phase === 'closed') return
     this.#phase = 'open'
@@ -65,7 +69,7 @@ export class Prefetcher {
 
   /** Starts a round of feeding, if one is needed and none is under way. */
   refill(): void {
-    if (this.#refilling || this.#phase !== 'open') return
+    if (this.#refilling || !this.isOpen) return
     const needed =
       this.#retriesDue || this.writer.state.counts.following || this.#lowBuffers().length
     if (!needed) return
@@ -78,7 +82,7 @@ export class Prefetcher {
 
   round(): Promise<void> {
     return this.writer.commit(async (tx) => {
-      if (this.#phase !== 'open') return
+      if (!this.isOpen) return
       await this.#readAhead(tx)
       // Loading them is enough for `#follow` to take them up.
       await tx.first('following', PAGES_AT_ONCE)

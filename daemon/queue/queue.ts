@@ -44,9 +44,10 @@ export class RunQueue {
   readonly progress = new Condition()
   readonly dispatcher: Dispatcher
   readonly locks: EventLocks
-  readonly enqueuer: Enqueuer
-  plan: Plan
-  stopped = false
+  readonly #enqueuer: Enqueuer
+  #plan: Plan
+  #isStopped = false
+  #isOpen = false
   readonly #writer: JobWriter
   readonly #prefetcher: Prefetcher
   /** The share of recent reports that had a document. A job that has some is taken to need few. */
@@ -55,11 +56,11 @@ export class RunQueue {
   constructor(private readonly options: RunQueueOptions) {
     const { writer, clock, bins, limits, plan, run, failed } = options
     this.#writer = writer
-    this.plan = plan
+    this.#plan = plan
     this.#fetchedShare = countOf(writer.state, 'documents') > 0 ? 0 : 1
-    this.enqueuer = new Enqueuer(plan.maxHops, () => this.ruleContext())
+    this.#enqueuer = new Enqueuer(plan.maxHops, () => this.ruleContext())
     this.locks = new EventLocks(writer, failed)
-    this.#prefetcher = new Prefetcher(writer, this.enqueuer, clock, {
+    this.#prefetcher = new Prefetcher(writer, this.#enqueuer, clock, {
       wanted: (partition) => this.dispatcher.wanted(partition),
       changed: () => {
         this.dispatcher.wake()
@@ -71,28 +72,58 @@ export class RunQueue {
     this.dispatcher = new Dispatcher(this.#prefetcher, this.locks, bins, clock, run, limits)
   }
 
-  /** What the rules are told of the run. */
-  get run(): RuleContext['run'] {
-    return this.options.run
+  get plan(): Plan {
+    return this.#plan
+  }
+
+  get stopped(): boolean {
+    return this.#isStopped
+  }
+
+  /** Whether items that are enqueued through the API can still join this run. */
+  get isOpen(): boolean {
+    return this.#isOpen
+  }
+
+  /** How many items runners have. */
+  get active(): number {
+    return this.dispatcher.inFlight.size
+  }
+
+  setPlan(plan: Plan): void {
+    this.#plan = plan
+  }
+
+  /** Whether seeding lists only changes decides what its enqueues mean. */
+  noteCursor(givenCursor: boolean): void {
+    this.options.run.givenCursor = givenCursor
   }
 
   ruleContext(plan = this.plan): RuleContext {
-    return { plan, run: this.run, now: this.options.clock.now() }
+    return { plan, run: this.options.run, now: this.options.clock.now() }
   }
 
   async start(): Promise<void> {
     await this.#prefetcher.start()
     await this.locks.unpark()
+    this.#isOpen = this.#prefetcher.isOpen
+  }
+
+  /** Like `stop`, and no more items can join. */
+  finish(): Promise<void> {
+    this.#isOpen = false
+    return this.stop()
   }
 
   close(): void {
+    this.#isOpen = false
     this.#prefetcher.close()
     this.dispatcher.close()
   }
 
   /** Whether every item that the run knows of has settled. Someone may still add another. */
   get drained(): boolean {
-    if (this.dispatcher.inFlight.size > 0) return false
+    if (this.active > 0) return false
     return this.stopped || !this.hasWorkLeft
   }
 
@@ -114,13 +145,13 @@ export class RunQueue {
     const entry = seq === undefined ? undefined : this.dispatcher.inFlight.get(seq)
     if (seq !== undefined && !entry) return Promise.resolve(0)
     const origin = { parent: entry?.item.record }
-    const specs = this.enqueuer.filterSeen(inputs, origin)
+    const specs = this.#enqueuer.filterSeen(inputs, origin)
     return this.#writer.commit(
       async (tx) => {
         if (!entry && inputs.length > 0) delete tx.run.listedNothing
         await entry?.links.add(tx, inputs)
         if (this.plan.reportsDeletions) await entry?.links.note(tx)
-        return this.enqueuer.reach(tx, specs, origin)
+        return this.#enqueuer.reach(tx, specs, origin)
       },
       specs.map(({ id }) => id),
       !awaited && this.#hasPlenty,
@@ -132,7 +163,7 @@ export class RunQueue {
     const specs = inputs.map(specOf)
     const ids = specs.map(({ id }) => id)
     return this.#writer.commit(async (tx) => {
-      const queued = this.enqueuer.reach(tx, specs, {})
+      const queued = this.#enqueuer.reach(tx, specs, {})
       for (const record of await tx.read(ids)) {
         tx.put(amend(record, { pinned: record.outcome?.status !== 'gone' || !!record.place }))
       }
@@ -209,7 +240,7 @@ export class RunQueue {
   async size(): Promise<number> {
     // Both counts fall together inside a commit, so that is where they agree.
     const queued = ({ state }: Transaction) => countOf(state, ...QUEUE_INDEXES)
-    return this.#writer.commit((tx) => queued(tx) - this.dispatcher.inFlight.size)
+    return this.#writer.commit((tx) => queued(tx) - this.active)
   }
 
   isEnqueued(id: string): Promise<boolean> {
@@ -237,22 +268,15 @@ export class RunQueue {
     return carried.map(({ from, data }) => ({ id: from, data }))
   }
 
-  /** Runs `work` while every item is either started or in the daemon's hands. */
-  async withNoneHandedOut<T>(work: () => Promise<T>): Promise<T> {
-    this.dispatcher.holds++
-    try {
-      await this.dispatcher.recall()
-      return await work()
-    } finally {
-      this.dispatcher.holds--
-      this.dispatcher.wake()
-    }
-  }
-
   async purge(filter?: OutcomeFilter): Promise<number> {
+    // Items that runners have not started must be back in the queue, to be purged with the rest.
+    this.dispatcher.pause()
+    await this.dispatcher.recall()
     const isInFlight = (record: ItemRecord) => this.isInFlight(record)
-    const purged = await this.withNoneHandedOut(() => purge(this.#writer, filter, isInFlight))
-    this.enqueuer.forget()
+    const purged = await purge(this.#writer, filter, isInFlight).finally(() =>
+      this.dispatcher.resume(),
+    )
+    this.#enqueuer.forget()
     return purged
   }
 
@@ -270,22 +294,22 @@ export class RunQueue {
 
   /** Hands out no more items. Those in flight finish, and the rest stay queued. */
   async stop(): Promise<void> {
-    if (!this.stopped) this.dispatcher.holds++
-    this.stopped = true
+    this.dispatcher.pause()
+    this.#isStopped = true
     await this.dispatcher.recall()
     this.progress.changed()
   }
 
   /** When a caller of `throttle` may go on. */
   bookRequest(bin: string, asked?: number): number {
-    const rates = [asked, this.dispatcher.limits.of(bin).rate].filter((rate) => rate !== undefined)
+    const rates = [asked, this.dispatcher.rateOf(bin)].filter((rate) => rate !== undefined)
     const rate = rates.length > 0 ? Math.min(...rates) : undefined
     return this.options.bins.bookRequest(bin, rate, this.options.clock.now())
   }
 
   /** Whether the runners have so much to do that nothing waits on what they report. */
   get #hasPlenty(): boolean {
-    const backlog = this.ready - this.dispatcher.inFlight.size
+    const backlog = this.ready - this.active
     return backlog > 2 * this.dispatcher.slots && this.dispatcher.suspects.size === 0
   }
 

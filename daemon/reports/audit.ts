@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import { messageOf } from '../errors.ts'
 import { badCursor } from '../jobs/history.ts'
 import { sortable } from '../store/indexes.ts'
@@ -25,7 +25,7 @@ let serial = 0
 
 /** The change has been made by now, so a failure to store the entry is only logged, with the entry. */
 export async function recordChange(
-  { store, clock, log, scrubber }: Pick<DaemonContext, 'store' | 'clock' | 'log' | 'scrubber'>,
+  { store, clock, log, scrubber }: Needs<'store' | 'clock' | 'log' | 'scrubber'>,
   given: Omit<AuditEntry, 'time'>,
 ): Promise<void> {
   const now = clock.now()

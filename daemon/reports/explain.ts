@@ -1,9 +1,10 @@
 import type { Exclusion } from 'trawld/sdk'
-import type { DaemonContext } from '../context.ts'
-import { planOf } from '../definitions/resolve-job.ts'
-import { withAttachments } from '../jobs/cookbook.ts'
+import type { Needs } from '../context.ts'
+import { planOf, withAttachments } from '../definitions/fingerprint.ts'
 import type { Job } from '../jobs/job.ts'
 import { type Holding, holdings, type ItemView, viewOf, wayTo } from './item-view.ts'
+
+type ExplainDeps = Needs<'pluginCalls' | 'definitions' | 'scrubber'>
 
 /** Why an item is, or is not, in a job's outputs. */
 export interface Explanation extends Partial<ItemView> {
@@ -19,19 +20,17 @@ export interface Explanation extends Partial<ItemView> {
   outputs?: { output: string; holds: Holding; records: number }[]
 }
 
-async function askRepository(job: Job, target: string, deps: DaemonContext): Promise<Exclusion> {
-  const resolved = job.cookbook.latest
+async function askRepository(job: Job, target: string, deps: ExplainDeps): Promise<Exclusion> {
+  const resolved = job.latest
   if (!resolved?.repository) return {}
-  const answer = await deps.pluginCalls.call(resolved.repository, {
-    method: 'explain',
-    argument: target,
+  const answer = await deps.pluginCalls.invoke(resolved.repository, 'explain', [target], {
     jobContext: deps.definitions.jobContextFor(job.name),
     timeout: resolved.settings.itemTimeout,
   })
   return answer?.result ?? {}
 }
 
-export async function explain(job: Job, target: string, deps: DaemonContext): Promise<Explanation> {
+export async function explain(job: Job, target: string, deps: ExplainDeps): Promise<Explanation> {
   const { reader, state } = job.writer
   let [record] = await reader.items([target])
   if (!record) {
@@ -56,7 +55,7 @@ export async function explain(job: Job, target: string, deps: DaemonContext): Pr
     }
   }
 
-  const { latest } = job.cookbook
+  const { latest } = job
   const resolved = latest && (await withAttachments(latest, deps.definitions.config.baseDir))
   const outputs = resolved && holdings(record, planOf(resolved, state))
   return {

@@ -78,7 +78,7 @@ async function groupByBin(job: Job, { limit, cursor }: Paging): Promise<Groups> 
 
 function groupByStatus(job: Job): Groups {
   const { state } = job.writer
-  const active = job.activeRun?.queue.dispatcher.inFlight.size ?? 0
+  const active = job.activeRun?.queue.active ?? 0
   const counts: Record<string, number> = {
     waiting: Math.max(countOf(state, 'ready', 'parked') - active, 0),
     retrying: countOf(state, 'deferred'),

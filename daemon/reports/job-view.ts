@@ -1,7 +1,7 @@
 import type { RunSummary } from 'trawld/sdk'
-import type { DaemonContext } from '../context.ts'
+import type { Needs } from '../context.ts'
 import { maskedDefinition } from '../definitions/masking.ts'
-import { Job } from '../jobs/job.ts'
+import { Job, type JobDeps } from '../jobs/job.ts'
 import { allowedCommands, type Command, type State, stateOf } from '../jobs/states.ts'
 import { countOf, HELD_INDEXES, QUEUE_INDEXES } from '../store/indexes.ts'
 import { JobWriter } from '../store/job-writer.ts'
@@ -44,7 +44,7 @@ export interface JobView {
 }
 
 export function countsOf({ writer: { state }, activeRun }: Job): JobCounts {
-  const active = activeRun?.queue.dispatcher.inFlight.size ?? 0
+  const active = activeRun?.queue.active ?? 0
   return {
     documents: countOf(state, 'documents'),
     items: countOf(state, 'items'),
@@ -59,14 +59,14 @@ export function countsOf({ writer: { state }, activeRun }: Job): JobCounts {
 }
 
 /** Whatever a job was doing, it can do nothing without the store. */
-export function shownState({ internalState }: Job, { health }: DaemonContext): State {
+export function shownState({ internalState }: Job, { health }: Needs<'health'>): State {
   return health.problem && internalState !== 'retired' ? 'blocked' : stateOf(internalState)
 }
 
-function reasonOf(job: Job, { lanes, scrubber, health }: DaemonContext): string | undefined {
-  const { internalState, cookbook, fault, priority } = job
+function reasonOf(job: Job, { lanes, scrubber, health }: JobDeps): string | undefined {
+  const { internalState, problem, fault, priority } = job
   if (health.problem) return `the store cannot be used: ${health.problem}`
-  if (cookbook.problem) return scrubber.scrub(cookbook.problem.message)
+  if (problem) return scrubber.scrub(problem.message)
   if (internalState === 'retired') return undefined
   if (internalState === 'deleting') return fault?.error
   if (internalState === 'failed') return 'failure'
@@ -76,7 +76,7 @@ function reasonOf(job: Job, { lanes, scrubber, health }: DaemonContext): string 
   return job.writer.state.paused
 }
 
-export function viewJob(job: Job, deps: DaemonContext): JobView {
+export function viewJob(job: Job, deps: JobDeps): JobView {
   const { name, internalState } = job
   const { run, lastRun } = job.writer.state
   const { origin, value: settings } = deps.definitions.jobs.get(name) ?? {}
@@ -105,6 +105,6 @@ export function viewJob(job: Job, deps: DaemonContext): JobView {
 }
 
 /** A job that no daemon answers for, as it was last stored. */
-export async function viewStored(name: string, deps: DaemonContext): Promise<JobView> {
+export async function viewStored(name: string, deps: JobDeps): Promise<JobView> {
   return viewJob(new Job(await JobWriter.open(deps.store, deps.clock, name), deps), deps)
 }

@@ -1,45 +1,68 @@
-import { outputIds, type ResolvedJob, twinMarks } from '../definitions/resolve-job.ts'
-import type { RunnerApi, ToRunner } from '../runner/protocol.ts'
-import type { JobState, RunState } from '../store/records.ts'
-import type { PlannedOutput } from '../sync/plan.ts'
+import { outputIds, planOf, twinGenerations } from '../definitions/fingerprint.ts'
+import { toFailure } from '../runner/failure.ts'
+import type { ToRunner } from '../runner/protocol.ts'
+import { redoRun } from '../sync/prepare.ts'
+import { reconcile, storeListing } from '../sync/reconcile.ts'
 import type { Listed } from '../sync/results.ts'
+import { bindCursors } from '../sync/rules/cursor.ts'
+import type { Run } from './run.ts'
 
 // What a run learns of its outputs before it writes to them.
 
-export type Inspection = Awaited<ReturnType<RunnerApi['inspectOutputs']>>
-
-/** The identities of the outputs that can list their records, and may be asked to. */
-export function listingOutputs(resolved: ResolvedJob, found: Inspection): string[] {
-  return outputIds(resolved).filter((id, at) => found[id]?.lists && resolved.outputs[at]?.reconcile)
-}
-
 /**
  * Raises the epoch of each output that must be filled again: its generation has changed, or the
- * records came from a backup and it cannot be asked what it holds. Tells whether any had been filled.
+ * records came from a backup and it cannot list. Resolves to the outputs that can be listed.
  */
-export function noteOutputs(state: JobState, resolved: ResolvedJob, found: Inspection): boolean {
-  const marks = twinMarks(resolved)
-  const listing = listingOutputs(resolved, found)
-  const { restores } = state
-  let anyReplaced = false
+export async function checkOutputs(run: Run): Promise<string[]> {
+  const { writer, queue } = run
   // A dry run opens no output, and so finds none.
-  for (const id of Object.keys(found)) {
-    const before = state.outputs[id] ?? { epoch: 0 }
-    const generation = found[id]?.generation ?? marks[id] ?? before.generation
-    const isReplaced = generation !== before.generation
-    const isUnknown = before.restores !== restores && !listing.includes(id)
-    const epoch = before.epoch + Number(isReplaced || isUnknown)
-    state.outputs[id] = { ...before, epoch, generation, restores }
-    anyReplaced ||= isUnknown || (isReplaced && before.generation !== undefined)
+  const found = await run.withRunner(({ rpc }) => rpc.call('inspectOutputs'))
+  const { job } = run
+  const listable = outputIds(job).filter((id, at) => found[id]?.lists && job.outputs[at]?.reconcile)
+  const twins = twinGenerations(job)
+  let anyReplaced = false
+  await writer.commit((tx) => {
+    const { outputs, restores } = tx.state
+    for (const id of Object.keys(found)) {
+      const before = outputs[id] ?? { epoch: 0 }
+      const generation = found[id]?.generation ?? twins[id] ?? before.generation
+      const isReplaced = generation !== before.generation
+      const isUnknown = before.restores !== restores && !listable.includes(id)
+      const epoch = before.epoch + Number(isReplaced || isUnknown)
+      outputs[id] = { ...before, epoch, generation, restores }
+      anyReplaced ||= isUnknown || (isReplaced && before.generation !== undefined)
+    }
+    queue.setPlan(planOf(run.job, tx.state))
+    bindCursors(tx.state, tx.run, queue.plan)
+  })
+  if (anyReplaced) run.log.info('an output was emptied or replaced, so it is being filled again')
+  if (anyReplaced && run.state.phase === 'crawling') await redoRun(writer, queue.ruleContext())
+  return listable
+}
+
+/** An output that cannot be listed now is still written to, and the next run asks it again. */
+export async function reconcileOutputs(run: Run, listable: string[]): Promise<void> {
+  const { writer, signal } = run
+  const causes: string[] = []
+  for (const output of run.queue.plan.outputs) {
+    const { id, epoch } = output
+    const isKnown = run.state.mode !== 'full' && writer.state.outputs[id]?.reconciled === epoch
+    if (isKnown || !listable.includes(id)) continue
+    try {
+      await run.withRunner(({ rpc }) => storeListing(writer, listingOf(rpc, id)))
+    } catch (error) {
+      signal.throwIfAborted()
+      const reason = run.scrub(toFailure(error).reason)
+      causes.push(`An output could not be listed, and may hold the wrong records: ${reason}`)
+      await writer.commit(({ state }) => void delete state.outputs[id]?.reconciled)
+      continue
+    }
+    await reconcile(writer, output, signal)
   }
-  return anyReplaced
+  if (causes.length > 0) await writer.commit((tx) => void Object.assign(tx.run, { causes }))
 }
 
-export function needsListing({ id, epoch }: PlannedOutput, state: JobState, run: RunState) {
-  return run.mode === 'full' || state.outputs[id]?.reconciled !== epoch
-}
-
-export async function* listingOf(rpc: ToRunner, output: string): AsyncGenerator<Listed[]> {
+async function* listingOf(rpc: ToRunner, output: string): AsyncGenerator<Listed[]> {
   for (let first = true; ; first = false) {
     const page = await rpc.call('list', { output, first })
     if (page.length === 0) return

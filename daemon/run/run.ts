@@ -1,21 +1,27 @@
-import type { DaemonContext } from '../context.ts'
-import { planOf, type ResolvedJob, setupOf, stepsOf } from '../definitions/resolve-job.ts'
+import { sleep } from '../async.ts'
+import type { Clock } from '../clock.ts'
+import type { Needs } from '../context.ts'
+import { planOf, withAttachments } from '../definitions/fingerprint.ts'
+import { type ResolvedJob, stepsOf } from '../definitions/resolve-job.ts'
 import { digest } from '../digest.ts'
 import { messageOf } from '../errors.ts'
 import { formatDuration } from '../format.ts'
+import type { Logger } from '../log.ts'
 import type { Limits } from '../queue/dispatcher.ts'
 import { RunQueue } from '../queue/queue.ts'
-import { type Bins, limitsFrom } from '../queue/throttles.ts'
-import type { JobContext, Launcher, RunnerProvider } from '../runner/protocol.ts'
-import type { Services } from '../runner/services.ts'
+import { limitsFrom } from '../queue/throttles.ts'
+import { toFailure } from '../runner/failure.ts'
+import type { JobContext, QueueApi, RunnerProvider } from '../runner/protocol.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import type { Plan } from '../sync/plan.ts'
 import { bindCursors, cursorFingerprint } from '../sync/rules/cursor.ts'
-import { Course, type CourseOptions } from './phases.ts'
-import { queueApiFor } from './queue-handlers.ts'
+import { nextTry } from '../sync/rules/retry.ts'
+import { runPhases } from './phases.ts'
+import { queueHandlers } from './queue-handlers.ts'
 import type { RunnerHandle } from './runner-handle.ts'
-import { type Brief, RunnerPool } from './runner-pool.ts'
+import { type PoolOwner, RunnerPool, type RunnerSpec } from './runner-pool.ts'
+import { setupOf } from './setup.ts'
 
 /** How long items get to stop when a run is paused, aborted or fails. */
 export const STOP_MS = 700
@@ -23,196 +29,221 @@ export const STOP_MS = 700
 const FINISH_MS = 5000
 const DEFAULT_CONCURRENCY = { process: 16, crawl: 1000 }
 
-export interface RunDeps extends Omit<CourseOptions, 'resolved' | 'signal'> {
-  launcher: Launcher
-  remoteProviders(resolved: ResolvedJob): RunnerProvider[]
-  services: Services
-  bins: Bins
+export type RunDeps = Needs<
+  'clock' | 'log' | 'scrubber' | 'launcher' | 'services' | 'coordinator' | 'definitions' | 'binsFor'
+>
+
+/** A dry run opens no output, and tells of each document that it would change. */
+export interface DryRun {
   jobContext: JobContext
-  dry?: boolean
+  changed(change: 'added' | 'updated' | 'deleted', id: string): void
 }
 
-export function runDeps(writer: JobWriter, resolved: ResolvedJob, deps: DaemonContext): RunDeps {
-  const { clock, launcher, services } = deps
-  const { job } = writer
-  return {
-    writer,
-    clock,
-    launcher,
-    services,
-    remoteProviders: (current) => deps.coordinator.remoteProviders(job, current),
-    scrub: deps.scrubber.scrub,
-    bins: deps.binsFor(resolved.repository?.connection ?? `job/${job}`),
-    log: deps.log.child({ job }),
-    jobContext: deps.definitions.jobContextFor(job, resolved.settings),
-  }
-}
-
-/** `halted` means that someone stopped it, and the run is as it was left. */
+/** `halted` means that someone stopped it, and it can be resumed from what is stored. */
 export type Ending = { type: 'finished' | 'halted' } | { type: 'failed'; reason: string }
 
-/** One stretch of a run, from when it gets a slot until it ends or is halted. */
-export class Run {
+/** A run, from when it gets a slot until it ends or is halted. Resuming it makes a new `Run`. */
+export class Run implements PoolOwner {
   readonly queue: RunQueue
-  readonly #pool: RunnerPool
-  readonly #course: Course
+  readonly pool: RunnerPool
+  readonly clock: Clock
+  readonly log: Logger
+  readonly scrub: (text: string) => string
   readonly #stop = new AbortController()
+  readonly #jobContext: JobContext
+  #job: ResolvedJob
   #ending?: Ending
-  #dismissed?: Promise<void>
-  #loops = false
-  #briefed: string
+  #wasHalted = false
+  #poolClosed?: Promise<void>
 
   constructor(
-    private resolved: ResolvedJob,
-    private readonly options: RunDeps,
+    readonly writer: JobWriter,
+    job: ResolvedJob,
+    private readonly deps: RunDeps,
+    readonly dryRun?: DryRun,
   ) {
-    const { writer, clock, launcher, services, bins, log, scrub } = options
-    const { number, mode, kind } = this.#run
-    const fail = this.#fail
+    const { number, mode, kind } = this.state
+    this.clock = deps.clock
+    this.log = deps.log.child({ job: writer.job })
+    this.scrub = deps.scrubber.scrub
+    this.#job = job
+    this.#jobContext =
+      dryRun?.jobContext ?? deps.definitions.jobContextFor(writer.job, job.settings)
+    this.pool = new RunnerPool(this.#spec(), this, deps)
     this.queue = new RunQueue({
       writer,
-      clock,
-      bins,
+      clock: deps.clock,
+      bins: deps.binsFor(job.repository?.connection ?? `job/${writer.job}`),
       limits: this.#limits(),
-      plan: planOf(resolved, writer.state),
+      plan: planOf(job, writer.state),
       run: { number, mode, kind, lastListing: writer.state.lastListing },
       settled: (after, before) => this.#settled(after, before),
-      changed: () => this.#pool.noteQueue(),
-      failed: fail,
-    })
-    const { queue } = this
-    const stuck = (member: RunnerHandle, reason: string) => this.#pool.stuck(member, reason)
-    const wrote = () => this.#pool.noteProgress()
-    const brief = this.#brief()
-    this.#briefed = digest(brief.setup)
-    this.#pool = new RunnerPool(brief, {
-      launcher,
-      remoteProviders: () => options.remoteProviders(this.resolved),
-      clock,
-      log,
-      queue,
-      fail,
-      api: (member) => ({
-        ...services.for(member.runner, log),
-        ...queueApiFor(member, { queue, writer, clock, scrub, fail, stuck, wrote }),
-      }),
-      opened: (loops) => {
-        this.#loops = loops
-        queue.dispatcher.limits = this.#limits()
-      },
-    })
-    const { signal } = this.#stop
-    this.#course = new Course(queue, this.#pool, {
-      ...options,
-      resolved: () => this.resolved,
-      signal,
+      changed: () => this.pool.noteQueue(),
+      failed: this.fail,
     })
   }
 
-  /** Whether the run takes items that are enqueued through the API. */
-  get accepting(): boolean {
-    return this.#course.accepting && !this.#ending
+  /** As last committed. */
+  get state(): RunState {
+    return this.writer.state.run as RunState
   }
 
-  /** Resolves, never rejects, once every runner is dead and its last report is applied. */
-  async run(): Promise<Ending> {
-    const { clock } = this.options
-    const { timeout } = this.resolved.settings
+  /** The job's definition, with any new code and credentials. */
+  get job(): ResolvedJob {
+    return this.#job
+  }
+
+  /** Aborts when it ends. */
+  get signal(): AbortSignal {
+    return this.#stop.signal
+  }
+
+  /** Whether `halt` was called, even after it had ended. */
+  get wasHalted(): boolean {
+    return this.#wasHalted
+  }
+
+  /** Resolves, and never rejects, once every runner is dead and its last result is applied. */
+  async execute(): Promise<Ending> {
+    const { clock, writer } = this
+    const startedAt = clock.now()
+    const { timeout = 0 } = this.#job.settings
     const timedOut = () =>
-      this.#fail(`it ran for longer than its timeout of ${formatDuration(timeout ?? 0)}`)
-    const cancelTimeout = timeout ? clock.after(timeout - this.#run.activeMs, timedOut) : undefined
+      this.fail(`it ran for longer than its timeout of ${formatDuration(timeout)}`)
+    const cancelTimeout = timeout ? clock.after(timeout - this.state.activeMs, timedOut) : undefined
     try {
-      await this.#course.follow()
-      this.#end({ type: 'finished' }, FINISH_MS)
+      const { baseDir } = this.deps.definitions.config
+      const { attachmentsHash } = await withAttachments(this.#job, baseDir)
+      this.signal.throwIfAborted()
+      this.#use({ ...this.#job, attachmentsHash })
+      await runPhases(this)
+      this.#end({ type: 'finished' }, FINISH_MS, false)
     } catch (error) {
-      this.#fail(error)
+      this.fail(error)
     }
     cancelTimeout?.()
-    await this.#dismissed
-    await this.options.writer.commit(({ reader }) => reader.rewindQueue()).catch(() => {})
-    return this.#ending as Ending
+    await this.#poolClosed
+    const ending = this.#ending as Ending
+    const lastCommit = writer.commit(({ reader, run }) => {
+      reader.rewindQueue()
+      if (ending.type === 'halted') run.activeMs += clock.now() - startedAt
+    })
+    await lastCommit.catch(() => {})
+    return ending
   }
 
   /** With `finish`, the items in flight may use the time to finish; otherwise they are told to stop. */
   halt(graceMs: number, finish = false): void {
-    this.#end({ type: 'halted' }, graceMs, finish)
+    this.#wasHalted = true
+    this.#end({ type: 'halted' }, graceMs, !finish)
+  }
+
+  readonly fail = (error: unknown): void => {
+    this.#end({ type: 'failed', reason: this.scrub(messageOf(error)) }, STOP_MS, true)
   }
 
   /** Takes up new code, credentials or throttles. */
-  refresh(resolved: ResolvedJob): void {
+  refresh(given: ResolvedJob): void {
     if (this.#ending) return
-    this.resolved = resolved
-    this.queue.dispatcher.limits = this.#limits()
-    this.queue.dispatcher.wake()
-    const brief = this.#brief()
-    const briefed = digest(brief.setup)
-    const plan = planOf(resolved, this.options.writer.state)
-    const samePlan = cursorFingerprint(plan) === cursorFingerprint(this.queue.plan)
-    if (briefed === this.#briefed && samePlan) return
-    this.#briefed = briefed
-    this.queue.plan = plan
-    this.#pool.rebrief(brief)
-    if (samePlan) return
-    // If this cannot be stored, nor can the cursor that it voids.
-    const voidCursor = this.options.writer.commit(({ state, run }) => bindCursors(state, run, plan))
-    voidCursor.catch(this.#fail)
+    const job = { ...given, attachmentsHash: this.#job.attachmentsHash }
+    const plan = planOf(job, this.writer.state)
+    const isSamePlan = cursorFingerprint(plan) === cursorFingerprint(this.queue.plan)
+    if (isSamePlan && digest(this.#spec(job).setup) === digest(this.#spec().setup)) {
+      this.#job = job
+      return this.queue.dispatcher.setLimits(this.#limits())
+    }
+    this.#use(job)
+    if (isSamePlan) return
+    this.writer.commit(({ state, run }) => bindCursors(state, run, plan)).catch(this.fail)
   }
 
-  /** Takes up the daemons that have come, and lets go of those that are leaving. */
-  updateProviders(): void {
-    this.#pool.review()
+  /**
+   * Has a runner do a task, with the job's retries, and on another runner if that one dies. An item
+   * may have been what killed it, so with `isolate` the next try is free, and in a runner with no items.
+   */
+  async withRunner<T>(task: (handle: RunnerHandle) => Promise<T>, isolate = false): Promise<T> {
+    const { clock, signal } = this
+    let isIsolated = false
+    for (let tries = 0; ; ) {
+      const handle = await this.pool.acquire(isIsolated)
+      try {
+        return await handle.track(task(handle))
+      } catch (error) {
+        signal.throwIfAborted()
+        if (isolate && !isIsolated && handle.rpc.closed) {
+          isIsolated = true
+          continue
+        }
+        const failure = toFailure(error)
+        const due = nextTry(failure, ++tries, this.#job.settings.retry, clock.now())
+        if (due === undefined) throw error
+        this.log.warn(`${failure.reason}; trying again`)
+        await sleep(clock, due - clock.now(), signal)
+      } finally {
+        if (handle.seedsOnly) void handle.retire()
+      }
+    }
   }
 
-  get #run(): RunState {
-    return this.options.writer.state.run as RunState
+  remoteProviders(): RunnerProvider[] {
+    return this.dryRun ? [] : this.deps.coordinator.remoteProviders(this.writer.job, this.#job)
   }
 
-  readonly #fail = (error: unknown): void => {
-    this.#end({ type: 'failed', reason: this.options.scrub(messageOf(error)) }, STOP_MS)
+  handlersFor(handle: RunnerHandle): QueueApi {
+    return queueHandlers(handle, this)
   }
 
-  #end(ending: Ending, graceMs: number, finish = ending.type === 'finished'): void {
+  runnerStarted(): void {
+    this.queue.dispatcher.setLimits(this.#limits())
+  }
+
+  #use(job: ResolvedJob): void {
+    this.#job = job
+    this.queue.setPlan(planOf(job, this.writer.state))
+    this.queue.dispatcher.setLimits(this.#limits())
+    this.pool.reconfigure(this.#spec())
+  }
+
+  #end(ending: Ending, graceMs: number, abort: boolean): void {
     if (this.#ending) return
     this.#ending = ending
     this.#stop.abort(new Error('the run is stopping'))
     this.queue.close()
-    this.#dismissed = this.#pool.dismiss(graceMs, !finish)
+    this.#poolClosed = this.pool.close(graceMs, abort)
   }
 
   #limits(): Limits {
-    const { settings, repository } = this.resolved
-    const usual = DEFAULT_CONCURRENCY[this.#loops ? 'crawl' : 'process']
+    const { settings, repository } = this.#job
+    const usual = DEFAULT_CONCURRENCY[this.pool.hasOwnLoop ? 'crawl' : 'process']
     return {
       concurrency: settings.concurrency ?? repository?.plugin.concurrency ?? usual,
       of: limitsFrom([...settings.throttles, ...(repository?.plugin.throttles ?? [])]),
     }
   }
 
-  #brief(): Brief {
-    const { resolved } = this
-    const { writer, jobContext, dry } = this.options
-    const setup = setupOf(resolved, jobContext, dry)
+  #spec(job = this.#job): RunnerSpec {
+    const setup = setupOf(job, this.#jobContext, this.dryRun && true)
     let plan: Plan | undefined
     return {
-      setup: this.#run.kind === 'deletions' ? { ...setup, repository: undefined } : setup,
-      // Taken when first needed, which is after the outputs' epochs are settled.
+      setup: this.state.kind === 'deletions' ? { ...setup, repository: undefined } : setup,
+      // Made when first needed, which is after the outputs have been checked.
       plan: () => {
-        plan ??= planOf(resolved, writer.state)
+        plan ??= planOf(job, this.writer.state)
         return plan
       },
-      codes: stepsOf(resolved).map(({ plugin }) => plugin.code),
-      workers: resolved.settings.workers,
-      parallel: resolved.repository?.plugin.parallel === true,
+      codes: stepsOf(job).map(({ plugin }) => plugin.code),
+      workers: job.settings.workers,
+      parallel: job.repository?.plugin.parallel === true,
     }
   }
 
   #settled({ id, outcome, place, countedAs }: ItemRecord, before: ItemRecord): void {
-    const { log, changed } = this.options
-    // What is accepted needs no warning, and what is withheld gets one for all.
+    // An accepted failure needs no warning, and withheld texts get one for all.
     const isQuiet = place || outcome?.accepted || outcome?.withheld
-    if (outcome?.status === 'failed') log[isQuiet ? 'debug' : 'warn']({ id }, outcome.reason)
-    else if (this.#loops) this.#pool.noteProgress()
-    const counted = before.run === this.#run.number && before.countedAs === countedAs
-    if ((countedAs === 'added' || countedAs === 'updated') && !counted) changed?.(countedAs, id)
+    if (outcome?.status === 'failed') this.log[isQuiet ? 'debug' : 'warn']({ id }, outcome.reason)
+    else if (this.pool.hasOwnLoop) this.pool.noteProgress()
+    if (countedAs !== 'added' && countedAs !== 'updated') return
+    const wasCounted = before.run === this.state.number && before.countedAs === countedAs
+    if (!wasCounted) this.dryRun?.changed(countedAs, id)
   }
 }

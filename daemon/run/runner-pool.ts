@@ -1,340 +1,271 @@
-import { Alarm, endsWithin } from '../async.ts'
-import type { Clock } from '../clock.ts'
+import { Alarm } from '../async.ts'
+import type { Needs } from '../context.ts'
 import type { Logger } from '../log.ts'
 import type { RunQueue } from '../queue/queue.ts'
 import { toFailure } from '../runner/failure.ts'
 import type {
-  DaemonApi,
-  Launcher,
   PluginCode,
+  QueueApi,
+  RunnerExit,
   RunnerProvider,
   RunSetup,
 } from '../runner/protocol.ts'
 import type { Plan } from '../sync/plan.ts'
 import type { Failure } from '../sync/results.ts'
 import { nextTry } from '../sync/rules/retry.ts'
+import { grownSize, growthDelay, type Load } from './autoscale.ts'
 import { RunnerHandle } from './runner-handle.ts'
 
-/** A queue must last this long to be worth the start of more runners. */
-const GROW_MS = 100
-/** One of this many items is sure to. */
-const LONG_QUEUE = 16
-const CLOSE_MS = 5000
-/** How long a lender is left alone after its runner has failed to open. */
-const SHUN_MS = 30_000
+/** How long another daemon is left alone after its runner has failed to start. */
+const COOLDOWN_MS = 30_000
 
 /** What runners are started with. A reload or a new password makes a new one. */
-export interface Brief {
+export interface RunnerSpec {
   setup: RunSetup
   plan(): Plan
   codes: PluginCode[]
   workers: number
-  /** A `crawl` loop may run in several runners. */
+  /** The repository's own loop may run in several runners. */
   parallel: boolean
 }
 
-export interface CrewOptions {
-  launcher: Launcher
+/** What a pool needs of its run. */
+export interface PoolOwner {
+  readonly queue: RunQueue
+  readonly log: Logger
   remoteProviders(): RunnerProvider[]
-  clock: Clock
-  log: Logger
-  queue: RunQueue
-  api(member: RunnerHandle): DaemonApi
-  /** The first runner is open, so it is known whether the repository has its own loop. */
-  opened(loops: boolean): void
+  handlersFor(handle: RunnerHandle): QueueApi
+  /** A runner has started, so `hasOwnLoop` is known. */
+  runnerStarted(): void
   fail(error: unknown): void
 }
 
 /** A run's runners: starts them as the queue asks, and replaces those that die or are out of date. */
 export class RunnerPool {
-  readonly #members = new Set<RunnerHandle>()
-  readonly #departures = new Set<Promise<unknown>>()
-  readonly #shunnedUntil = new Map<RunnerProvider, number>()
+  readonly #handles = new Map<RunnerHandle, Promise<void>>()
+  readonly #cooldowns = new Map<RunnerProvider, number>()
   readonly #growth: Alarm
-  readonly #restart: Alarm
-  #wanted = 1
-  #loops = false
-  #working = false
-  #closed = false
+  /** Set while it waits to start runners again after a failure. */
+  readonly #backOff: Alarm
+  #phase: 'idle' | 'working' | 'closed' = 'idle'
+  #size = 1
+  #hasOwnLoop = false
   /** Failures in a row that no item can be blamed for. */
-  #setbacks = 0
-  #backingOff = false
+  #failures = 0
 
   constructor(
-    private brief: Brief,
-    private readonly options: CrewOptions,
+    private spec: RunnerSpec,
+    private readonly run: PoolOwner,
+    private readonly deps: Needs<'clock' | 'launcher' | 'services'>,
   ) {
-    this.#growth = new Alarm(options.clock, () => this.#grow())
-    this.#restart = new Alarm(options.clock, () => {
-      this.#backingOff = false
-      this.#staff()
+    this.#growth = new Alarm(deps.clock, () => {
+      const isStarting = this.#all.some((handle) => handle.is('starting'))
+      if (!isStarting) this.#size = grownSize(this.#size, this.#load())
+      this.#adjust()
     })
+    this.#backOff = new Alarm(deps.clock, () => this.#adjust())
   }
 
-  /** Whether no `crawl` loop could still enqueue something. */
-  get quiet(): boolean {
-    if (!this.#loops) return true
-    const looping = [...this.#members].filter(({ crawling }) => crawling)
-    return this.options.queue.stopped || (looping.length > 0 && looping.every(({ waits }) => waits))
+  /** Whether the repository has a `crawl` loop, in place of `process`. */
+  get hasOwnLoop(): boolean {
+    return this.#hasOwnLoop
   }
 
-  /** Resolves to an open runner, or to nothing once the crew is dismissed. */
-  async any(seedsOnly = false): Promise<RunnerHandle | undefined> {
-    const usable = (member: RunnerHandle) => !member.retiring && member.seedsOnly === seedsOnly
-    const find = () => [...this.#members].find((member) => usable(member) && member.open)
-    while (!this.#closed && !find()) {
-      const coming = () => [...this.#members].some(usable)
-      if (seedsOnly && !coming()) this.#hire(this.options.launcher, true)
-      else this.#staff()
-      await this.options.queue.progress.until(
-        () => this.#closed || !!find() || (seedsOnly && !coming()),
-      )
+  /** Whether no such loop could still enqueue something. */
+  get isQuiet(): boolean {
+    if (!this.#hasOwnLoop || this.run.queue.stopped) return true
+    const looping = this.#all.filter(({ isLooping }) => isLooping)
+    return looping.length > 0 && looping.every(({ isWaiting }) => isWaiting)
+  }
+
+  /** Resolves to a runner that has started, and rejects once the pool is closed. */
+  async acquire(seedsOnly = false): Promise<RunnerHandle> {
+    while (this.#phase !== 'closed') {
+      const candidates = this.#active(seedsOnly)
+      const found = candidates.find((handle) => !handle.is('starting'))
+      if (found) return found
+      if (seedsOnly && candidates.length === 0) this.#spawn(this.deps.launcher, true)
+      else this.#adjust()
+      await this.run.queue.progress.next()
     }
-    return this.#closed ? undefined : find()
+    throw new Error('the run is stopping')
   }
 
   startWork(): void {
-    this.#working = true
-    this.review()
+    if (this.#phase === 'idle') this.#phase = 'working'
+    this.updateProviders()
   }
 
-  /** To be called when the lenders may have changed. */
-  review(): void {
-    if (!this.#working) return
-    this.#staff()
+  /** Uses the daemons that have come, and lets go of those that are leaving. */
+  updateProviders(): void {
+    if (this.#phase !== 'working') return
+    this.#adjust()
     this.noteQueue()
   }
 
   /** To be called when the queue changes. */
   noteQueue(): void {
-    const { queue, clock } = this.options
-    if (!this.#working || this.#wanted >= this.#mostUseful() || queue.ready <= this.#wanted) return
-    this.#growth.set(clock.now() + (queue.ready < LONG_QUEUE ? GROW_MS : GROW_MS / 10))
+    const delay = this.#phase === 'working' ? growthDelay(this.#size, this.#load()) : undefined
+    if (delay !== undefined) this.#growth.set(this.deps.clock.now() + delay)
   }
 
   noteProgress(): void {
-    this.#setbacks = 0
+    this.#failures = 0
   }
 
-  /** Ends the loops, and waits for every item in hand. The runners stay, for deleting. */
+  /** Ends the item loops, and waits for every item in hand. The runners stay, for deleting. */
   async endWork(): Promise<void> {
-    this.#working = false
-    this.#wanted = 1
+    if (this.#phase === 'working') this.#phase = 'idle'
+    this.#size = 1
     this.#growth.clear()
-    const open = [...this.#members].filter((member) => member.open)
-    await Promise.allSettled(open.map(({ runner }) => runner.rpc.call('drain', { abort: false })))
-    await this.options.queue.progress.until(
-      () => ![...this.#members].some(({ crawling }) => crawling),
-    )
+    const started = this.#all.filter((handle) => !handle.is('starting'))
+    await Promise.allSettled(started.map(({ rpc }) => rpc.call('drain', { abort: false })))
+    await this.run.queue.progress.until(() => !this.#all.some(({ isLooping }) => isLooping))
   }
 
   /** Items in flight finish on the old runners, while new ones take the rest. */
-  rebrief(brief: Brief): void {
-    this.brief = brief
-    this.#setbacks = 0
-    this.#shunnedUntil.clear()
-    for (const member of this.#members) this.retire(member)
-    this.#staff()
-  }
-
-  retire(member: RunnerHandle): void {
-    if (member.retiring) return
-    member.retiring = true
-    member.capacity = 0
-    if (!member.open) return member.kill()
-    const finish = async () => {
-      await member.runner.rpc.call('drain', { abort: false })
-      await Promise.allSettled(member.duties)
-      await this.options.queue.progress.until(() => !member.crawling)
-    }
-    const close = () => this.#close(member, CLOSE_MS)
-    finish().then(close, close)
-  }
-
-  /** Kills a runner whose write will not end. Its items are not at fault. */
-  stuck(member: RunnerHandle, reason: string): void {
-    this.#setback({ reason, verdict: 'retry' })
-    member.kill()
+  reconfigure(spec: RunnerSpec): void {
+    this.spec = spec
+    this.#failures = 0
+    this.#cooldowns.clear()
+    for (const handle of this.#all) void handle.retire()
+    if (this.#handles.size > 0) this.#adjust()
   }
 
   /** Ends every runner, giving the items in flight `graceMs` to finish, or to stop if `abort`. */
-  async dismiss(graceMs: number, abort: boolean): Promise<void> {
-    const { clock, queue } = this.options
-    this.#closed = true
+  async close(graceMs: number, abort: boolean): Promise<void> {
+    this.#phase = 'closed'
     this.#growth.clear()
-    this.#restart.clear()
-    queue.progress.changed()
-    await Promise.all(
-      [...this.#members].map(async (member) => {
-        member.retiring = true
-        member.capacity = 0
-        const drained =
-          member.open &&
-          (await endsWithin(clock, graceMs, member.runner.rpc.call('drain', { abort })))
-        if (drained) await this.#close(member, Math.min(graceMs, CLOSE_MS))
-        else member.kill()
-      }),
+    this.#backOff.clear()
+    this.run.queue.progress.changed()
+    await Promise.all(this.#all.map((handle) => handle.stop(graceMs, abort)))
+    await Promise.all(this.#handles.values())
+  }
+
+  /** Starts no runner for a while or, once the job's tries are used up, fails the run. */
+  backOff(failure: Failure): void {
+    if (this.#phase === 'closed' || this.#backOff.isSet) return
+    const due = nextTry(failure, ++this.#failures, this.spec.setup.retry, this.deps.clock.now())
+    if (due === undefined) return this.run.fail(failure.reason)
+    this.run.log.warn(`${failure.reason}; trying again`)
+    this.#backOff.set(due)
+  }
+
+  get #all(): RunnerHandle[] {
+    return [...this.#handles.keys()]
+  }
+
+  /** The runners that are not on their way out. */
+  #active(seedsOnly = false): RunnerHandle[] {
+    return this.#all.filter(
+      (handle) => handle.seedsOnly === seedsOnly && handle.is('starting', 'ready', 'working'),
     )
-    await Promise.all(this.#departures)
   }
 
   /** This daemon first. Others are asked only to process items. */
   #providers(): RunnerProvider[] {
-    const { launcher, remoteProviders, clock } = this.options
-    const isWelcome = (provider: RunnerProvider) =>
-      (this.#shunnedUntil.get(provider) ?? 0) <= clock.now()
-    return this.#working ? [launcher, ...remoteProviders().filter(isWelcome)] : [launcher]
+    const { launcher, clock } = this.deps
+    const remote = this.#phase === 'working' ? this.run.remoteProviders() : []
+    return [launcher, ...remote.filter((one) => (this.#cooldowns.get(one) ?? 0) <= clock.now())]
   }
 
-  #most(): number {
-    return this.#loops && !this.brief.parallel ? 1 : this.brief.workers * this.#providers().length
-  }
-
-  /** An unchanged item costs the daemon as much as it does a runner, so, alone, it counts as one. */
-  #mostUseful(): number {
-    return this.#most() - Number(this.options.queue.fetchesLittle && this.#providers().length === 1)
-  }
-
-  #staffAt(provider?: RunnerProvider): RunnerHandle[] {
-    const isStaff = ({ retiring, seedsOnly }: RunnerHandle) => !retiring && !seedsOnly
-    return [...this.#members].filter(
-      (member) => isStaff(member) && (provider ?? member.provider) === member.provider,
-    )
-  }
-
-  #grow(): void {
-    const { queue } = this.options
-    const starting = [...this.#members].some(({ open }) => !open)
-    // More runners than strands would have nothing to do, unless it is loops that make the strands.
-    // Each daemon that has no runner yet brings room for more strands.
-    const unused = this.#providers().filter(
-      (provider) => this.#staffAt(provider).length === 0,
-    ).length
-    const busy = Math.max(queue.dispatcher.batches, unused && this.#staffAt().length + unused)
-    const useful = Math.min(this.#mostUseful(), this.#loops ? Number.POSITIVE_INFINITY : busy)
-    if (queue.ready > this.#wanted && !starting) {
-      this.#wanted = Math.max(this.#wanted, Math.min(this.#wanted * 4, useful))
+  #load(providers = this.#providers()): Load {
+    const { ready, fetchesLittle, dispatcher } = this.run.queue
+    const hasOwnLoop = this.#hasOwnLoop
+    const active = this.#active()
+    return {
+      limit: hasOwnLoop && !this.spec.parallel ? 1 : this.spec.workers * providers.length,
+      ready,
+      batches: dispatcher.batches,
+      fetchesLittle,
+      hasOwnLoop,
+      runnersAt: providers.map((one) => active.filter(({ provider }) => provider === one).length),
     }
-    this.#staff()
   }
 
-  #staff(): void {
-    if (this.#closed || this.#backingOff) return
+  /** Starts and retires runners until they are what the run should have, and sets them to work. */
+  #adjust(): void {
+    if (this.#phase === 'closed' || this.#backOff.isSet) return
     const providers = this.#providers()
-    for (const member of this.#members)
-      if (!providers.includes(member.provider)) this.retire(member)
-    const wantedNow = Math.min(this.#wanted, this.#most())
+    for (const handle of this.#all) if (!providers.includes(handle.provider)) void handle.retire()
     // Rapid reloads during slow items must not pile up runners without limit.
-    const mostAlive = (this.brief.workers * 2 + 2) * providers.length
-    while (this.#staffAt().length < wantedNow && this.#members.size < mostAlive) {
-      const [emptiest] = providers.toSorted(
-        (a, b) => this.#staffAt(a).length - this.#staffAt(b).length,
-      )
-      this.#hire(emptiest as RunnerProvider)
+    const maxAlive = (this.spec.workers * 2 + 2) * providers.length
+    while (this.#handles.size < maxAlive) {
+      const { limit, runnersAt } = this.#load(providers)
+      if (this.#active().length >= Math.min(this.#size, limit)) break
+      this.#spawn(providers[runnersAt.indexOf(Math.min(...runnersAt))] as RunnerProvider)
     }
-    for (const member of this.#staffAt()) {
-      const anotherLoops = [...this.#members].some(({ crawling }) => crawling)
-      const mustWait = this.#loops && !this.brief.parallel && anotherLoops
-      const wanted = this.#working && !this.options.queue.stopped
-      if (wanted && member.open && !member.crawling && !mustWait) this.#crawl(member)
+    if (this.#phase !== 'working' || this.run.queue.stopped) return
+    const allowsOneLoop = this.#hasOwnLoop && !this.spec.parallel
+    for (const handle of this.#active()) {
+      const mustWait = allowsOneLoop && this.#all.some(({ isLooping }) => isLooping)
+      if (handle.is('ready') && !mustWait) void this.#work(handle)
     }
   }
 
-  #hire(provider: RunnerProvider, seedsOnly = false): void {
-    const { launcher, clock, log, queue, api, opened, fail } = this.options
-    const { setup, plan, codes } = this.brief
-    const runner = provider.launch({
-      job: setup.jobContext.job,
-      stallTimeout: setup.itemTimeout,
-      codes,
-    })
-    const member = new RunnerHandle(runner, provider, plan)
-    member.seedsOnly = seedsOnly
-    runner.rpc.handlers = api(member)
-    this.#members.add(member)
-
+  #spawn(provider: RunnerProvider, seedsOnly = false): void {
+    const { run, deps } = this
+    const { setup, plan, codes } = this.spec
+    const { job } = setup.jobContext
+    const runner = provider.launch({ job, stallTimeout: setup.itemTimeout, codes })
+    const handle = new RunnerHandle(runner, provider, plan, deps.clock, seedsOnly)
+    runner.rpc.handle({ ...deps.services.for(runner, run.log), ...run.handlersFor(handle) })
     runner.rpc.call('open', setup).then(
-      ({ loops }) => {
-        member.open = true
-        this.#loops = loops
-        opened(loops)
-        queue.dispatcher.add(member)
-        this.#staff()
-        this.noteQueue()
-        queue.progress.changed()
-      },
-      (error) => {
-        if (!member.dismissed && provider === launcher) {
-          this.#setback(toFailure(error))
-        } else if (!member.dismissed) {
-          log.warn(`another daemon cannot lend a runner: ${toFailure(error).reason}`)
-          this.#shunnedUntil.set(provider, clock.now() + SHUN_MS)
-        }
-        member.retiring = true
-        void this.#close(member, CLOSE_MS)
-      },
+      ({ loops }) => this.#onStarted(handle, loops),
+      (error) => this.#onStartFailed(handle, toFailure(error)),
     )
-    const departure = runner.ended.then((reason) => this.#bury(member, reason)).catch(fail)
-    this.#departures.add(departure)
-    void departure.then(() => this.#departures.delete(departure))
+    const exit = runner.ended.then((ending) => this.#onExit(handle, ending))
+    this.#handles.set(handle, exit.catch(run.fail))
   }
 
-  #crawl(member: RunnerHandle): void {
-    const { queue } = this.options
-    member.crawling = true
-    member.idleAfter = undefined
-    if (!this.#loops) member.capacity = Number.POSITIVE_INFINITY
-    queue.dispatcher.wake()
-    const isUnexpected = () => this.#working && !member.retiring && !queue.stopped
-    const loop = async () => {
-      try {
-        await member.runner.rpc.call('crawl')
-        // Returning early acts as `stop()`.
-        if (isUnexpected()) await queue.stop()
-      } catch (error) {
-        // A death is dealt with when the runner is buried.
-        if (!member.runner.rpc.closed && !member.retiring) {
-          this.#setback(toFailure(error))
-          this.retire(member)
-        }
+  #onStarted(handle: RunnerHandle, hasOwnLoop: boolean): void {
+    if (!handle.moveTo('ready')) return
+    this.#hasOwnLoop = hasOwnLoop
+    this.run.runnerStarted()
+    this.run.queue.dispatcher.add(handle)
+    this.#adjust()
+    this.noteQueue()
+    this.run.queue.progress.changed()
+  }
+
+  #onStartFailed(handle: RunnerHandle, failure: Failure): void {
+    if (handle.is('closing')) return
+    void handle.close()
+    if (handle.provider === this.deps.launcher) return this.backOff(failure)
+    this.run.log.warn(`another daemon cannot lend a runner: ${failure.reason}`)
+    this.#cooldowns.set(handle.provider, this.deps.clock.now() + COOLDOWN_MS)
+  }
+
+  async #work(handle: RunnerHandle): Promise<void> {
+    const { queue } = this.run
+    try {
+      const loop = handle.startLoop(this.#hasOwnLoop)
+      queue.dispatcher.wake()
+      await loop
+      // A loop that returns early acts as `stop()`.
+      if (this.#phase === 'working' && handle.is('working') && !queue.stopped) await queue.stop()
+    } catch (error) {
+      // A death is left to `#onExit`.
+      if (!handle.rpc.closed && handle.is('working')) {
+        this.backOff(toFailure(error))
+        void handle.retire()
       }
-      member.crawling = false
-      member.capacity = 0
-      this.#staff()
-      queue.progress.changed()
     }
-    void loop()
-  }
-
-  async #bury(member: RunnerHandle, reason: string): Promise<void> {
-    const { queue, log } = this.options
-    const isBlameless = member.dismissed || member.runner.withdrawn
-    const crash: Failure | undefined = isBlameless ? undefined : { reason, verdict: 'retry' }
-    member.capacity = 0
-    member.retiring = true
-    const hadItems = (await queue.abandon(member, crash)) > 0
-    if (crash && hadItems) log.warn(reason)
-    else if (crash && member.open && member.duties.size === 0 && !member.seeding) {
-      this.#setback(crash)
-    }
-    this.#members.delete(member)
-    this.#staff()
+    handle.loopEnded()
+    this.#adjust()
     queue.progress.changed()
   }
 
-  #setback(failure: Failure): void {
-    const { clock, log, fail } = this.options
-    if (this.#closed || this.#backingOff) return
-    const due = nextTry(failure, ++this.#setbacks, this.brief.setup.retry, clock.now())
-    if (due === undefined) return fail(failure.reason)
-    log.warn(`${failure.reason}; trying again`)
-    this.#backingOff = true
-    this.#restart.set(due)
-  }
-
-  async #close(member: RunnerHandle, ms: number): Promise<void> {
-    member.dismissed = true
-    await endsWithin(this.options.clock, ms, member.runner.rpc.call('close'))
-    member.kill()
+  async #onExit(handle: RunnerHandle, { reason, withdrawn }: RunnerExit): Promise<void> {
+    const { queue, log } = this.run
+    const hasCrashed = handle.is('ready', 'working', 'draining') && !withdrawn
+    const crash: Failure | undefined = hasCrashed ? { reason, verdict: 'retry' } : undefined
+    handle.moveTo('dead')
+    const hadItems = (await queue.abandon(handle, crash)) > 0
+    if (crash && hadItems) log.warn(reason)
+    else if (crash) this.backOff(crash)
+    this.#handles.delete(handle)
+    this.#adjust()
+    queue.progress.changed()
   }
 }

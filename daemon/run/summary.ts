@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto'
-import type { RunSummary, TrawldEvent } from 'trawld/sdk'
+import type { RunSummary } from 'trawld/sdk'
 import type { RunMode } from '../config/job-schema.ts'
 import { count, describeCounts } from '../format.ts'
+import type { EventDraft } from '../notifications/event-bus.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
 import type { JobState, RunKind, RunState } from '../store/records.ts'
 import { cursorAfter } from '../sync/rules/cursor.ts'
 import { whyIncomplete } from '../sync/rules/deletion.ts'
 
-// What the start and the end of a run do to a job's state.
-
-export type EventDraft = Omit<TrawldEvent, 'time' | 'job'>
+// What the start and the end of a run do to a job's state, and which result the run gets.
 
 export interface RunRequest {
   kind?: RunKind

@@ -3,7 +3,7 @@ import type { Clock } from '../clock.ts'
 import { FailureError } from './failure.ts'
 import { startHost } from './host/host.ts'
 import type { HostContext } from './host/host-context.ts'
-import type { Launcher, Runner, ToDaemon, ToRunner } from './protocol.ts'
+import type { Launcher, LaunchOptions, Runner, RunnerExit, ToDaemon, ToRunner } from './protocol.ts'
 import { type Message, Rpc } from './rpc.ts'
 
 /** `dead` aborts when the runner is killed, after which a real one could do nothing more. */
@@ -37,7 +37,7 @@ export function cancellableClock(clock: Clock, dead: AbortSignal): Clock {
 /** Both ends of a runner's link, in this process. */
 export function linkInProcess(daemonClock: Clock, load: Load) {
   const dead = new AbortController()
-  const ended = deferred<string>()
+  const ended = deferred<RunnerExit>()
   const clock = cancellableClock(daemonClock, dead.signal)
   const asSent = (messages: Message[]): Message[] => JSON.parse(JSON.stringify(messages))
   const rpc: ToRunner = new Rpc((messages) => daemon.receive(asSent(messages)), clock)
@@ -56,7 +56,7 @@ export function linkInProcess(daemonClock: Clock, load: Load) {
       const reason = 'the runner died: it was killed'
       dead.abort()
       rpc.close(new FailureError({ reason, verdict: 'retry' }))
-      ended.resolve(reason)
+      ended.resolve({ reason })
     },
   }
   return { runner, host }
@@ -65,16 +65,26 @@ export function linkInProcess(daemonClock: Clock, load: Load) {
 /** Runs the real host in this process, behind the real protocol. For tests: it isolates nothing. */
 export class LocalLauncher implements Launcher {
   readonly alive = new Set<Runner>()
+  readonly listeners: Launcher['listeners'] = new Set()
 
   constructor(
     private readonly clock: Clock,
     private readonly load: Load,
   ) {}
 
-  launch(): Runner {
+  get runners(): number {
+    return this.alive.size
+  }
+
+  async killAll(): Promise<void> {
+    for (const runner of this.alive) runner.kill()
+  }
+
+  launch(options: LaunchOptions): Runner {
     const { runner, host } = linkInProcess(this.clock, this.load)
     startHost(host)
     this.alive.add(runner)
+    for (const listener of this.listeners) listener(runner, options)
     void runner.ended.then(() => this.alive.delete(runner))
     return runner
   }

@@ -11,7 +11,14 @@ import { RUNNER_FLAGS } from '../v8-flags.ts'
 import { FailureError } from './failure.ts'
 import { CRASH_REPORT_FD, type CrashReport } from './process/crash-report.ts'
 import { LEASE_FD } from './process/watchdog.ts'
-import type { Launcher, LaunchOptions, PluginCode, Runner, ToRunner } from './protocol.ts'
+import type {
+  Launcher,
+  LaunchOptions,
+  PluginCode,
+  Runner,
+  RunnerExit,
+  ToRunner,
+} from './protocol.ts'
 import { type Message, Rpc } from './rpc.ts'
 
 export interface ProcessSettings {
@@ -45,7 +52,7 @@ function lowerPriority(pid: number): void {
 
 class RunnerProcess implements Runner {
   readonly rpc: ToRunner
-  readonly ended: Promise<string>
+  readonly ended: Promise<RunnerExit>
   readonly #child: ChildProcess
   readonly #crashReport: CrashReport = {}
   #job?: string
@@ -63,9 +70,9 @@ class RunnerProcess implements Runner {
     )
     this.#child = child
     if (child.pid) lowerPriority(child.pid)
-    this.rpc = new Rpc((messages) => this.#send(messages), systemClock)
-    this.rpc.onError = (method, error) =>
+    const onError = (method: string, error: unknown) =>
       log()?.error({ job: this.#job }, `cannot take a runner's ${method}: ${messageOf(error)}`)
+    this.rpc = new Rpc((messages) => this.#send(messages), systemClock, onError)
     child.on('message', (messages) => this.rpc.receive(messages as Message[]))
 
     const print = (level: 'info' | 'warn') => (chunk: string) => {
@@ -108,7 +115,7 @@ class RunnerProcess implements Runner {
     this.#child.send?.(message, () => {})
   }
 
-  async #watchEnd(): Promise<string> {
+  async #watchEnd(): Promise<RunnerExit> {
     const child = this.#child
     const end = deferred<string>()
     const exit = () =>
@@ -122,14 +129,13 @@ class RunnerProcess implements Runner {
     const { step, cause = plainCause } = this.#crashReport
     const reason = `${step ? `${step}: ` : ''}the runner died: ${cause}`
     this.rpc.close(new FailureError({ reason, verdict: 'retry' }))
-    return reason
+    return { reason }
   }
 }
 
 /** Starts runners as child processes. */
 export class ProcessLauncher implements Launcher {
-  /** Told of each runner when it is given its work. */
-  onLaunch?: (runner: Runner, options: LaunchOptions) => void
+  readonly listeners: Launcher['listeners'] = new Set()
   readonly #alive = new Set<RunnerProcess>()
   #lease?: number
   #closed = false
@@ -137,15 +143,21 @@ export class ProcessLauncher implements Launcher {
 
   constructor(
     public settings: ProcessSettings,
-    public log?: Logger,
+    private log?: Logger,
   ) {}
 
   launch(options: LaunchOptions): Runner {
     const spare =
       this.#spare?.dropIns.every((code) => options.codes.includes(code)) && this.#takeSpare()
     const runner = spare && this.#alive.has(spare) ? spare : this.#start()
-    this.onLaunch?.(runner, options)
+    for (const listener of this.listeners) listener(runner, options)
     return runner.assign(options)
+  }
+
+  /** Applies to the runners that start from now on. */
+  configure(settings: ProcessSettings, log = this.log): void {
+    this.settings = settings
+    this.log = log
   }
 
   get runners(): number {
@@ -167,7 +179,6 @@ export class ProcessLauncher implements Launcher {
   recycle(runner: Runner, loaded: PluginCode[]): void {
     this.#dropSpare()
     if (this.#closed) return runner.kill()
-    runner.rpc.handlers = {}
     const timer = setTimeout(() => this.#dropSpare(), SPARE_MS)
     this.#spare = {
       runner: runner as RunnerProcess,

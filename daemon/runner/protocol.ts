@@ -1,5 +1,4 @@
 import type {
-  Awaitable,
   ItemInput,
   Json,
   Log,
@@ -9,8 +8,9 @@ import type {
   RepositoryTraits,
   SeedResult,
 } from 'trawld/sdk'
+import type { Parts } from '../store/records.ts'
 import type { RetryPolicy } from '../sync/plan.ts'
-import type { ItemResult, Listed, Removal, WorkBatch, WriteIntent } from '../sync/results.ts'
+import type { ItemResult, Listed, Removal, WriteIntent } from '../sync/results.ts'
 import type { Rpc } from './rpc.ts'
 
 // Everything that crosses between the daemon and a runner. It is all JSON, and none of it is content.
@@ -67,12 +67,43 @@ export interface RunSetup {
   dry?: boolean
 }
 
+/** An item as a runner gets it. */
+export interface Assignment {
+  /** Names the lease in every message about it. */
+  seq: number
+  id: string
+  url?: string
+  version?: string
+  data?: Json
+  indexed: boolean
+  hadLinks?: boolean
+  attempt: number
+  /** What each output holds, by identity. */
+  held?: Record<string, Parts>
+  /** The content hash of the document, if it was removed for its age. */
+  expired?: string
+}
+
+/**
+ * Items that a runner processes one after another, in one slot of the job's concurrency and of
+ * their bin's. This lets the daemon enforce both limits without a round trip for every item.
+ */
+export interface WorkBatch {
+  id: number
+  items: Assignment[]
+  /** The item may have crashed a runner, so each step is announced before it starts. */
+  suspect?: boolean
+}
+
 /** One call to an instance, outside any run. */
 export interface Invocation {
   step: Step
   jobContext: JobContext
-  method: 'check' | 'notify' | 'search' | 'explain' | 'generation' | 'write'
-  argument?: unknown
+  /** The name of any method of the instance. It is called with `args`, and then `{ signal }`. */
+  hook: string
+  args: unknown[]
+  /** For a hook that has no result, since what it happens to return may not be JSON. */
+  discardResult?: boolean
   timeout: number
 }
 
@@ -123,11 +154,11 @@ export interface ServicesApi {
   lockState(key: StateKey): Promise<Json | undefined>
   unlockState(input: StateKey & { update?: { value?: Json } }): Promise<void>
   /** Resolves to how long to wait. */
-  throttle(input: { bin: string; rate?: number }): Awaitable<number>
+  throttle(input: { bin: string; rate?: number }): number
 }
 
 /** What a runner asks and reports during a run. A `turn` names the item at hand. */
-export interface QueueApi {
+export interface QueueApi extends Pick<ServicesApi, 'throttle'> {
   enqueue(input: { items: ItemInput[]; seq?: number }): Promise<number>
   /** An enqueue whose count no one waits for. */
   link(input: { items: ItemInput[]; seq?: number }): void
@@ -158,13 +189,17 @@ export type DaemonApi = ServicesApi & QueueApi
 export type ToRunner = Rpc<RunnerApi, DaemonApi>
 export type ToDaemon = Rpc<DaemonApi, RunnerApi>
 
-/** The daemon's handle on a runner. */
-export interface Runner {
-  rpc: ToRunner
-  /** Resolves once it is dead, to what it was doing and why it died. */
-  ended: Promise<string>
+export interface RunnerExit {
+  /** What it was doing, and why it died. */
+  reason: string
   /** It ended with the daemon that lent it, so no item is to blame. */
   withdrawn?: boolean
+}
+
+/** A runner, in a process of its own or on another daemon. */
+export interface Runner {
+  rpc: ToRunner
+  ended: Promise<RunnerExit>
   kill(): void
 }
 
@@ -183,6 +218,11 @@ export interface RunnerProvider {
 }
 
 export interface Launcher extends RunnerProvider {
+  /** Told of each runner when it is given its work. */
+  readonly listeners: Set<(runner: Runner, options: LaunchOptions) => void>
+  /** How many are alive. */
+  readonly runners: number
+  killAll(): Promise<void>
   /** Ends a runner that has created no instance, or keeps it for a moment for the next `launch`. */
   recycle(runner: Runner, loaded: PluginCode[]): void
 }

@@ -13,13 +13,9 @@ type Input<Api extends Methods<Api>, Name extends keyof Api> = Parameters<Api[Na
 
 /** One end of the link between the daemon and a runner. Messages keep their order, and go in batches. */
 export class Rpc<Remote extends Methods<Remote>, Local extends Methods<Local>> {
-  handlers: Partial<Local> = {}
-  /** Another link, to which the messages that have no handler here are passed on. */
-  forwardTo?: Rpc<Local, Remote>
-  /** Shown every message but replies, in either direction. */
-  observer?: (method: string, input: unknown) => void
-  /** Told when the handler of a `tell` fails, since no caller is. */
-  onError = (method: string, error: unknown) => console.error(`${method} failed:`, error)
+  #handlers: Partial<Local> = {}
+  #onward?: Rpc<Local, Remote>
+  #observer?: (method: string, input: unknown) => void
   readonly #calls = new Map<number, Deferred<unknown>>()
   #outgoing: Message[] = []
   #lastId = 0
@@ -28,10 +24,28 @@ export class Rpc<Remote extends Methods<Remote>, Local extends Methods<Local>> {
   constructor(
     private readonly transmit: (messages: Message[]) => void,
     private readonly clock: Clock,
+    /** Told when the handler of a notification fails, since it has no caller to tell. */
+    private readonly onError = (method: string, error: unknown) =>
+      console.error(`${method} failed:`, error),
   ) {}
 
   get closed(): boolean {
     return this.#closed !== undefined
+  }
+
+  /** Adds handlers, in place of any with the same names. */
+  handle(handlers: Partial<Local>): void {
+    this.#handlers = { ...this.#handlers, ...handlers }
+  }
+
+  /** Passes the messages that have no handler here on to another link. */
+  forwardTo(other: Rpc<Local, Remote>): void {
+    this.#onward = other
+  }
+
+  /** Shows `observer` every message but replies, in either direction. */
+  observe(observer: (method: string, input: unknown) => void): void {
+    this.#observer = observer
   }
 
   call<Name extends keyof Remote & string>(
@@ -75,8 +89,8 @@ export class Rpc<Remote extends Methods<Remote>, Local extends Methods<Local>> {
 
   async #answer(method: string, input: unknown, id?: number): Promise<void> {
     try {
-      this.observer?.(method, input)
-      const handler = this.handlers[method as keyof Local]
+      this.#observer?.(method, input)
+      const handler = this.#handlers[method as keyof Local]
       const result = await (handler ? handler(input) : this.#forward(method, input, id))
       if (id) this.#send({ reply: id, result })
     } catch (error) {
@@ -86,9 +100,9 @@ export class Rpc<Remote extends Methods<Remote>, Local extends Methods<Local>> {
   }
 
   #forward(method: string, input: unknown, id?: number): unknown {
-    const { forwardTo } = this
-    if (!forwardTo) throw new Error(`${method} is not available here`)
-    return id ? forwardTo.#call(method, input) : forwardTo.#send({ method, input })
+    const onward = this.#onward
+    if (!onward) throw new Error(`${method} is not available here`)
+    return id ? onward.#call(method, input) : onward.#send({ method, input })
   }
 
   #call(method: string, input: unknown): Promise<unknown> {
@@ -100,7 +114,7 @@ export class Rpc<Remote extends Methods<Remote>, Local extends Methods<Local>> {
   }
 
   #send(message: Message): void {
-    if ('method' in message) this.observer?.(message.method, message.input)
+    if ('method' in message) this.#observer?.(message.method, message.input)
     if (this.#outgoing.push(message) === 1) this.clock.soon(() => this.flush())
   }
 }

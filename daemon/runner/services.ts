@@ -1,6 +1,6 @@
 import type { Json } from 'trawld/sdk'
+import type { Release } from '../async.ts'
 import type { Scrubber } from '../config/secrets.ts'
-import type { Coordinator } from '../coordinator.ts'
 import type { Logger } from '../log.ts'
 import type { Store } from '../store/store.ts'
 import type { Runner, ServicesApi, StateKey } from './protocol.ts'
@@ -30,10 +30,10 @@ export class Services {
   constructor(
     private readonly store: Store,
     private readonly scrubber: Scrubber,
-    private readonly coordinator: Coordinator,
+    private readonly coordinator: { lock(name: string): Promise<Release> },
   ) {}
 
-  for(runner: Runner, log: Logger): Omit<ServicesApi, 'throttle'> {
+  for(runner: Runner, log: Logger): ServicesApi {
     const held = new Map<string, () => void>()
     let dead = false
     void runner.ended.then(() => {
@@ -48,6 +48,8 @@ export class Services {
     }
     return {
       log: ({ level, plugin, fields, message }) => log[level]({ ...fields, plugin }, message),
+      // Only a run has throttles, and it answers this itself.
+      throttle: () => 0,
       getState,
       lockState: async (name) => {
         const release = await this.coordinator.lock(`state/${rowKey(name)}`)

@@ -1,9 +1,9 @@
 import { digest } from '../digest.ts'
-import { NEW_SEQ } from '../sync/rules/settle.ts'
 import { amend } from './amend.ts'
 import { pagesOf } from './indexes.ts'
 import type { JobWriter } from './job-writer.ts'
 import type { ItemRecord, JobState, Link } from './records.ts'
+import { NEW_SEQ } from './records.ts'
 import { type JobReader, recordPages } from './store.ts'
 
 /** Some of a job's records with the link pages that they name, so that it stands on its own. */

@@ -60,6 +60,9 @@ export interface Withheld {
 /** How many documents have turned into one text: by their former text, or else `held` or `approved`. */
 export type TextCounts = Record<string, number>
 
+/** In place of a `seq`: the transaction gives the item the next one. */
+export const NEW_SEQ = 0
+
 /** An item's place in the queue, which it keeps while it is in flight. */
 export interface Place {
   /** Unique in the job, and new with each queueing: the queue's order, and a lease's fence. */

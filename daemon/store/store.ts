@@ -91,7 +91,8 @@ export interface Store extends Reader {
   reopenJob(name: string): void
   /** Throws unless it can be written to, and mends what a failed write has left. */
   probe(): Promise<void>
-  onWriteError?: () => void
+  /** Told when a write fails. */
+  readonly errorListeners: Set<() => void>
   close(): Promise<void>
 }
 

@@ -1,7 +1,7 @@
-import { NEW_SEQ } from '../sync/rules/settle.ts'
 import { amend } from './amend.ts'
 import { type Index, isUnlinked, labelsOf } from './indexes.ts'
 import type { ItemRecord, JobState, Link, RunState, TextCounts, Total } from './records.ts'
+import { NEW_SEQ } from './records.ts'
 import { type Commit, PAGE, type Row, type TransactionReader } from './store.ts'
 import { countTexts, textGrowth, withGrowth } from './text-counts.ts'
 

@@ -1,33 +1,7 @@
-import type { Json, Outcome } from 'trawld/sdk'
+import type { Outcome } from 'trawld/sdk'
 import type { Parts } from '../store/records.ts'
 
-/** An item as a runner gets it. */
-export interface Assignment {
-  /** Names the lease in every message about it. */
-  seq: number
-  id: string
-  url?: string
-  version?: string
-  data?: Json
-  indexed: boolean
-  hadLinks?: boolean
-  attempt: number
-  /** What each output holds, by identity. */
-  held?: Record<string, Parts>
-  /** The content hash of the document, if it was removed for its age. */
-  expired?: string
-}
-
-/**
- * Items that a runner processes one after another, in one slot of the job's concurrency and of
- * their bin's. This lets the daemon enforce both limits without a round trip for every item.
- */
-export interface WorkBatch {
-  id: number
-  items: Assignment[]
-  /** The item may have crashed a runner, so each step is announced before it starts. */
-  suspect?: boolean
-}
+// What runners report to the daemon, which the sync rules apply to records.
 
 /** A thrown error, in the form that crosses between processes. */
 export interface Failure {

@@ -25,7 +25,7 @@ export async function createInstance<Kind extends PluginKind>(
     if (problems.length > 0) throw new ConfigError(problems)
 
     const { runner, host } = linkInProcess(daemon.clock, () => plugin)
-    runner.rpc.handlers = { ...daemon.services.for(runner, daemon.log), throttle: () => 0 }
+    runner.rpc.handle(daemon.services.for(runner, daemon.log))
     const jobContext = daemon.definitions.jobContextFor('test')
     const network = context.network ?? jobContext.network
     const usual = createContext(step, { ...jobContext, network }, host)

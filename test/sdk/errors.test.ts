@@ -73,11 +73,11 @@ test('a state that cannot be read is not left locked', async () => {
 })
 
 test('the error of a message that has no reply is reported', async () => {
-  const rpc = new Rpc<any, any>(() => {}, systemClock)
-  rpc.handlers.note = () => Promise.reject(new Error('it broke'))
   const reported = new Promise((resolve) => {
-    rpc.onError = (method, error: any) => resolve(`${method}: ${error.message}`)
+    const onError = (method, error) => resolve(`${method}: ${error.message}`)
+    const rpc = new Rpc<any, any>(() => {}, systemClock, onError)
+    rpc.handle({ note: () => Promise.reject(new Error('it broke')) })
+    rpc.receive([{ method: 'note' }])
   })
-  rpc.receive([{ method: 'note' }])
   expect(await reported).toBe('note: it broke')
 })

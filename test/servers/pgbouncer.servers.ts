@@ -1,6 +1,6 @@
 import { createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { Lease } from '../../daemon/cluster/postgres/lease.ts'
+import { PostgresLease } from '../../daemon/cluster/postgres/lease.ts'
 import output from '../../plugins/output/postgres/index.ts'
 import repository from '../../plugins/repository/sql/index.ts'
 import { range } from '../helpers/fakes.ts'
@@ -20,7 +20,7 @@ async function pooled(settings: Record<string, string | number>): Promise<string
 }
 
 async function seatAt(url: string) {
-  const lease = await Lease.take({ url, leaseMs: 120_000 })
+  const lease = await PostgresLease.take({ url, leaseMs: 120_000 })
   onTestFinished(() => lease.leave())
   return lease
 }
@@ -42,7 +42,7 @@ describe('in session mode', () => {
   test("every connection has the store's settings", async () => {
     const lease = await seatAt(await pooled({ pool_mode: 'session' }))
     const held = await Promise.all(range(lease.data.options.max).map(() => lease.data.reserve()))
-    for (const sql of [...held, lease.control, lease.mail]) {
+    for (const sql of [...held, lease.control, lease.messages]) {
       expect(await sql`SHOW enable_seqscan`).toEqual([{ enable_seqscan: 'off' }])
     }
     for (const sql of held) sql.release()

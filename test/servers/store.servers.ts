@@ -1,8 +1,8 @@
 import { cpSync } from 'node:fs'
 import { Level } from 'level'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { claim, leadOf, readMembers, release } from '../../daemon/cluster/postgres/claims.ts'
-import { Lease } from '../../daemon/cluster/postgres/lease.ts'
+import { leadOf } from '../../daemon/cluster/backend.ts'
+import { PostgresLease } from '../../daemon/cluster/postgres/lease.ts'
 import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { migrations } from '../../daemon/store/postgres/migrations.ts'
 import { postgresKeyspace } from '../../daemon/store/postgres/postgres-keyspace.ts'
@@ -18,9 +18,9 @@ beforeAll(async () => {
 afterAll(() => postgres.server.close())
 
 async function join(url: string) {
-  const lease = await Lease.take({ url, leaseMs: 120_000 })
+  const lease = await PostgresLease.take({ url, leaseMs: 120_000 })
   onTestFinished(() => lease.leave())
-  const led = await claim(lease, { [leadOf('job')]: true, [leadOf('job2')]: true })
+  const led = await lease.claim({ [leadOf('job')]: true, [leadOf('job2')]: true })
   const keyspace = postgresKeyspace(
     () => lease,
     () => lease.leave(),
@@ -35,7 +35,7 @@ storeConformance(async () => {
 
 test('the promise holds for random lives on PostgreSQL', async () => {
   const { lease, keyspace } = await join(await postgres.newDatabase())
-  await claim(lease, { [leadOf('neighbour')]: true, [leadOf('renamed')]: true })
+  await lease.claim({ [leadOf('neighbour')]: true, [leadOf('renamed')]: true })
   for (let seed = 1; seed <= 40; seed++) {
     await lease.data`DELETE FROM trawld.entries`
     await simulate(seed, { disk: keyspace })
@@ -70,7 +70,7 @@ test('only the daemon that leads a job can change it', async () => {
   await expect(second.keyspace.apply([['key', 'second']], 'job')).rejects.toThrow('no longer leads')
   await first.keyspace.apply([['key', 'first']], 'job')
 
-  await release(first.lease, [leadOf('job')])
+  await first.lease.release([leadOf('job')])
   await expect(first.keyspace.apply([['key', undefined]], 'job')).rejects.toThrow('no longer leads')
   await expect(first.keyspace.clear('key', 'job')).rejects.toThrow('no longer leads')
   expect(await second.keyspace.getMany(['key'])).toEqual(['first'])
@@ -81,7 +81,7 @@ test('a daemon whose lease has run out is expelled, and can commit nothing', asy
   const late = await join(url)
   await late.lease.control`UPDATE trawld.daemons SET expires = now()`
   const next = await join(url)
-  expect([next.led.length, (await readMembers(next.lease)).length]).toEqual([2, 1])
+  expect([next.led.length, (await next.lease.readMembers()).length]).toEqual([2, 1])
   await expect(late.keyspace.apply([['key', 'late']], 'job')).rejects.toThrow()
   await expect(late.keyspace.apply([['key', 'late']])).rejects.toThrow()
   expect(await next.keyspace.getMany(['key'])).toEqual([undefined])

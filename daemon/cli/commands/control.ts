@@ -1,5 +1,5 @@
+import { validateJobs } from '../../definitions/resolve-job.ts'
 import { count, counted } from '../../format.ts'
-import { validateJobs } from '../../jobs/cookbook.ts'
 import type { Command } from '../../jobs/states.ts'
 import { exitCodeFor, follow, followRun } from '../follow.ts'
 import { type CommonFlags, withSession } from '../session.ts'

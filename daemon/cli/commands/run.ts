@@ -1,10 +1,10 @@
 import type { RunMode } from '../../config/job-schema.ts'
+import { validateJobs } from '../../definitions/resolve-job.ts'
+import { jobFor, type SourceJob } from '../../definitions/source-job.ts'
 import { TrawldError } from '../../errors.ts'
-import { validateJobs } from '../../jobs/cookbook.ts'
 import type { WouldChange } from '../../jobs/dry-run.ts'
 import { adviceOn, exitCodeFor, follow, followRun, printSummary } from '../follow.ts'
 import { type CommonFlags, type Session, withSession } from '../session.ts'
-import { jobFor, type SourceJob } from '../source-job.ts'
 import { note, print, printable, printJson } from '../terminal.ts'
 import { noteProblems } from './status.ts'
 

@@ -90,7 +90,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     }
     daemon.listeners.add(() => void notify().catch((error) => log.error(messageOf(error))))
     await Promise.all([served, notify(), registry.watch(), reloader.start()])
-    await open.announce?.(url)
+    await open.startServing?.(url)
     for (const { source, error } of registry.list()) {
       if (error) log.warn(`${source} did not load: ${error}`)
     }

@@ -1,13 +1,12 @@
+import type { Message } from '../../runner/rpc.ts'
 import { SEPARATOR } from '../../store/postgres/packing.ts'
-import { CHANGED, type Lease } from './lease.ts'
+import type { Listener } from '../backend.ts'
+import type { PostgresLease } from './lease.ts'
 
+/** The channel that says that the daemons or their claims have changed. It carries nothing. */
+export const CHANGED = 'trawld'
 /** A notification holds fewer than 8,000 bytes, with its header. */
 const PIECE = 7900
-
-export interface ChannelHandlers<Message> {
-  received(from: string, messages: Message[]): void
-  membersChanged(): void
-}
 
 /** JSON in which a character is a byte, so that it can be cut anywhere. */
 function toAscii(value: unknown): string {
@@ -17,23 +16,17 @@ function toAscii(value: unknown): string {
   )
 }
 
-/**
- * Messages between daemons, as notifications, so that they need no route to each other. They arrive
- * once and in order, or else the seat of the sender or of the receiver is lost.
- */
-export class Channel<Message> {
+/** Messages between daemons, as notifications, so that they need no route to each other. */
+export class Channel {
   #outgoing = new Map<string, Message[]>()
   #sending = false
   /** The notifications of one statement arrive together, so only one text is ever incomplete. */
   #incoming = ''
 
-  constructor(
-    private readonly lease: Lease,
-    private readonly handlers: ChannelHandlers<Message>,
-  ) {}
+  constructor(private readonly lease: PostgresLease) {}
 
-  async open(): Promise<void> {
-    const { lease, handlers } = this
+  async listen(listener: Listener): Promise<void> {
+    const { lease } = this
     let listened = false
     // The library listens again after a break, but what was sent meanwhile is gone.
     const listening = () => {
@@ -41,10 +34,10 @@ export class Channel<Message> {
       listened = true
     }
     await lease.ask(
-      () => lease.listener.listen(lease.id, (text) => this.#receive(text), listening),
+      () => lease.messages.listen(lease.id, (text) => this.#receive(text, listener), listening),
       true,
     )
-    await lease.ask(() => lease.listener.listen(CHANGED, handlers.membersChanged), true)
+    await lease.ask(() => lease.messages.listen(CHANGED, listener.membersChanged), true)
   }
 
   send(to: string, messages: Message[]): void {
@@ -69,7 +62,7 @@ export class Channel<Message> {
       }
       this.#outgoing = new Map()
       await lease.ask(
-        () => lease.listener`
+        () => lease.messages`
           SELECT count(pg_notify(channel, piece)) FROM unnest(
             string_to_array(${channels.join(SEPARATOR)}, ${SEPARATOR}),
             string_to_array(${pieces.join(SEPARATOR)}, ${SEPARATOR})
@@ -80,12 +73,12 @@ export class Channel<Message> {
     this.#sending = false
   }
 
-  #receive(piece: string): void {
+  #receive(piece: string, listener: Listener): void {
     const [header = '', from = '', left] = /^(\S+) (\d+) /.exec(piece) ?? []
     this.#incoming += piece.slice(header.length)
     if (left !== '0') return
     const messages = JSON.parse(this.#incoming)
     this.#incoming = ''
-    this.handlers.received(from, messages)
+    listener.received(from, messages)
   }
 }

@@ -4,7 +4,12 @@ import type { Fragment, Sql } from 'postgres'
 import { sqlStateOf } from 'trawld/sdk'
 import { unlessAborted } from '../../async.ts'
 import { messageOf, TrawldError } from '../../errors.ts'
+import type { Message } from '../../runner/rpc.ts'
 import { migrate } from '../../store/postgres/migrations.ts'
+import type { Connection } from '../../store/postgres/postgres-keyspace.ts'
+import { type Lease, type Listener, leadOf, type Member } from '../backend.ts'
+import type { Profile } from '../profile.ts'
+import { CHANGED, Channel } from './channel.ts'
 import { type Database, POOLED_CONNECTIONS, Pools } from './pools.ts'
 
 export interface LeaseOptions extends Database {
@@ -14,8 +19,6 @@ export interface LeaseOptions extends Database {
   renewed?(until: number): void
 }
 
-/** The channel that says that the daemons or their claims have changed. It carries nothing. */
-export const CHANGED = 'trawld'
 const RENEWALS_PER_LEASE = 10
 /** A daemon gives up well before the others may replace it, so that its writes have ended by then. */
 const TRUSTED_SHARE = 0.7
@@ -24,16 +27,14 @@ const LEAVE_MS = 2000
 /** SQLSTATEs of a connection that is broken, or of a server that is stopping or has become a standby. */
 const CUT_OFF = /^(|08...|57P..|25006)$/
 
-/**
- * One daemon's place in the database: a row that it renews by PostgreSQL's clock, and on which all
- * its claims hang. It is lost for good at the first doubt, and the daemon then takes a new one.
- */
-export class Lease {
+/** A row that the daemon renews by PostgreSQL's clock. Its claims are rows that go with that one. */
+export class PostgresLease implements Lease, Connection {
   /** Also its channel. Any role may listen on any channel, so this is shown to no one. */
   readonly id = `trawld_${randomBytes(16).toString('hex')}`
   readonly #sessionName = `trawld ${randomBytes(6).toString('hex')}`
   readonly #life = new AbortController()
   readonly #pools = new Pools(this.#sessionName, this)
+  readonly #channel = new Channel(this)
   #trustedUntil = Number.POSITIVE_INFINITY
   #lapse?: NodeJS.Timeout
   #renewal?: NodeJS.Timeout
@@ -42,9 +43,12 @@ export class Lease {
     setMaxListeners(0, this.#life.signal)
   }
 
-  /** Takes a seat. `former` is one that this daemon has lost, and has since stopped all work for. */
-  static async take(options: LeaseOptions, former?: Lease, signal?: AbortSignal): Promise<Lease> {
-    const lease = new Lease(options)
+  static async take(
+    options: LeaseOptions,
+    former?: Lease,
+    signal?: AbortSignal,
+  ): Promise<PostgresLease> {
+    const lease = new PostgresLease(options)
     const giveUp = () => {
       const advice = `; its pooler needs room for ${POOLED_CONNECTIONS} connections from each daemon`
       lease.lose(`it did not answer in time${lease.#pools.isBehindPooler ? advice : ''}`)
@@ -73,11 +77,10 @@ export class Lease {
     return this.#pools.control
   }
 
-  get listener(): Sql {
-    return this.#pools.listener
+  get messages(): Sql {
+    return this.#pools.messages
   }
 
-  /** Aborts when the seat is lost or left. */
   get lost(): AbortSignal {
     return this.#life.signal
   }
@@ -89,7 +92,7 @@ export class Lease {
     this.#life.abort(new TrawldError('store_unavailable', message))
   }
 
-  /** Throws if the seat is lost. After a freeze, this may run before any timer has. */
+  /** After a freeze, this may run before any timer has. */
   check(): void {
     if (Date.now() > this.#trustedUntil) this.#lapsed()
     this.lost.throwIfAborted()
@@ -107,7 +110,6 @@ export class Lease {
     }
   }
 
-  /** Gives up the seat and all its claims, at once if the database can be reached. */
   async leave(): Promise<void> {
     const held = !this.lost.aborted
     this.lose('it has left')
@@ -115,6 +117,56 @@ export class Lease {
       await unlessAborted(this.#expel(this.id), AbortSignal.timeout(LEAVE_MS)).catch(() => {})
     }
     await this.#pools.close()
+  }
+
+  async readMembers(): Promise<Member[]> {
+    const query = this.control<Member[]>`
+      SELECT id, profile, (
+        SELECT coalesce(json_object_agg(name, data), '{}') FROM trawld.claims WHERE daemon = id
+      ) AS claims
+      FROM trawld.daemons ORDER BY joined`
+    return [...(await this.ask(() => query, true))]
+  }
+
+  async publishProfile(profile: Profile): Promise<void> {
+    const query = this.control`
+      UPDATE trawld.daemons SET profile = ${JSON.stringify(profile)}::text::json
+      WHERE id = ${this.id} RETURNING pg_notify(${CHANGED}, '')`
+    await this.ask(() => query, true)
+  }
+
+  async claim(claims: Member['claims']): Promise<string[]> {
+    if (Object.keys(claims).length === 0) return []
+    // In order, or two daemons could each wait for a name that the other has just inserted.
+    const query = this.control`
+      INSERT INTO trawld.claims AS held (name, daemon, data)
+      SELECT key, ${this.id}, value FROM json_each(${JSON.stringify(claims)}::text::json) ORDER BY key
+      ON CONFLICT (name) DO UPDATE SET data = excluded.data WHERE held.daemon = excluded.daemon
+      RETURNING name, pg_notify(${CHANGED}, '')`
+    return (await this.ask(() => query, true)).map(({ name }) => name)
+  }
+
+  async release(names: string[]): Promise<void> {
+    if (names.length === 0) return
+    const query = this.control`
+      DELETE FROM trawld.claims WHERE daemon = ${this.id} AND name = ANY (${names}::text[])
+      RETURNING pg_notify(${CHANGED}, '')`
+    await this.ask(() => query, true)
+  }
+
+  listen(listener: Listener): Promise<void> {
+    return this.#channel.listen(listener)
+  }
+
+  send(to: string, messages: Message[]): void {
+    this.#channel.send(to, messages)
+  }
+
+  fence(job?: string): Fragment {
+    const { data: sql, id } = this
+    return job === undefined
+      ? sql`SELECT FROM trawld.daemons WHERE id = ${id} FOR KEY SHARE`
+      : sql`SELECT FROM trawld.claims WHERE name = ${leadOf(job)} AND daemon = ${id} FOR KEY SHARE`
   }
 
   async #join(former?: Lease): Promise<void> {

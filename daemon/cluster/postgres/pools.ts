@@ -29,7 +29,7 @@ export class Pools {
   /** For renewals and claims, which must not wait behind anything large. */
   control!: Sql
   /** For messages, which one connection keeps in order. */
-  listener!: Sql
+  messages!: Sql
   isBehindPooler = false
   readonly #opened: Sql[] = []
 
@@ -61,13 +61,13 @@ export class Pools {
     const max = this.isBehindPooler ? POOLED_DATA_CONNECTIONS : DATA_CONNECTIONS
     this.data = openPool({ ...more, max })
     this.control = openPool(more)
-    this.listener = openPool(more)
+    this.messages = openPool(more)
     if (!this.isBehindPooler) return
 
-    await assertSessionMode(this.control, this.listener)
-    await Promise.all([this.data, this.control, this.listener].map(applySettings))
+    await assertSessionMode(this.control, this.messages)
+    await Promise.all([this.data, this.control, this.messages].map(applySettings))
     // Opens the listening connection now, while a wait for room in the pooler has a time limit.
-    await this.listener.listen(this.sessionName, () => {})
+    await this.messages.listen(this.sessionName, () => {})
   }
 
   async close(): Promise<void> {

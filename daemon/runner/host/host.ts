@@ -1,4 +1,3 @@
-import type { Call } from 'trawld/sdk'
 import { digest } from '../../digest.ts'
 import { describeError } from '../failure.ts'
 import type { Invocation } from '../protocol.ts'
@@ -6,9 +5,6 @@ import type { HostContext } from './host-context.ts'
 import { definitionOf, definitionsIn, describe, readOptions } from './load-plugin.ts'
 import { Plugin } from './plugin.ts'
 import { openRun } from './run-host.ts'
-import { checkWriteResult } from './validate.ts'
-
-type Method = (...parameters: [Call] | [unknown, Call]) => unknown
 
 /** Makes this end of a link a runner: it hosts plugins, and does what the daemon asks. */
 export function startHost(host: HostContext): void {
@@ -29,7 +25,7 @@ export function startHost(host: HostContext): void {
     return created
   }
 
-  daemon.handlers = {
+  daemon.handle({
     async describe(code) {
       try {
         const plugins = definitionsIn(await host.load(code)).map(describe)
@@ -45,27 +41,22 @@ export function startHost(host: HostContext): void {
     },
 
     async invoke(invocation) {
+      const { hook, args, discardResult } = invocation
       const plugin = await pluginFor(invocation)
-      const instance = plugin.instance as Partial<Record<Invocation['method'], Method>>
-      const method = instance[invocation.method]?.bind(instance)
-      if (!method) return undefined
-      const takesArgument = invocation.method !== 'check' && invocation.method !== 'generation'
-      const result = await plugin.call(invocation.method, (call) =>
-        takesArgument ? method(invocation.argument, call) : method(call),
-      )
-      if (invocation.method === 'write') return { result: checkWriteResult(result) }
-      // These have no results, and what they return may not be JSON.
-      return invocation.method === 'check' || invocation.method === 'notify' ? {} : { result }
+      const instance = Object(plugin.instance)
+      if (typeof instance[hook] !== 'function') return undefined
+      const result = await plugin.call(hook, (call) => instance[hook](...args, call))
+      return discardResult ? {} : { result }
     },
 
     async open(setup) {
       const { api, loops } = await openRun(setup, plugins, host)
-      Object.assign(daemon.handlers, api)
+      daemon.handle(api)
       return { loops }
     },
 
     async close() {
       await Promise.all(plugins.splice(0).map((plugin) => plugin.close()))
     },
-  }
+  })
 }

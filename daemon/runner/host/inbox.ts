@@ -1,6 +1,6 @@
 import { deferred } from '../../async.ts'
 import type { Cancel } from '../../clock.ts'
-import type { Assignment, WorkBatch } from '../../sync/results.ts'
+import type { Assignment, WorkBatch } from '../protocol.ts'
 import type { HostContext } from './host-context.ts'
 
 /** After this long, a strand gives back the items behind a slow one, for other strands to take. */

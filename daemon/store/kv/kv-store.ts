@@ -16,8 +16,7 @@ export function tooNew(found: number, known: number): TrawldError {
 /** The store, laid out as ordered keys, so that every database holds the same thing. */
 export class KvStore extends KvReader implements Store {
   readonly #jobs = new Map<string, JobCache>()
-
-  onWriteError?: () => void
+  readonly errorListeners = new Set<() => void>()
 
   private constructor(private readonly keyspace: Keyspace) {
     super(keyspace)
@@ -111,7 +110,7 @@ export class KvStore extends KvReader implements Store {
     } catch (cause) {
       // The write may have landed all the same, so nothing that is remembered can be trusted.
       if (job !== undefined) this.#open(job).distrust()
-      this.onWriteError?.()
+      for (const listener of this.errorListeners) listener()
       throw new TrawldError('store_unavailable', 'cannot write to the store', { cause })
     }
   }

@@ -1,22 +1,32 @@
-import type { Sql, TransactionSql } from 'postgres'
-import { leadOf } from '../../cluster/postgres/claims.ts'
-import type { Lease } from '../../cluster/postgres/lease.ts'
+import type { Fragment, Sql, TransactionSql } from 'postgres'
 import { type KeyReader, type Keyspace, LAST, type Writes } from '../kv/keyspace.ts'
 import { escaped, headOf, indexed, SEPARATOR, unescaped } from './packing.ts'
 
+/** A daemon's way to the database, for as long as it holds its lease. */
+export interface Connection {
+  data: Sql
+  check(): void
+  ask<T>(query: () => PromiseLike<T>): Promise<T>
+  /**
+   * Selects the row without which a change does nothing. It stays locked until the change is
+   * committed, so whoever removes it afterwards sees all that its holder ever wrote.
+   */
+  fence(job?: string): Fragment
+}
+
 /** Keeps each transaction of a `clear` short. */
 const MAX_CLEARED = 20_000
-const DEPOSED = 'this daemon no longer leads the job'
+const NOT_LEADER = 'this daemon no longer leads the job'
 
 const unpacked = (sql: Sql | TransactionSql, texts: string[]) =>
   sql`string_to_array(${texts.join(SEPARATOR)}, ${SEPARATOR}, '')`
 
-function readerOf(lease: Lease, sql: Sql | TransactionSql): KeyReader {
+function readerOf(db: Connection, sql: Sql | TransactionSql): KeyReader {
   return {
     async getMany(keys) {
       if (keys.length === 0) return []
       const wanted = keys.map((key) => indexed(escaped(key)))
-      const [row] = await lease.ask(
+      const [row] = await db.ask(
         () => sql`
           SELECT array_to_string(ARRAY(
             SELECT (SELECT value FROM trawld.entries WHERE key = wanted)
@@ -32,7 +42,7 @@ function readerOf(lease: Lease, sql: Sql | TransactionSql): KeyReader {
       const head = headOf(escaped(prefix))
       const start = after === undefined ? undefined : indexed(escaped(after))
       const from = reverse || start === undefined ? sql`key >= ${head}` : sql`key > ${start}`
-      const rows = await lease.ask(() =>
+      const rows = await db.ask(() =>
         sql`
           SELECT coalesce(long_key, key), value FROM trawld.entries
           WHERE ${from} AND key < ${(reverse && start) || head + LAST}
@@ -45,18 +55,8 @@ function readerOf(lease: Lease, sql: Sql | TransactionSql): KeyReader {
   }
 }
 
-/**
- * The row without which a change does nothing. It stays locked until the change is committed, so
- * whoever removes it afterwards sees all that its holder ever wrote.
- */
-function fenceOf({ data: sql, id }: Lease, job?: string) {
-  return job === undefined
-    ? sql`SELECT FROM trawld.daemons WHERE id = ${id} FOR KEY SHARE`
-    : sql`SELECT FROM trawld.claims WHERE name = ${leadOf(job)} AND daemon = ${id} FOR KEY SHARE`
-}
-
 /** One statement, so that a daemon that freezes never does so with a transaction open. */
-async function apply(lease: Lease, writes: Writes, job?: string): Promise<void> {
+async function apply(db: Connection, writes: Writes, job?: string): Promise<void> {
   const removed: string[] = []
   const put = { keys: [] as string[], values: [] as string[], longKeys: [] as string[] }
   for (const [given, value] of new Map(writes)) {
@@ -70,10 +70,10 @@ async function apply(lease: Lease, writes: Writes, job?: string): Promise<void> 
       put.longKeys.push(key === whole ? '' : whole)
     }
   }
-  const sql = lease.data
-  const { count } = await lease.ask(
+  const sql = db.data
+  const { count } = await db.ask(
     () => sql`
-      WITH fence AS (${fenceOf(lease, job)}),
+      WITH fence AS (${db.fence(job)}),
       removed AS (
         DELETE FROM trawld.entries
         WHERE key = ANY (${unpacked(sql, removed)}) AND EXISTS (SELECT FROM fence)
@@ -88,16 +88,16 @@ async function apply(lease: Lease, writes: Writes, job?: string): Promise<void> 
       )
       SELECT FROM fence`,
   )
-  if (count === 0) throw new Error(DEPOSED)
+  if (count === 0) throw new Error(NOT_LEADER)
 }
 
-async function clear(lease: Lease, prefix: string, job: string): Promise<void> {
-  const sql = lease.data
+async function clear(db: Connection, prefix: string, job: string): Promise<void> {
+  const sql = db.data
   for (let from: string | null = prefix; from !== null; ) {
     const start: string = from
-    const [row] = await lease.ask(
+    const [row] = await db.ask(
       () => sql<{ last: string | null }[]>`
-        WITH fence AS (${fenceOf(lease, job)}),
+        WITH fence AS (${db.fence(job)}),
         removed AS (
           DELETE FROM trawld.entries
           WHERE EXISTS (SELECT FROM fence) AND key = ANY (ARRAY(
@@ -108,26 +108,24 @@ async function clear(lease: Lease, prefix: string, job: string): Promise<void> {
         )
         SELECT (SELECT max(key) FROM removed) AS last FROM fence`,
     )
-    if (!row) throw new Error(DEPOSED)
+    if (!row) throw new Error(NOT_LEADER)
     from = row.last
   }
 }
 
-/** The entries in PostgreSQL, reached through whichever seat the daemon has at the time. */
-export function postgresKeyspace(currentLease: () => Lease, close: () => Promise<void>): Keyspace {
-  const reader = () => readerOf(currentLease(), currentLease().data)
+/** The entries in PostgreSQL, reached through whichever connection the daemon has at the time. */
+export function postgresKeyspace(current: () => Connection, close: () => Promise<void>): Keyspace {
+  const reader = () => readerOf(current(), current().data)
   return {
     getMany: (keys) => reader().getMany(keys),
     entries: (range) => reader().entries(range),
-    apply: (writes, job) => apply(currentLease(), writes, job),
-    clear: (prefix, job) => clear(currentLease(), prefix, job),
+    apply: (writes, job) => apply(current(), writes, job),
+    clear: (prefix, job) => clear(current(), prefix, job),
     async snapshot<T>(read: (reader: KeyReader) => Promise<T>) {
-      const lease = currentLease()
-      lease.check()
+      const db = current()
+      db.check()
       const mode = 'isolation level repeatable read, read only'
-      const [result] = await lease.data.begin(mode, async (sql) => [
-        await read(readerOf(lease, sql)),
-      ])
+      const [result] = await db.data.begin(mode, async (sql) => [await read(readerOf(db, sql))])
       return result as T
     },
     close,

@@ -2,6 +2,7 @@ import type { ItemSpec } from 'trawld/sdk'
 import { amend } from '../../store/amend.ts'
 import { holdsParts, isStray } from '../../store/indexes.ts'
 import type { ItemRecord } from '../../store/records.ts'
+import { NEW_SEQ } from '../../store/records.ts'
 import type { HopLimits, RuleContext } from '../plan.ts'
 import type { LateWrite } from '../results.ts'
 import { carry, SEEDING } from './carried.ts'
@@ -9,7 +10,7 @@ import { isCurrent, markUncertain } from './delivery.ts'
 import { hopsVia, pastLimit, shorterHops } from './hops.ts'
 import { followLinks } from './links.ts'
 import { isResting } from './revisit.ts'
-import { enqueue, NEW_SEQ, settleGone, settleUnchanged } from './settle.ts'
+import { enqueue, settleGone, settleUnchanged } from './settle.ts'
 
 /** Where an enqueue comes from. With no parent, the item is a seed. */
 export interface Origin {

@@ -1,6 +1,7 @@
 import { amend } from '../../store/amend.ts'
 import { hasParts, holdsParts } from '../../store/indexes.ts'
 import type { CountedAs, Fetched, ItemRecord, LastOutcome, LinkSet } from '../../store/records.ts'
+import { NEW_SEQ } from '../../store/records.ts'
 import type { RuleContext } from '../plan.ts'
 import type { Failure, ItemResult } from '../results.ts'
 import { causeOf } from './acceptance.ts'
@@ -12,8 +13,6 @@ import { nextTry } from './retry.ts'
 import { datedAfter, nextVisit } from './revisit.ts'
 
 const MAX_PASSES = 10
-/** Asks the ledger for the next turn. */
-export const NEW_SEQ = 0
 
 /** What the daemon noted while the item was in flight. */
 export interface Try {
