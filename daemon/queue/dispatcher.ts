@@ -259,6 +259,8 @@ export class Dispatcher {
       this.#isolated = head.seq
       this.#send(runner, bin, items.splice(0, 1))
     } else {
+      // A suspect that it was kept for is no longer first, and may be waiting behind this item.
+      if (this.#isolator && this.inFlightAt(this.#isolator).length === 0) this.#isolator = undefined
       const runner =
         requester ?? this.#leastBusy((one) => one !== this.#isolator && this.#room(one) > 0)
       if (!runner) return false
