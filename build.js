@@ -7,6 +7,7 @@ import { buildSync } from 'esbuild'
 const plugins = ['repository', 'transformation', 'output', 'notification'].flatMap((kind) =>
   readdirSync(`plugins/${kind}`).map((name) => `plugins/${kind}/${name}/index.ts`),
 )
+const sdkSubpaths = ['content', 'http', 'output', 'sql', 'testing', 'web']
 const runnerEntries = ['main', 'watchdog-thread', 'loader-hooks', 'import-files']
 
 // Development dependencies are bundled too. These stay installed, for the SDK's types and Fastify.
@@ -19,7 +20,8 @@ const program = buildSync({
     'daemon/cli/main.ts',
     'daemon/registry/write-manifest.ts',
     ...runnerEntries.map((name) => `daemon/runner/process/${name}.ts`),
-    ...['', 'content/', 'testing/'].map((folder) => `plugin-sdk/${folder}index.ts`),
+    'plugin-sdk/index.ts',
+    ...sdkSubpaths.map((name) => `plugin-sdk/${name}/index.ts`),
     ...plugins,
   ],
   bundle: true,

@@ -6,11 +6,7 @@ const source = (path: string) => fileURLToPath(new URL(path, import.meta.url))
 
 export default defineConfig({
   resolve: {
-    alias: {
-      'trawld/sdk/testing': source('plugin-sdk/testing/index.ts'),
-      'trawld/sdk/content': source('plugin-sdk/content/index.ts'),
-      'trawld/sdk': source('plugin-sdk/index.ts'),
-    },
+    alias: [{ find: /^trawld\/sdk(.*)/, replacement: source('plugin-sdk$1/index.ts') }],
   },
   test: {
     include: ['{daemon,plugin-sdk,plugins,config,test}/**/*.test.ts'],

@@ -1,5 +1,13 @@
 import type { Json } from './document.ts'
-import type { NetworkSettings } from './network.ts'
+
+/** The configuration's `network` section. What is absent comes from the usual environment variables. */
+export interface NetworkSettings {
+  proxy?: string
+  /** Hosts to reach directly, separated by commas. */
+  noProxy?: string
+  /** PEM text of certificate authorities to trust beside the system's. */
+  ca?: string
+}
 
 /** Writes to the daemon's log, as pino does: a message, optionally after an object of fields. */
 export interface LogMethod {

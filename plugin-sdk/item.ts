@@ -1,4 +1,4 @@
-import type { Json, RawDocument } from './document.ts'
+import type { AclLevel, Json, RawDocument } from './document.ts'
 
 /** An item to enqueue, with more than its id. */
 export interface ItemSpec {
@@ -93,10 +93,17 @@ export type Outcome = OutcomeDetails &
         sensitive?: boolean
       } & NoDocument)
     | { status: 'gone'; reason?: string }
+    | {
+        /** Like throwing, for an item whose content cannot be read though its permissions can. */
+        status: 'failed'
+        reason: string
+        /** If these differ from those of the earlier copy, that copy is deleted. */
+        acl?: AclLevel[]
+      }
   )
 
 /** How an item last ended. */
-export type ItemStatus = Outcome['status'] | 'failed'
+export type ItemStatus = Outcome['status']
 
 /** Picks items by their last outcome. An item must match every key that is given. */
 export interface OutcomeFilter {

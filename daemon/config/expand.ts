@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { resolvePath } from 'trawld/sdk'
 import { decodeText } from '../../plugin-sdk/content/decode.ts'
+import { resolvePath } from '../../plugin-sdk/options.ts'
 import { messageOf } from '../errors.ts'
 import { mapMembers } from './json-schema.ts'
 import type { Path, Problem } from './problems.ts'

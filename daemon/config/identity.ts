@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path'
-import { resolvePath } from 'trawld/sdk'
-import { blankSecrets } from '../../plugin-sdk/content/web/url-secrets.ts'
+import { blankSecrets } from '../../plugin-sdk/http/url-secrets.ts'
+import { resolvePath } from '../../plugin-sdk/options.ts'
 import { digest } from '../digest.ts'
 import { alternatives, isRecord, type JsonSchema, mapMembers } from './json-schema.ts'
 

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { localPath, type NetworkSettings, resolvePath } from 'trawld/sdk'
+import { localPath, type NetworkSettings } from 'trawld/sdk'
+import { resolvePath } from '../../plugin-sdk/options.ts'
 import { configSchema, type Settings } from './config-schema.ts'
 import { ConfigError, type Locate, type Path, problemsOf } from './problems.ts'
 import { readValue } from './read-value.ts'

@@ -1,4 +1,4 @@
-import { SECRET_PARAMETER } from '../../plugin-sdk/content/web/url-secrets.ts'
+import { SECRET_PARAMETER } from '../../plugin-sdk/http/url-secrets.ts'
 import { isPlaceholder } from './expand.ts'
 import { alternatives, type JsonSchema, mapMembers } from './json-schema.ts'
 

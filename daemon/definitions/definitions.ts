@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { type PluginKind, resolvePath } from 'trawld/sdk'
+import type { PluginKind } from 'trawld/sdk'
+import { resolvePath } from '../../plugin-sdk/options.ts'
 import {
   type JobSettings,
   jobSchema,

@@ -1,4 +1,4 @@
-import { resolvePath } from 'trawld/sdk'
+import { resolvePath } from '../../plugin-sdk/options.ts'
 import { digest } from '../digest.ts'
 import { attachmentDigest } from '../registry/attachment-digest.ts'
 import type { JobState } from '../store/records.ts'

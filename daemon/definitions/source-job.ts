@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { basename } from 'node:path'
-import { resolvePath } from 'trawld/sdk'
+import { resolvePath } from '../../plugin-sdk/options.ts'
 import { escapePlaceholders } from '../config/expand.ts'
 import { suggestion } from '../config/problems.ts'
 import { maskUrls } from '../config/secrets.ts'

@@ -28,7 +28,7 @@ export interface ItemResult {
   seq: number
   /** The repository's answer; absent if it threw. */
   found?: {
-    status: Outcome['status']
+    status: Exclude<Outcome['status'], 'failed'>
     version?: string
     code?: number
     reason?: string

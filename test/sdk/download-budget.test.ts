@@ -1,7 +1,7 @@
 import { Agent } from 'undici'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { DownloadBudget } from '../../plugin-sdk/content/web/budget.ts'
-import { exchange } from '../../plugin-sdk/content/web/exchange.ts'
+import { DownloadBudget } from '../../plugin-sdk/http/budget.ts'
+import { exchange } from '../../plugin-sdk/http/exchange.ts'
 import { send, serve } from '../../plugins/repository/web/test/site.ts'
 
 test('past the limit only the oldest downloads go on, and each that ends frees another', () => {

@@ -29,8 +29,7 @@ function editorSettings(): string {
     types: ['node'],
     paths: {
       'trawld/sdk': declarations(''),
-      'trawld/sdk/content': declarations('content/'),
-      'trawld/sdk/testing': declarations('testing/'),
+      'trawld/sdk/*': declarations('*/'),
     },
   }
   return `${JSON.stringify({ compilerOptions }, null, 2)}\n`

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import type { Fragment, Sql } from 'postgres'
-import { sqlStateOf } from 'trawld/sdk'
+import { sqlStateOf } from 'trawld/sdk/sql'
 import { unlessAborted } from '../../async.ts'
 import { messageOf, TrawldError } from '../../errors.ts'
 import type { Message } from '../../runner/rpc.ts'

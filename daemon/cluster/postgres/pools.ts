@@ -1,5 +1,6 @@
 import postgres, { type Options, type Sql } from 'postgres'
-import { type NetworkSettings, withPostgresTls } from 'trawld/sdk'
+import type { NetworkSettings } from 'trawld/sdk'
+import { withPostgresTls } from 'trawld/sdk/sql'
 import { TrawldError } from '../../errors.ts'
 
 export interface Database {

@@ -1,5 +1,5 @@
 import type { ItemInput, Json, Outcome, RawDocument, TakenItem } from 'trawld/sdk'
-import { digestText } from '../../digest.ts'
+import { digest, digestText } from '../../digest.ts'
 import type { ItemResult } from '../../sync/results.ts'
 import type { Assignment, ToDaemon } from '../protocol.ts'
 import type { Bag } from './bag.ts'
@@ -91,6 +91,10 @@ export class ActiveItem implements TakenItem {
     try {
       const checked = checkOutcome(outcome)
       const { status, version, code, reason, links, shown, sensitive } = checked
+      if (status === 'failed') {
+        const failure = { ...this.#deps.repository.failure(this.#method, reason), code }
+        return this.#finish({ failure, acl: checked.acl && digest(checked.acl) })
+      }
       if (status === 'ok') document = this.#deps.repository.document(checked.document)
       if (links) this.#links.link(links)
       if (shown !== undefined) text = digestText(shown)

@@ -1,4 +1,5 @@
 import type { Change } from 'trawld/sdk'
+import { halvesOf } from 'trawld/sdk/output'
 import { endsWithin, Mutex, sleep } from '../../async.ts'
 import type { Failure } from '../../sync/results.ts'
 import { nextTry } from '../../sync/rules/retry.ts'
@@ -74,9 +75,7 @@ export class OutputWriter {
       for (const { key } of changes) refusals.set(key, failure.reason)
       return
     }
-    const half = changes.length >> 1
-    await this.#writeWithRetries(changes.slice(0, half), refusals)
-    await this.#writeWithRetries(changes.slice(half), refusals)
+    for (const half of halvesOf(changes)) await this.#writeWithRetries(half, refusals)
   }
 
   async #writeOnce(changes: Change[]) {

@@ -8,8 +8,8 @@ import {
   type NetworkSettings,
   type PluginContext,
   type PluginState,
-  retryForStatus,
 } from 'trawld/sdk'
+import { retryForStatus } from 'trawld/sdk/http'
 import { sleep } from '../../async.ts'
 import { describeError } from '../failure.ts'
 import type { JobContext, Step, ToDaemon } from '../protocol.ts'
@@ -65,7 +65,8 @@ function createFetch(network: NetworkSettings): PluginContext['fetch'] {
       if (!error?.cause) throw error
       throw new Error(`cannot reach ${origin}`, { cause: error.cause })
     })
-    const retry = retryForStatus(response.status, response.headers.get('retry-after'), origin)
+    const { status, headers } = response
+    const retry = retryForStatus(status, headers.get('retry-after'), `${origin} answered ${status}`)
     if (!retry) return response as FetchResponse
     await response.body?.cancel()
     throw retry

@@ -46,12 +46,13 @@ const documentSchema = z.object({
 })
 
 const outcomeSchema = z.object({
-  status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone']),
+  status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed']),
   version: itemSchema.shape.version,
   code: optional(z.number()),
   reason: optional(z.string().transform((reason) => reason.slice(0, 2000))),
   shown: optional(z.string()),
   sensitive: optional(z.boolean()),
+  acl: documentSchema.shape.acl,
   links: z.unknown().optional(),
   document: z.unknown().optional(),
 })

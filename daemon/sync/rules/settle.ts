@@ -224,7 +224,10 @@ function settleWithheld(record: ItemRecord, { found }: ItemResult, tried: Try, c
 function applyResult(record: ItemRecord, result: ItemResult, tried: Try, ctx: RuleContext) {
   if (result.withheld) return settleWithheld(record, result, tried, ctx)
   const { found, failure } = result
-  if (!found) return settleFailure(record, result, failure as Failure, tried, ctx)
+  if (!found) {
+    const checked = result.acl ? afterPartialDelivery(record, result, ctx) : record
+    return settleFailure(checked, result, failure as Failure, tried, ctx)
+  }
   if (found.status === 'unchanged') return settleClaimOfNoChange(record, result, tried, ctx)
   if (found.status === 'gone') return settleGone(record, ctx, found)
 

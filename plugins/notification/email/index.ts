@@ -1,12 +1,5 @@
-import {
-  defineNotification,
-  duration,
-  PermanentError,
-  secret,
-  trustedAuthorities,
-  tuning,
-  z,
-} from 'trawld/sdk'
+import { defineNotification, duration, PermanentError, secret, tuning, z } from 'trawld/sdk'
+import { trustedAuthorities } from 'trawld/sdk/http'
 import { toMessage } from './message.ts'
 
 const IMPLICIT_TLS_PORT = 465

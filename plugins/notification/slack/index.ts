@@ -1,12 +1,5 @@
-import {
-  defineNotification,
-  type EventType,
-  PermanentError,
-  postSigned,
-  secret,
-  WebhookRefusal,
-  z,
-} from 'trawld/sdk'
+import { defineNotification, type EventType, PermanentError, secret, z } from 'trawld/sdk'
+import { Webhook } from 'trawld/sdk/http'
 
 /** Slack asks for at most 4,000 characters, and the message and the advice share them. */
 const MAX_LINE_LENGTH = 1900
@@ -29,22 +22,19 @@ export default defineNotification({
   config: z.object({
     url: secret(z.url({ protocol: /^https?$/ }).describe('The URL of an incoming webhook.')),
   }),
-  create(webhook, { fetch }) {
-    async function post(lines: string[], signal: AbortSignal) {
+  create(config, context) {
+    const webhook = new Webhook(config, context)
+
+    function post(lines: string[], signal: AbortSignal) {
       const json = JSON.stringify({
         text: lines.map(asText).join('\n'),
         mrkdwn: false,
         unfurl_links: false,
         unfurl_media: false,
       })
-      try {
-        await postSigned(fetch, webhook, { json, signal })
-      } catch (error) {
-        if (!(error instanceof WebhookRefusal)) throw error
-        // Slack's reason is one word, such as channel_is_archived. Other replies may echo the URL.
-        const reason = /^[a-z_]+$/.test(error.reply) ? `: ${error.reply}` : ''
-        throw new PermanentError(`${error.message}${reason}`)
-      }
+      // Slack's reason is one word, such as channel_is_archived. Other replies may echo the URL.
+      const detailOf = (reply: string) => /^[a-z_]+$/.exec(reply)?.[0]
+      return webhook.post(json, { signal, detailOf, Refusal: PermanentError })
     }
 
     return {
@@ -53,6 +43,7 @@ export default defineNotification({
         return post(advice ? [headline, advice] : [headline], signal)
       },
       check: ({ signal }) => post(['This is a test from trawld check.'], signal),
+      close: () => webhook.close(),
     }
   },
 })

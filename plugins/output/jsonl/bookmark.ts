@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, fstatSync, readSync, realpathSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { type Prepare, SqliteFile } from 'trawld/sdk'
+import { type Prepare, SqliteFile } from 'trawld/sdk/sql'
 
 /** Where the last write to a log ended. */
 export interface Bookmark {

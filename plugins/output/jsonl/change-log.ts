@@ -2,14 +2,9 @@ import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { access, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import {
-  type ListCall,
-  type ListedRecord,
-  type Log,
-  PRIVATE_FILE,
-  type Prepare,
-  type SqliteFile,
-} from 'trawld/sdk'
+import type { ListCall, ListedRecord, Log } from 'trawld/sdk'
+import { PRIVATE_FILE } from 'trawld/sdk/output'
+import type { Prepare, SqliteFile } from 'trawld/sdk/sql'
 import { bookmarkFile, readBookmark, writeBookmark } from './bookmark.ts'
 import { applyMode, folderModeFor } from './mode.ts'
 import { replay } from './replay.ts'

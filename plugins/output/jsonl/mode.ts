@@ -1,4 +1,6 @@
-import { PRIVATE_FOLDER, type Prepare, setMode, z } from 'trawld/sdk'
+import { z } from 'trawld/sdk'
+import { PRIVATE_FOLDER, setMode } from 'trawld/sdk/output'
+import type { Prepare } from 'trawld/sdk/sql'
 
 const error = 'expected a mode that lets the owner write, such as "640"'
 

@@ -1,4 +1,6 @@
-import { type Change, type ListCall, type ListedRecord, type Prepare, parseJson } from 'trawld/sdk'
+import type { Change, ListCall, ListedRecord } from 'trawld/sdk'
+import { parseJson } from 'trawld/sdk/content'
+import type { Prepare } from 'trawld/sdk/sql'
 import { bookmarkFile } from './bookmark.ts'
 import { linesBackwards } from './lines.ts'
 

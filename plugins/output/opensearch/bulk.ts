@@ -1,12 +1,6 @@
-import {
-  acceptedJson,
-  type Change,
-  type ChangeFailure,
-  type Cluster,
-  flattenFields,
-  StopRun,
-  type Upsert,
-} from 'trawld/sdk'
+import { type Change, type ChangeFailure, StopRun, type Upsert } from 'trawld/sdk'
+import { acceptedJson, type NodePool } from 'trawld/sdk/http'
+import { flattenFields } from 'trawld/sdk/output'
 
 /** One change, as its lines in a bulk request. */
 export interface Action {
@@ -61,12 +55,12 @@ export function bulkPath(indexPath: string, timeout: number): string {
 
 /** Sends one bulk request, and resolves to the changes that were refused. */
 export async function sendBulk(
-  cluster: Cluster,
+  nodes: NodePool,
   path: string,
   actions: Action[],
   signal: AbortSignal,
 ): Promise<ChangeFailure[]> {
-  const reply = await cluster.request(
+  const reply = await nodes.request(
     {
       method: 'POST',
       path,
@@ -76,7 +70,7 @@ export async function sendBulk(
     },
     { followUp: true },
   )
-  const { items } = acceptedJson(reply, [400, 413])
+  const { items } = acceptedJson(reply, { sentContent: true })
   if (items?.length !== actions.length) {
     throw new Error(`${reply.node} did not report on each of ${actions.length} changes`)
   }

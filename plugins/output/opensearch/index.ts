@@ -1,19 +1,12 @@
-import {
-  batchesOf,
-  type Change,
-  type ChangeFailure,
-  Cluster,
-  clusterOptions,
-  defineOutput,
-  Sentinel,
-  z,
-} from 'trawld/sdk'
+import { type Change, type ChangeFailure, defineOutput, z } from 'trawld/sdk'
+import { NodePool, nodePoolOptions } from 'trawld/sdk/http'
+import { batchesOf, Sentinel } from 'trawld/sdk/output'
 import { actionOf, bulkPath, sendBulk } from './bulk.ts'
 import { listRecords } from './listing.ts'
 import { SearchIndex } from './search-index.ts'
 
 const config = z.object({
-  ...clusterOptions,
+  ...nodePoolOptions,
   index: z
     .string()
     .max(255)
@@ -30,8 +23,8 @@ export default defineOutput({
   revision: 1,
   config,
   create(options, context) {
-    const cluster = new Cluster(options, context)
-    const index = new SearchIndex(cluster, options.index, context.log)
+    const nodes = new NodePool(options, context)
+    const index = new SearchIndex(nodes, options.index, context.log)
     const path = bulkPath(index.path, options.timeout)
     const sentinel = new Sentinel(context, [options.urls, options.index])
 
@@ -40,7 +33,7 @@ export default defineOutput({
       const actions = changes.map(actionOf)
       const failures: ChangeFailure[] = []
       for (const batch of batchesOf(actions, options.maxRequestSize, ({ bytes }) => bytes)) {
-        failures.push(...(await sendBulk(cluster, path, batch, signal)))
+        failures.push(...(await sendBulk(nodes, path, batch, signal)))
       }
       return { failures }
     }
@@ -51,9 +44,9 @@ export default defineOutput({
         const identity = await index.identity(signal)
         return sentinel.generation(identity, (key) => index.holds(key, signal))
       },
-      list: (call) => listRecords(cluster, index, call),
+      list: (call) => listRecords(nodes, index, call),
       check: ({ signal }) => index.check(signal),
-      close: () => cluster.close(),
+      close: () => nodes.close(),
     }
   },
 })

@@ -1,12 +1,6 @@
-import {
-  acceptedJson,
-  type Cluster,
-  type ClusterReply,
-  type ListCall,
-  type ListedRecord,
-  listedRecord,
-  StopRun,
-} from 'trawld/sdk'
+import { type ListCall, type ListedRecord, StopRun } from 'trawld/sdk'
+import { acceptedJson, type NodePool, type NodeReply } from 'trawld/sdk/http'
+import { listedRecord } from 'trawld/sdk/output'
 import type { SearchIndex } from './search-index.ts'
 
 const PAGE_HITS = 1000
@@ -29,18 +23,18 @@ interface Page {
 
 /** Yields a job's records, as they were when the listing began. */
 export async function* listRecords(
-  cluster: Cluster,
+  nodes: NodePool,
   index: SearchIndex,
   { job, signal }: ListCall,
 ): AsyncGenerator<ListedRecord> {
   const found = await index.find(signal)
   if (!found) return
-  await refresh(cluster, index.path, signal)
+  await refresh(nodes, index.path, signal)
 
   // In an index that someone else mapped, a query on `job` could miss records.
   const canFilter = isExactKeyword(found.properties.job)
   const query = canFilter ? { term: { job } } : { match_all: {} }
-  for await (const { _id, _source } of scroll(cluster, index.path, query, signal)) {
+  for await (const { _id, _source } of scroll(nodes, index.path, query, signal)) {
     if (!_source && !canFilter) {
       throw new StopRun('an index with no `_source` can be listed only if `job` is a `keyword`')
     }
@@ -55,8 +49,8 @@ function isExactKeyword(mapping: Record<string, unknown> = {}): boolean {
 }
 
 /** A search sees a write only after a refresh. */
-async function refresh(cluster: Cluster, indexPath: string, signal: AbortSignal): Promise<void> {
-  const reply = await cluster.request({ method: 'POST', path: `${indexPath}/_refresh`, signal })
+async function refresh(nodes: NodePool, indexPath: string, signal: AbortSignal): Promise<void> {
+  const reply = await nodes.request({ method: 'POST', path: `${indexPath}/_refresh`, signal })
   if (acceptedJson(reply)._shards?.failed > 0) {
     throw new Error(`${reply.node} could not refresh every shard`)
   }
@@ -67,7 +61,7 @@ async function refresh(cluster: Cluster, indexPath: string, signal: AbortSignal)
  * their APIs differ, or a sort on `_id`, which Elasticsearch 8 refuses.
  */
 async function* scroll(
-  cluster: Cluster,
+  nodes: NodePool,
   indexPath: string,
   query: object,
   signal: AbortSignal,
@@ -75,7 +69,7 @@ async function* scroll(
   let scrollId: string | undefined
   async function ask(path: string, body: object): Promise<Page> {
     const request = { method: 'POST', path, body: JSON.stringify(body), signal } as const
-    const reply = await cluster.request(request, { followUp: true })
+    const reply = await nodes.request(request, { followUp: true })
     scrollId = reply.json?._scroll_id ?? scrollId
     return wholePage(reply)
   }
@@ -96,11 +90,11 @@ async function* scroll(
       page = await ask(SCROLL_PATH, { scroll: KEEP_ALIVE, scroll_id: scrollId })
     }
   } finally {
-    if (scrollId) await clearScroll(cluster, scrollId)
+    if (scrollId) await clearScroll(nodes, scrollId)
   }
 }
 
-function wholePage(reply: ClusterReply): Page {
+function wholePage(reply: NodeReply): Page {
   if (reply.status === 404) throw new Error('the listing expired, or its index was dropped')
   const page: Page = acceptedJson(reply)
   if (page.timed_out || page._shards.successful < page._shards.total) {
@@ -110,8 +104,8 @@ function wholePage(reply: ClusterReply): Page {
 }
 
 /** It has a signal of its own, to run after an abort too. If it fails, the scroll expires. */
-async function clearScroll(cluster: Cluster, id: string): Promise<void> {
+async function clearScroll(nodes: NodePool, id: string): Promise<void> {
   const body = JSON.stringify({ scroll_id: id })
   const signal = AbortSignal.timeout(CLEAR_MS)
-  await cluster.request({ method: 'DELETE', path: SCROLL_PATH, body, signal }).catch(() => {})
+  await nodes.request({ method: 'DELETE', path: SCROLL_PATH, body, signal }).catch(() => {})
 }

@@ -1,13 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import {
-  acceptedJson,
-  type Change,
-  type Cluster,
-  type ClusterReply,
-  type ClusterRequest,
-  type Log,
-  StopRun,
-} from 'trawld/sdk'
+import { type Change, type Log, StopRun } from 'trawld/sdk'
+import { acceptedJson, type NodePool, type NodeReply, type NodeRequest } from 'trawld/sdk/http'
 import { aclMapping, mappings, vectorMappings } from './mapping.ts'
 
 interface IndexState {
@@ -42,7 +35,7 @@ export class SearchIndex {
   readonly path: string
 
   constructor(
-    private readonly cluster: Cluster,
+    private readonly nodes: NodePool,
     private readonly name: string,
     private readonly log: Log,
   ) {
@@ -50,24 +43,24 @@ export class SearchIndex {
   }
 
   async check(signal: AbortSignal): Promise<void> {
-    this.#requireOneCluster(await this.cluster.requestAll(this.#lookUp(signal)))
+    this.#requireOneCluster(await this.nodes.requestAll(this.#lookUp(signal)))
   }
 
   /** Creates the index if it is absent, and names this incarnation of it. */
   async identity(signal: AbortSignal): Promise<string> {
     const { uuid, history } = await this.#open(signal)
-    this.#requireOneCluster(await this.cluster.survey(this.#lookUp(signal)))
+    this.#requireOneCluster(await this.nodes.survey(this.#lookUp(signal)))
     return history ? `${uuid}/${history}` : uuid
   }
 
   async find(signal: AbortSignal): Promise<IndexState | undefined> {
-    return this.#stateIn(await this.cluster.request(this.#lookUp(signal)))
+    return this.#stateIn(await this.nodes.request(this.#lookUp(signal)))
   }
 
   /** Unlike a search, this sees a write at once. */
   async holds(key: string, signal: AbortSignal): Promise<boolean> {
     const path = `${this.path}/_doc/${encodeURIComponent(key)}?_source=false`
-    const reply = await this.cluster.request({ method: 'GET', path, signal })
+    const reply = await this.nodes.request({ method: 'GET', path, signal })
     if (reply.status === 404) return false
     // A user who may only write cannot tell, and must still be able to run.
     if (reply.status === 403) return true
@@ -76,7 +69,7 @@ export class SearchIndex {
   }
 
   /** Separate servers would each get only some of the changes. */
-  #requireOneCluster(replies: ClusterReply[]): void {
+  #requireOneCluster(replies: NodeReply[]): void {
     const uuids = new Set(replies.map((reply) => this.#stateIn(reply)?.uuid))
     if (uuids.size > 1) throw new Error('`urls` must be the nodes of one cluster, and are not')
   }
@@ -101,11 +94,11 @@ export class SearchIndex {
     if (!properties.vector && size) await this.#mapVector(size, signal)
   }
 
-  #lookUp(signal: AbortSignal): ClusterRequest {
+  #lookUp(signal: AbortSignal): NodeRequest {
     return { method: 'GET', path: `${this.path}?filter_path=error,${WANTED}`, signal }
   }
 
-  #stateIn(reply: ClusterReply): IndexState | undefined {
+  #stateIn(reply: NodeReply): IndexState | undefined {
     if (reply.json?.error?.type === 'index_not_found_exception') return undefined
     const [[name, index] = [], ...others] = Object.entries<Description>(acceptedJson(reply))
     if (others.length > 0) {
@@ -125,7 +118,7 @@ export class SearchIndex {
     const _meta = { trawld_uuid: randomUUID() }
     const put = (settings: object) => {
       const body = JSON.stringify({ settings, mappings: { ...mappings, _meta } })
-      return this.cluster.request({ method: 'PUT', path: this.path, body, signal })
+      return this.nodes.request({ method: 'PUT', path: this.path, body, signal })
     }
     // It cannot be turned on later, when the first vector arrives.
     let reply = await put({ 'index.knn': true })
@@ -144,8 +137,8 @@ export class SearchIndex {
     throw new StopRun(`the index ${this.name} takes no mapping for vectors`)
   }
 
-  #map(properties: object, signal: AbortSignal): Promise<ClusterReply> {
+  #map(properties: object, signal: AbortSignal): Promise<NodeReply> {
     const body = JSON.stringify({ properties })
-    return this.cluster.request({ method: 'PUT', path: `${this.path}/_mapping`, body, signal })
+    return this.nodes.request({ method: 'PUT', path: `${this.path}/_mapping`, body, signal })
   }
 }

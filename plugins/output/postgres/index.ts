@@ -1,12 +1,6 @@
-import {
-  defineOutput,
-  judgePostgresError,
-  openPostgres,
-  Sentinel,
-  secret,
-  tuning,
-  z,
-} from 'trawld/sdk'
+import { defineOutput, secret, tuning, z } from 'trawld/sdk'
+import { Sentinel } from 'trawld/sdk/output'
+import { judgePostgresError, openPostgres } from 'trawld/sdk/sql'
 import { withLineage } from './lineage.ts'
 import { Table } from './table.ts'
 

@@ -1,5 +1,6 @@
 import type { Sql } from 'postgres'
-import { type ListCall, type ListedRecord, listedRecord } from 'trawld/sdk'
+import type { ListCall, ListedRecord } from 'trawld/sdk'
+import { listedRecord } from 'trawld/sdk/output'
 import { REPLACEMENT } from './statements.ts'
 
 const PAGE_ROWS = 2000

@@ -1,16 +1,14 @@
 import type { Sql } from 'postgres'
 import {
-  batchesOf,
   type Change,
-  judgePostgresError,
   type ListCall,
   type ListedRecord,
   type Log,
   PermanentError,
-  quoteName,
-  sqlStateOf,
   type Upsert,
 } from 'trawld/sdk'
+import { batchesOf } from 'trawld/sdk/output'
+import { judgePostgresError, quoteName, sqlStateOf } from 'trawld/sdk/sql'
 import { listRows } from './listing.ts'
 import { applyChanges, createTable, rowOf } from './statements.ts'
 

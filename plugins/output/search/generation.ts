@@ -1,4 +1,4 @@
-import type { Prepare, SqliteFile } from 'trawld/sdk'
+import type { Prepare, SqliteFile } from 'trawld/sdk/sql'
 import { witnessedWrites, witnessWrites } from './witness.ts'
 
 interface State {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import type { ListCall, ListedRecord, Prepare, SqliteFile } from 'trawld/sdk'
+import type { ListCall, ListedRecord } from 'trawld/sdk'
+import type { Prepare, SqliteFile } from 'trawld/sdk/sql'
 
 const PAGE_ROWS = 2000
 

@@ -1,4 +1,4 @@
-import type { Prepare } from 'trawld/sdk'
+import type { Prepare } from 'trawld/sdk/sql'
 import type { Expressions } from './query.ts'
 import { edgeNear, MATCH_END, MATCH_START } from './snippet.ts'
 import { TOKENIZER } from './words.ts'

@@ -1,4 +1,5 @@
-import type { Prepare, SearchHit, SearchQuery } from 'trawld/sdk'
+import type { SearchHit, SearchQuery } from 'trawld/sdk'
+import type { Prepare } from 'trawld/sdk/sql'
 import { markBestPassage } from './passages.ts'
 import { parseQuery } from './query.ts'
 import { toSnippet } from './snippet.ts'

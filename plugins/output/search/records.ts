@@ -1,5 +1,6 @@
 import { join } from 'node:path'
-import { type Prepare, SqliteFile, type Upsert } from 'trawld/sdk'
+import type { Upsert } from 'trawld/sdk'
+import { type Prepare, SqliteFile } from 'trawld/sdk/sql'
 import { TOKENIZER, toIndexed } from './words.ts'
 
 // `records` is kept narrow, since ranking reads a row of it for every match. Its `job`, `source`

@@ -1,6 +1,6 @@
 import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { PRIVATE_FILE } from 'trawld/sdk'
+import { PRIVATE_FILE } from 'trawld/sdk/output'
 
 // The witness is a small file that says how many writes the index has had.
 

@@ -1,11 +1,5 @@
-import {
-  acceptedJson,
-  type Change,
-  type Cluster,
-  type ClusterReply,
-  PermanentError,
-  StopRun,
-} from 'trawld/sdk'
+import { type Change, PermanentError, StopRun } from 'trawld/sdk'
+import { acceptedJson, type NodePool, type NodeReply } from 'trawld/sdk/http'
 import { vectorField } from './commands.ts'
 import { MARKER, type Marker, newMarker, type WriteCount } from './marker.ts'
 
@@ -15,14 +9,14 @@ const SYSTEM_INFO = '/admin/info/system?wt=json'
 /** A SolrCloud collection, or a core of a server that stands alone. */
 export class Collection {
   constructor(
-    private readonly cluster: Cluster,
+    private readonly nodes: NodePool,
     private readonly name: string,
     private readonly hardCommit: boolean,
     private readonly writes: WriteCount,
   ) {}
 
   async check(signal: AbortSignal): Promise<void> {
-    const askAll = (path: string) => this.cluster.requestAll({ method: 'GET', path, signal })
+    const askAll = (path: string) => this.nodes.requestAll({ method: 'GET', path, signal })
     const replies = await askAll(this.#markerPath)
     const found = replies
       .filter(({ status }) => status !== 404)
@@ -64,7 +58,7 @@ export class Collection {
       await this.#create(signal)
       throw new Error(`${this.name} was gone, and has been created again`)
     }
-    const { responseHeader } = acceptedJson(reply, [400, 413])
+    const { responseHeader } = acceptedJson(reply, { sentContent: true })
     // A tolerant update chain answers 200, and lists what it dropped.
     const [dropped] = responseHeader?.errors ?? []
     if (dropped) throw new PermanentError(dropped.message)
@@ -97,7 +91,7 @@ export class Collection {
 
   /** Separate servers would each get only some of the changes. */
   async #requireOneCluster(signal: AbortSignal): Promise<void> {
-    const replies = await this.cluster.survey({ method: 'GET', path: SYSTEM_INFO, signal })
+    const replies = await this.nodes.survey({ method: 'GET', path: SYSTEM_INFO, signal })
     if (replies.some(({ json }) => json?.mode === 'std')) {
       throw new StopRun('several `urls` must be the nodes of one SolrCloud cluster')
     }
@@ -130,13 +124,13 @@ export class Collection {
   }
 
   /** To a user with few rights, Solr may answer 403 for a collection that is absent. */
-  #accepted(reply: ClusterReply): ClusterReply['json'] {
+  #accepted(reply: NodeReply): NodeReply['json'] {
     if (reply.status !== 403) return acceptedJson(reply)
     const reason = `the user may not read ${this.name}, or it is absent and they may not create it`
     throw new StopRun(`${reply.node} answered 403: ${reason}. ${this.#howToCreate}`)
   }
 
-  #markerIn(reply: ClusterReply): Marker | undefined {
+  #markerIn(reply: NodeReply): Marker | undefined {
     return this.#accepted(reply).doc ?? undefined
   }
 
@@ -144,11 +138,11 @@ export class Collection {
     return `Create it with: bin/solr create -c ${this.name}`
   }
 
-  #get(path: string, signal: AbortSignal): Promise<ClusterReply> {
-    return this.cluster.request({ method: 'GET', path, signal }, { followUp: true })
+  #get(path: string, signal: AbortSignal): Promise<NodeReply> {
+    return this.nodes.request({ method: 'GET', path, signal }, { followUp: true })
   }
 
-  #post(path: string, body: string, signal: AbortSignal): Promise<ClusterReply> {
-    return this.cluster.request({ method: 'POST', path, body, signal })
+  #post(path: string, body: string, signal: AbortSignal): Promise<NodeReply> {
+    return this.nodes.request({ method: 'POST', path, body, signal })
   }
 }

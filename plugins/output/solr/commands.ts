@@ -1,4 +1,5 @@
-import { type AclLevel, type Change, flattenFields, type Scalar, type Upsert } from 'trawld/sdk'
+import type { AclLevel, Change, Upsert } from 'trawld/sdk'
+import { flattenFields, type Scalar } from 'trawld/sdk/output'
 
 type SolrDocument = Record<string, Scalar | Scalar[] | undefined>
 

@@ -1,11 +1,13 @@
-import { batchesOf, Cluster, clusterOptions, defineOutput, tuning, z } from 'trawld/sdk'
+import { defineOutput, tuning, z } from 'trawld/sdk'
+import { NodePool, nodePoolOptions } from 'trawld/sdk/http'
+import { batchesOf } from 'trawld/sdk/output'
 import { Collection } from './collection.ts'
 import { commandOf } from './commands.ts'
 import { listRecords } from './listing.ts'
 import { WriteCount } from './marker.ts'
 
 const config = z.object({
-  ...clusterOptions,
+  ...nodePoolOptions,
   collection: z
     .string()
     .regex(/^\w[\w.-]*$/, 'expected letters, digits, _, . and -')
@@ -23,9 +25,9 @@ export default defineOutput({
   create(options, context) {
     // People give the address with or without it.
     const urls = options.urls.map((url) => url.replace(/(\/solr)?\/*$/, '/solr'))
-    const cluster = new Cluster({ ...options, urls }, context)
+    const nodes = new NodePool({ ...options, urls }, context)
     const writes = new WriteCount(context, options.collection)
-    const collection = new Collection(cluster, options.collection, options.hardCommit, writes)
+    const collection = new Collection(nodes, options.collection, options.hardCommit, writes)
     const sizeOf = (command: string) => Buffer.byteLength(command) + 2
     return {
       async write(changes, { signal }) {
@@ -34,9 +36,9 @@ export default defineOutput({
         await collection.write([...batches], signal)
       },
       generation: ({ signal }) => collection.generation(signal),
-      list: (call) => listRecords(cluster, options.collection, call),
+      list: (call) => listRecords(nodes, options.collection, call),
       check: ({ signal }) => collection.check(signal),
-      close: () => cluster.close(),
+      close: () => nodes.close(),
     }
   },
 })

@@ -1,10 +1,6 @@
-import {
-  acceptedJson,
-  type Cluster,
-  type ListCall,
-  type ListedRecord,
-  listedRecord,
-} from 'trawld/sdk'
+import type { ListCall, ListedRecord } from 'trawld/sdk'
+import { acceptedJson, type NodePool } from 'trawld/sdk/http'
+import { listedRecord } from 'trawld/sdk/output'
 
 const PAGE_ROWS = 1000
 /** About the most records that one cursor goes through. */
@@ -21,17 +17,17 @@ type Select = (parameters: Record<string, string>) => Promise<Page>
 
 /** Yields a job's records. Solr holds nothing between pages. */
 export async function* listRecords(
-  cluster: Cluster,
+  nodes: NodePool,
   collection: string,
   call: ListCall,
 ): AsyncGenerator<ListedRecord> {
   // A search sees a write only after a commit that opens a new searcher.
   const path = `/${collection}/update?wt=json&softCommit=true&waitSearcher=true`
-  const commit = await cluster.request({ method: 'POST', path, body: '{}', signal: call.signal })
+  const commit = await nodes.request({ method: 'POST', path, body: '{}', signal: call.signal })
   if (commit.status === 404) return
   acceptedJson(commit)
 
-  const select = selectOf(cluster, collection, call)
+  const select = selectOf(nodes, collection, call)
   const { numFound } = (await select({ q: '*:*', rows: '0' })).response
   for (const q of keyRanges(numFound)) yield* followCursor(select, q)
 }
@@ -65,7 +61,7 @@ async function* followCursor(select: Select, q: string): AsyncGenerator<ListedRe
 }
 
 /** Searches among a job's records, whatever defaults the collection gives to searches. */
-function selectOf(cluster: Cluster, collection: string, { job, signal }: ListCall): Select {
+function selectOf(nodes: NodePool, collection: string, { job, signal }: ListCall): Select {
   const fixed = {
     wt: 'json',
     omitHeader: 'false',
@@ -78,7 +74,7 @@ function selectOf(cluster: Cluster, collection: string, { job, signal }: ListCal
   return async (parameters) => {
     const path = `/${collection}/select`
     const body = new URLSearchParams({ ...fixed, ...parameters }).toString()
-    const reply = await cluster.request({ method: 'POST', path, type: FORM, body, signal })
+    const reply = await nodes.request({ method: 'POST', path, type: FORM, body, signal })
     const page: Page = acceptedJson(reply)
     if (page.responseHeader?.partialResults) {
       throw new Error(`${reply.node} listed only a part of ${collection}`)

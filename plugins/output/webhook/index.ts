@@ -1,21 +1,7 @@
 import { createHash } from 'node:crypto'
-import {
-  batchesOf,
-  byteSize,
-  defineOutput,
-  PermanentError,
-  postSigned,
-  StopRun,
-  tuning,
-  WebhookRefusal,
-  webhookOptions,
-  z,
-} from 'trawld/sdk'
-
-/** Statuses that blame what was sent, so that the host looks for the change at fault. */
-const BAD_CONTENT = new Set([400, 413, 422])
-/** Statuses that can pass by themselves, beside those that `fetch` already throws for. */
-const PASSING = new Set([408, 409, 423, 425])
+import { byteSize, defineOutput, tuning, z } from 'trawld/sdk'
+import { Webhook, webhookOptions } from 'trawld/sdk/http'
+import { batchesOf } from 'trawld/sdk/output'
 
 const ENVELOPE_BYTES = '{"changes":[]}'.length
 
@@ -35,15 +21,10 @@ export default defineOutput({
       byteSize().prefault('1MB').describe('Larger batches are split. A larger change goes alone.'),
     ),
   }),
-  create(config, { fetch }) {
-    async function post(changes: string[], signal: AbortSignal) {
-      try {
-        await postSigned(fetch, config, { json: `{"changes":[${changes.join(',')}]}`, signal })
-      } catch (error) {
-        if (!(error instanceof WebhookRefusal) || PASSING.has(error.status)) throw error
-        throw new (BAD_CONTENT.has(error.status) ? PermanentError : StopRun)(error.message)
-      }
-    }
+  create(config, context) {
+    const webhook = new Webhook(config, context)
+    const post = (changes: string[], signal: AbortSignal) =>
+      webhook.post(`{"changes":[${changes.join(',')}]}`, { signal })
 
     return {
       async write(changes, { signal }) {
@@ -55,6 +36,7 @@ export default defineOutput({
       },
       generation: () => config.target ?? addressDigest(config.url),
       check: ({ signal }) => post([], signal),
+      close: () => webhook.close(),
     }
   },
 })

@@ -66,7 +66,7 @@ test.each([
   [400, 'PermanentError'],
   [401, 'StopRun'],
   [404, 'StopRun'],
-  [408, 'WebhookRefusal'],
+  [408, 'Error'],
   [413, 'PermanentError'],
   [503, 'RetryLater'],
 ])('%i is a %s that does not show the path', async (status, name) => {

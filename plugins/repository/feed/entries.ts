@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
-import { type HtmlOptions, readHtml, unifyLineEnds, withoutMarkers } from 'trawld/sdk/content'
+import { type HtmlOptions, readHtml, unifyLineEnds } from 'trawld/sdk/content'
+import { withoutMarkers } from 'trawld/sdk/web'
 import type { RawEntry, RawFeed, Rich } from './formats.ts'
 
 /** An entry as a document, in a form that can be carried down as an item's data. */

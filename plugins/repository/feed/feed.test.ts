@@ -1,5 +1,5 @@
-import { UrlKeys } from 'trawld/sdk/content'
 import { checkRepository, createTestJob } from 'trawld/sdk/testing'
+import { UrlKeys } from 'trawld/sdk/web'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { dated, page, type Route, send, serve } from '../web/test/site.ts'
 import feed from './index.ts'

@@ -1,5 +1,5 @@
 import { parseFeed } from 'feedsmith'
-import { parseExactJson } from 'trawld/sdk'
+import { parseExactJson } from 'trawld/sdk/content'
 
 /** Text that a feed gives either as HTML or as it is. */
 export interface Rich {

@@ -1,21 +1,19 @@
 import type { Item, Outcome } from 'trawld/sdk'
+import type { CredentialScreen, HtmlOptions } from 'trawld/sdk/content'
+import { isPermanentRedirect, type Reply } from 'trawld/sdk/http'
 import {
   assertWhole,
-  type CredentialScreen,
-  type HtmlOptions,
   isEmpty,
-  isPermanentRedirect,
   isSignInPage,
   mayBeText,
   outcomeForRefusal,
   outcomeForStatus,
   type ReadReply,
-  type Reply,
   type Revalidator,
   type Robots,
   readReply,
   StatusError,
-} from 'trawld/sdk/content'
+} from 'trawld/sdk/web'
 import { digest, documentOf, type Entry } from './entries.ts'
 
 /** More pages than this that show one `noindex` text are taken for an outage. */

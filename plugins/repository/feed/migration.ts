@@ -1,5 +1,5 @@
 import type { PluginContext, QueueService } from 'trawld/sdk'
-import { type UrlKeys, withoutMarkers } from 'trawld/sdk/content'
+import { type UrlKeys, withoutMarkers } from 'trawld/sdk/web'
 import { type Carried, digest } from './entries.ts'
 import { feedId, nameOf } from './ids.ts'
 

@@ -1,11 +1,6 @@
 import { secret, z } from 'trawld/sdk'
-import {
-  htmlOptions,
-  secretQuery,
-  webAddress,
-  webClientOptions,
-  webHeaders,
-} from 'trawld/sdk/content'
+import { htmlOptions } from 'trawld/sdk/content'
+import { downloadOptions, secretQuery, webAddress, webHeaders } from 'trawld/sdk/http'
 
 export const options = z.object({
   urls: z.array(secretQuery(webAddress)).min(1).describe('The RSS, Atom or JSON feeds'),
@@ -19,7 +14,7 @@ export const options = z.object({
   headers: secret(webHeaders.optional()).describe(
     "Headers to send, to the first feed's origin only",
   ),
-  ...webClientOptions,
+  ...downloadOptions,
 })
 
 export type Options = z.output<typeof options>

@@ -8,23 +8,16 @@ import {
   type Repository,
   type SeedCall,
 } from 'trawld/sdk'
+import { CredentialScreen, decodeMarkup, skipSensitive } from 'trawld/sdk/content'
 import {
-  assertWhole,
-  CredentialScreen,
-  decodeMarkup,
+  type HttpClient,
+  type HttpClientSettings,
   isSameServer,
   isSameSite,
-  KeyedClient,
   lowerCaseNames,
   type Reply,
-  Revalidator,
-  Robots,
-  StatusError,
-  skipSensitive,
-  UrlKeys,
-  type WebClient,
-  type WebClientSettings,
-} from 'trawld/sdk/content'
+} from 'trawld/sdk/http'
+import { assertWhole, KeyedClient, Revalidator, Robots, StatusError, UrlKeys } from 'trawld/sdk/web'
 import { type Carried, digest, documentOf, type Entry, entriesOf } from './entries.ts'
 import { type RawFeed, readFeed } from './formats.ts'
 import { feedId, isFeedId, nameOf, placeOf } from './ids.ts'
@@ -43,7 +36,7 @@ function carry(entry: Entry, feed: string): Carried {
 export class FeedReader implements Repository {
   private readonly feeds: Map<string, URL>
   private readonly feedsByPlace = new Map<string, number>()
-  private readonly client: WebClient
+  private readonly client: HttpClient
   private readonly revalidator: Revalidator
   private readonly pages: LinkedPages
   private readonly migration: KeyMigration
@@ -62,7 +55,7 @@ export class FeedReader implements Repository {
     for (const place of [...this.feeds.values()].map(placeOf)) {
       this.feedsByPlace.set(place, (this.feedsByPlace.get(place) ?? 0) + 1)
     }
-    const settings: WebClientSettings = {
+    const settings: HttpClientSettings = {
       ...options,
       network: context.network,
       trusts: (url) => urls.some((feed) => isSameSite(feed, url)),

@@ -8,17 +8,6 @@ const clockTick = 15
 /** A file that changed within this time may well change again. */
 const inUseFor = 600_000
 
-/** The body of a file that cannot be opened. Whatever reads it gets the reason. */
-export class UnreadableBlob extends Blob {
-  constructor(reason: unknown) {
-    super(['?'])
-    const fail = () => {
-      throw reason
-    }
-    Object.assign(this, { arrayBuffer: fail, bytes: fail, slice: fail, stream: fail, text: fail })
-  }
-}
-
 /** The change time is there because no one can put it back, as they can the modification time. */
 export function versionOf(stats: Stats, permissionStamp: string): string {
   return `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}|${permissionStamp}`

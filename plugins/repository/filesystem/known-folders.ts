@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { SqliteFile } from 'trawld/sdk'
+import { SqliteFile } from 'trawld/sdk/sql'
 
 /** What was at a path when it was listed. */
 export interface KnownFolder {

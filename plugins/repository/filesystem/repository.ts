@@ -13,8 +13,8 @@ import type {
   Repository,
 } from 'trawld/sdk'
 import { PermanentError } from 'trawld/sdk'
-import { type PathOptions, skipSensitive } from 'trawld/sdk/content'
-import { readBody, stampIn, UnreadableBlob, versionOf } from './file.ts'
+import { type PathOptions, skipSensitive, tooLargeReason } from 'trawld/sdk/content'
+import { readBody, stampIn, versionOf } from './file.ts'
 import { KnownFolders } from './known-folders.ts'
 import { MountGuard, UnmountedError } from './mount-guard.ts'
 import { fileUrl, nativePath } from './names.ts'
@@ -49,9 +49,7 @@ export function createFilesystem(options: FilesystemOptions, context: PluginCont
   const version = (stats: Stats, ancestors: Permissions[]) =>
     versionOf(stats, options.acl ? stampOf([...ancestors, stats]) : '')
   const sizeRule = ({ size }: Stats) =>
-    size > options.maxSize
-      ? `the file has ${size} bytes, over the \`maxSize\` of ${options.maxSize}`
-      : undefined
+    size > options.maxSize ? tooLargeReason('file', size, options.maxSize) : undefined
 
   async function listFolder(folder: Item, stats: Stats, call: QueueCall): Promise<Outcome> {
     const { id, hadLinks } = folder
@@ -166,8 +164,7 @@ export function createFilesystem(options: FilesystemOptions, context: PluginCont
         const isRefused = (error as NodeJS.ErrnoException).code === 'EACCES'
         const acl = isRefused && options.acl && item.indexed && aclWhenRefused(item)
         if (!acl) throw error
-        // The item still fails, but the host now sees whether its copy has the wrong permissions.
-        return { status: 'ok', document: { acl, body: new UnreadableBlob(error) } }
+        return { status: 'failed', reason: (error as Error).message, acl }
       }
     },
 

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { readFile, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { chooseProxy, type NetworkSettings, trustedAuthorities } from 'trawld/sdk'
+import type { NetworkSettings } from 'trawld/sdk'
+import { chooseProxy, trustedAuthorities } from 'trawld/sdk/http'
 import { type RunOptions, run } from './command.ts'
 
 export interface Login {

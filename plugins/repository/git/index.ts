@@ -1,5 +1,6 @@
 import { byteSize, defineRepository, localPath, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions, secretParameters, withoutCredentials } from 'trawld/sdk/content'
+import { pathOptions } from 'trawld/sdk/content'
+import { secretParameters, withoutCredentials } from 'trawld/sdk/http'
 import { createGit } from './repository.ts'
 
 /** A password, or over HTTP a token in the place of the user. */

@@ -5,6 +5,7 @@ import {
   createPathRules,
   type PathOptions,
   skipSensitive,
+  tooLargeReason,
 } from 'trawld/sdk/content'
 import { BlobReader, type GitBlob } from './blobs.ts'
 import { createCursors, objectId } from './cursor.ts'
@@ -54,7 +55,7 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
 
   function outcomeOf(path: string, version: string, { size, pieces }: GitBlob): Outcome {
     if (!pieces) {
-      const reason = `the file has ${size} bytes, over the \`maxSize\` of ${options.maxSize}`
+      const reason = tooLargeReason('file', size, options.maxSize)
       return { status: 'skipped', reason, version }
     }
     const body = Buffer.concat(pieces)

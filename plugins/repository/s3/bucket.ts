@@ -1,14 +1,12 @@
 import { AwsV4Signer } from 'aws4fetch'
 import { type NetworkSettings, PermanentError } from 'trawld/sdk'
-import { type Reply, WebClient } from 'trawld/sdk/content'
+import { HttpClient, type Reply } from 'trawld/sdk/http'
 import type { Credentials } from './credential-chain.ts'
 import type { Options } from './options.ts'
 import { type ListedObject, type Page, readPage, refusalOf } from './replies.ts'
 
 /** Room for 1,000 keys of 1,024 bytes, with every byte escaped. */
 const MAX_PAGE_SIZE = 10_000_000
-/** The job's `itemTimeout` is the limit that applies. */
-const DAY_MS = 86_400_000
 
 /** Escapes what Signature Version 4 does, so that what is sent is what was signed. */
 function encode(text: string): string {
@@ -29,7 +27,7 @@ export function addressOf({ bucket, endpoint, region, pathStyle }: Options): str
 
 export class Bucket {
   readonly #address: string
-  readonly #client: WebClient
+  readonly #client: HttpClient
   readonly #signingKeys = new Map<string, ArrayBuffer>()
   #chain?: () => Promise<Credentials>
 
@@ -38,14 +36,7 @@ export class Bucket {
     network: NetworkSettings,
   ) {
     this.#address = addressOf(options)
-    this.#client = new WebClient({
-      network,
-      userAgent: 'trawld',
-      timeout: DAY_MS,
-      maxSize: MAX_PAGE_SIZE,
-      allowPrivateAddresses: true,
-      trusts: () => true,
-    })
+    this.#client = new HttpClient({ network })
   }
 
   list(token: string | undefined, signal: AbortSignal): Promise<Page> {

@@ -1,5 +1,6 @@
 import { byteSize, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions, webAddress, webHeaders, withoutCredentials } from 'trawld/sdk/content'
+import { pathOptions } from 'trawld/sdk/content'
+import { webAddress, webHeaders, withoutCredentials } from 'trawld/sdk/http'
 
 /** The bin of objects that are too large to hold by the dozen. */
 export const LARGE_OBJECTS = 'large objects'

@@ -1,6 +1,6 @@
 import { DomUtils, parseDocument } from 'htmlparser2'
 import { PermanentError, StopRun } from 'trawld/sdk'
-import { header, type Reply } from 'trawld/sdk/content'
+import { header, isPassingForPage, type Reply } from 'trawld/sdk/http'
 
 export interface ListedObject {
   key: string
@@ -98,7 +98,7 @@ export function refusalOf(reply: Reply, { listing = false } = {}): Error {
   const detail = isMisdirected ? `set \`region\` to ${region}` : textIn('Message', nodes)
   const message = [`${url.origin} answered ${status}`, code, detail].filter(Boolean).join(': ')
 
-  if (status === 408 || code === 'RequestTimeout') return new Error(message)
+  if (isPassingForPage(status) || code === 'RequestTimeout') return new Error(message)
   const Refusal = listing || FATAL.test(code) ? StopRun : PermanentError
   return Object.assign(new Refusal(message), { code: status })
 }

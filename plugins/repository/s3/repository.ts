@@ -3,11 +3,10 @@ import {
   CredentialScreen,
   createNameTest,
   createPathRules,
-  header,
-  lastModified,
-  type Reply,
   skipSensitive,
+  tooLargeReason,
 } from 'trawld/sdk/content'
+import { header, lastModified, type Reply } from 'trawld/sdk/http'
 import { Bucket, encodeKey } from './bucket.ts'
 import { LARGE_OBJECTS, type Options } from './options.ts'
 import {
@@ -84,7 +83,7 @@ export function createS3(options: Options, context: PluginContext): Repository {
       const byName = screen.byName(id)
       if (byName) return skipSensitive(byName)
       if (data?.tooLarge) {
-        const reason = `the object has ${data.tooLarge} bytes, over the \`maxSize\` of ${maxSize}`
+        const reason = tooLargeReason('object', data.tooLarge, maxSize)
         return { status: 'skipped', reason }
       }
       const reply = await bucket.download(id, signal)

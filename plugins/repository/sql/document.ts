@@ -1,11 +1,5 @@
-import {
-  type AclLevel,
-  hasRoundedNumber,
-  PermanentError,
-  parseExactJson,
-  type RawDocument,
-  z,
-} from 'trawld/sdk'
+import { type AclLevel, PermanentError, type RawDocument, z } from 'trawld/sdk'
+import { hasRoundedNumber, parseExactJson } from 'trawld/sdk/content'
 import type { Row } from './database.ts'
 import type { Source } from './source.ts'
 import { dateOf, textOf } from './values.ts'

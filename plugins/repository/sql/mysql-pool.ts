@@ -6,7 +6,8 @@ import {
   type PoolOptions,
   type SslOptions,
 } from 'mysql2'
-import { type NetworkSettings, trustedAuthorities } from 'trawld/sdk'
+import type { NetworkSettings } from 'trawld/sdk'
+import { trustedAuthorities } from 'trawld/sdk/http'
 
 const NO_TLS = /^HANDSHAKE_(NO_SSL_SUPPORT|SSL_ERROR)$/
 

@@ -1,5 +1,6 @@
 import type { FieldPacket, TypeCast } from 'mysql2'
-import { exactNumber, type NetworkSettings, parseExactJson, StopRun } from 'trawld/sdk'
+import { type NetworkSettings, StopRun } from 'trawld/sdk'
+import { exactNumber, parseExactJson } from 'trawld/sdk/content'
 import { type Column, type Database, DIGEST_LENGTH, PAGE_ROWS, type Row } from './database.ts'
 import { openPool } from './mysql-pool.ts'
 import { isHex, isInteger, isoTimestamp, toHex } from './values.ts'

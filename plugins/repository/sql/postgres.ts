@@ -1,11 +1,6 @@
-import {
-  exactNumber,
-  judgePostgresError,
-  type NetworkSettings,
-  openPostgres,
-  parseExactJson,
-  quoteName,
-} from 'trawld/sdk'
+import type { NetworkSettings } from 'trawld/sdk'
+import { exactNumber, parseExactJson } from 'trawld/sdk/content'
+import { judgePostgresError, openPostgres, quoteName } from 'trawld/sdk/sql'
 import { type Database, DIGEST_LENGTH, PAGE_ROWS } from './database.ts'
 import { isoTimestamp } from './values.ts'
 

@@ -1,4 +1,5 @@
 import type { NetworkSettings, PluginContext, Repository } from 'trawld/sdk'
+import { tooLargeReason } from 'trawld/sdk/content'
 import type { Database } from './database.ts'
 import { createMapper } from './document.ts'
 import { type Hint, listRows } from './listing.ts'
@@ -47,7 +48,7 @@ export async function createSql(
     async process(item, call) {
       const { tooLarge, hashed = !columns.changed }: Hint = item.data ?? {}
       if (tooLarge) {
-        const reason = `the row has ${tooLarge} bytes, over the \`maxSize\` of ${maxSize}`
+        const reason = tooLargeReason('row', tooLarge, maxSize)
         return { status: 'skipped', reason }
       }
       const { source, reader, documentOf } = await open(call)

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { DatabaseSync } from '@photostructure/sqlite'
-import { exactNumber, quoteName, StopRun } from 'trawld/sdk'
+import { StopRun } from 'trawld/sdk'
+import { exactNumber } from 'trawld/sdk/content'
+import { quoteName } from 'trawld/sdk/sql'
 import { type Database, DIGEST_LENGTH, PAGE_ROWS, type Row } from './database.ts'
 import { isHex, toHex } from './values.ts'
 

@@ -1,5 +1,5 @@
 import { PermanentError } from 'trawld/sdk'
-import { headerCanonical, isSignInPage, mayBeText, readReply } from 'trawld/sdk/content'
+import { headerCanonical, isSignInPage, mayBeText, readReply } from 'trawld/sdk/web'
 import type { Attempt, Site } from './site.ts'
 import type { Visit } from './visit.ts'
 

@@ -1,5 +1,5 @@
 import { deflateRawSync, deflateSync, gzipSync } from 'node:zlib'
-import { decompress } from 'trawld/sdk/content'
+import { decompress } from 'trawld/sdk/http'
 import { createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import extract from '../../transformation/extract/index.ts'

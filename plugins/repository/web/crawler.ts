@@ -1,5 +1,6 @@
 import type { Exclusion, PluginContext, Repository } from 'trawld/sdk'
-import { describeStatus, outcomeForRefusal } from 'trawld/sdk/content'
+import { describeStatus } from 'trawld/sdk/http'
+import { outcomeForRefusal } from 'trawld/sdk/web'
 import { unlessKeyed } from './keyed-ids.ts'
 import { unlessDated } from './lastmod.ts'
 import type { Options } from './options.ts'

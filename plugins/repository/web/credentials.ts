@@ -1,4 +1,4 @@
-import { isSameServer, lowerCaseNames } from 'trawld/sdk/content'
+import { basicAuth, isSameServer, lowerCaseNames } from 'trawld/sdk/http'
 import type { Options } from './options.ts'
 
 /** The fixed credentials and headers, and the origins that may see them. */
@@ -10,10 +10,7 @@ export class Credentials {
     this.origins = (credentialOrigins ?? urls.slice(0, 1)).map((url) => new URL(url))
     this.headers = lowerCaseNames(headers)
     if (bearer) this.headers.authorization = `Bearer ${bearer}`
-    if (basic) {
-      const pair = Buffer.from(`${basic.username}:${basic.password}`)
-      this.headers.authorization = `Basic ${pair.toString('base64')}`
-    }
+    if (basic) this.headers.authorization = basicAuth(basic.username, basic.password)
     if (cookies) {
       const pairs = Object.entries(cookies).map(([name, value]) => `${name}=${value}`)
       this.headers.cookie = pairs.join('; ')

@@ -1,11 +1,7 @@
 import type { Item, Outcome } from 'trawld/sdk'
-import {
-  hasMarker,
-  isForbidden,
-  StatusError,
-  skipSensitive,
-  type UrlKeys,
-} from 'trawld/sdk/content'
+import { skipSensitive } from 'trawld/sdk/content'
+import { isForbidden } from 'trawld/sdk/http'
+import { hasMarker, StatusError, type UrlKeys } from 'trawld/sdk/web'
 
 type Process = (item: Item) => Promise<Outcome>
 

@@ -1,11 +1,6 @@
 import { secret, tuning, z } from 'trawld/sdk'
-import {
-  htmlOptions,
-  secretQuery,
-  webAddress,
-  webClientOptions,
-  webHeaders,
-} from 'trawld/sdk/content'
+import { htmlOptions } from 'trawld/sdk/content'
+import { downloadOptions, secretQuery, webAddress, webHeaders } from 'trawld/sdk/http'
 
 const keyedAddress = secretQuery(webAddress)
 const patterns = z.array(z.string().min(1)).default([])
@@ -66,7 +61,7 @@ export const options = z.object({
   credentialOrigins: tuning(z.array(webAddress).optional()).describe(
     "The origins that get the credentials and headers. By default, the first URL's",
   ),
-  ...webClientOptions,
+  ...downloadOptions,
 })
 
 export type Options = z.output<typeof options>

@@ -1,15 +1,14 @@
 import { type Item, type Log, type Outcome, PermanentError, StopRun } from 'trawld/sdk'
+import { skipSensitive } from 'trawld/sdk/content'
+import { isPermanentRedirect, redirectTarget } from 'trawld/sdk/http'
 import {
   hasSomethingToLose,
   isEmpty,
-  isPermanentRedirect,
   isSignInPage,
   isSignInUrl,
   outcomeForStatus,
-  redirectTarget,
   StatusError,
-  skipSensitive,
-} from 'trawld/sdk/content'
+} from 'trawld/sdk/web'
 import { baseOf, namedCanonical, standsIn } from './canonical.ts'
 import { LinkResolver } from './links.ts'
 import { shownByPage, shownByRedirect } from './shown.ts'

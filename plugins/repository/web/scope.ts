@@ -1,4 +1,4 @@
-import { isSameSite, siteName } from 'trawld/sdk/content'
+import { isSameSite, siteName } from 'trawld/sdk/http'
 import type { Options } from './options.ts'
 import { compilePattern } from './patterns.ts'
 import { normalizeUrl } from './urls.ts'

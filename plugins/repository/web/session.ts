@@ -1,18 +1,15 @@
 import { randomUUID } from 'node:crypto'
 import { CookieJar, type SerializedCookieJar } from 'tough-cookie'
 import { type PluginState, StopRun } from 'trawld/sdk'
+import { decodeMarkup, readHtml } from 'trawld/sdk/content'
 import {
-  decodeMarkup,
   describeStatus,
+  type HttpClient,
   isSameServer,
-  isSignInPage,
-  isSignInUrl,
-  type ReadReply,
   type Reply,
-  readHtml,
   redirectTarget,
-  type WebClient,
-} from 'trawld/sdk/content'
+} from 'trawld/sdk/http'
+import { isSignInPage, isSignInUrl, type ReadReply } from 'trawld/sdk/web'
 import type { Credentials } from './credentials.ts'
 import { type FormOptions, fillForm } from './form.ts'
 
@@ -44,7 +41,7 @@ export class Session {
   constructor(
     private readonly form: FormOptions,
     private readonly credentials: Credentials,
-    private readonly client: WebClient,
+    private readonly client: HttpClient,
     private readonly state: PluginState,
   ) {
     this.formUrl = new URL(form.url)

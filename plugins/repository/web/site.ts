@@ -1,18 +1,15 @@
 import type { PluginContext } from 'trawld/sdk'
+import { CredentialScreen } from 'trawld/sdk/content'
 import {
-  CredentialScreen,
+  type HttpClient,
+  type HttpClientSettings,
+  type HttpRequest,
   isSameServer,
   isSameSite,
-  KeyedClient,
   type Reply,
-  Revalidator,
-  Robots,
   redirectTarget,
-  UrlKeys,
-  type WebClient,
-  type WebClientSettings,
-  type WebRequest,
-} from 'trawld/sdk/content'
+} from 'trawld/sdk/http'
+import { KeyedClient, Revalidator, Robots, UrlKeys } from 'trawld/sdk/web'
 import { Credentials } from './credentials.ts'
 import type { Options } from './options.ts'
 import { Scope, type Seed } from './scope.ts'
@@ -27,7 +24,7 @@ export interface Attempt {
 /** The crawled sites as one runner knows them: their scope, their robots.txt and the way in. */
 export class Site {
   readonly scope: Scope
-  readonly client: WebClient
+  readonly client: HttpClient
   readonly robots: Robots
   readonly revalidator: Revalidator
   readonly screen: CredentialScreen
@@ -46,7 +43,7 @@ export class Site {
     this.scope = new Scope(options)
     this.credentials = new Credentials(options)
     this.screen = new CredentialScreen(context, (href) => this.scope.names(new URL(href)))
-    const settings: WebClientSettings = {
+    const settings: HttpClientSettings = {
       ...options,
       network: context.network,
       trusts: (url) => this.scope.isOnSite(url) || servers.some((it) => isSameServer(it, url)),
@@ -86,7 +83,7 @@ export class Site {
   }
 
   /** Follows redirects from a URL for as long as the scope and robots.txt allow. */
-  follow(url: URL, request: WebRequest & Attempt): Promise<Reply> {
+  follow(url: URL, request: HttpRequest & Attempt): Promise<Reply> {
     return this.client.follow(url, request, async (target) => {
       return !this.scope.refusal(target) && !(await this.admit(target, request))
     })

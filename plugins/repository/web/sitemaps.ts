@@ -6,16 +6,9 @@ import {
   PermanentError,
   type PluginState,
 } from 'trawld/sdk'
-import {
-  assertWhole,
-  decodeMarkup,
-  decompress,
-  isForbidden,
-  isGone,
-  type Reply,
-  readReply,
-  StatusError,
-} from 'trawld/sdk/content'
+import { decodeMarkup } from 'trawld/sdk/content'
+import { decompress, isForbidden, isGone, type Reply } from 'trawld/sdk/http'
+import { assertWhole, readReply, StatusError } from 'trawld/sdk/web'
 import { isSettled } from './lastmod.ts'
 import type { Attempt, Site } from './site.ts'
 import type { SitemapEntry } from './sitemap-file.ts'

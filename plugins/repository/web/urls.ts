@@ -1,4 +1,4 @@
-import { normalizeEscapes } from 'trawld/sdk/content'
+import { normalizeEscapes } from 'trawld/sdk/web'
 
 const trackingParameter =
   /^(?:utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|mc_[ce]id|_ga|_gl|jsessionid|phpsessid)$/i

@@ -1,4 +1,5 @@
-import { assertWhole, mayBeText, type ReadReply, type Reply, readReply } from 'trawld/sdk/content'
+import type { Reply } from 'trawld/sdk/http'
+import { assertWhole, mayBeText, type ReadReply, readReply } from 'trawld/sdk/web'
 import type { Attempt, Site } from './site.ts'
 
 /** What asking for one URL gave. */

@@ -1,5 +1,7 @@
+import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { PermanentError, RetryLater, StopRun } from 'trawld/sdk'
+import { halvesOf } from 'trawld/sdk/output'
 import { PROBE } from './endpoint.ts'
 import type { Options } from './options.ts'
 
@@ -32,9 +34,12 @@ export class Batcher {
   #pausedUntil = 0
 
   constructor(
-    private readonly options: Pick<Options, 'batchSize' | 'concurrency' | 'timeout'>,
+    private readonly options: Pick<Options, 'batchSize' | 'concurrency'>,
     private readonly request: Request,
-  ) {}
+  ) {
+    // Every request that is under way listens to it.
+    setMaxListeners(0, this.#closing.signal)
+  }
 
   embed(text: string, signal: AbortSignal): Promise<number[]> {
     const wanted = this.#wanted.get(text) ?? this.#enqueue(text)
@@ -97,8 +102,7 @@ export class Batcher {
       const error = isInDoubt ? ((await this.#probeFailure()) ?? caught) : caught
       if (error instanceof PermanentError && batch.length > 1) {
         // One bad text must not fail the other documents that share its request.
-        await this.#send(batch.slice(0, batch.length >> 1), { isHalf: true })
-        await this.#send(batch.slice(batch.length >> 1), { isHalf: true })
+        for (const half of halvesOf(batch)) await this.#send(half, { isHalf: true })
       } else {
         for (const wanted of batch) wanted.reject(error)
       }
@@ -120,7 +124,8 @@ export class Batcher {
     for (let pauses = 0; ; pauses++) {
       await this.#endOfPause()
       try {
-        return await this.#requestInTime(texts)
+        // No caller's signal ends a request, since others share it and its vectors are paid for.
+        return await this.request(texts, this.#closing.signal)
       } catch (error) {
         if (!(error instanceof RetryLater && error.pauseBin)) throw error
         const pause = error.after ?? (error.at ? error.at - Date.now() : FIRST_PAUSE_MS << pauses)
@@ -139,19 +144,6 @@ export class Batcher {
         throw new RetryLater(message, { after: left, pauseBin: true })
       }
       await sleep(left, undefined, { signal: this.#closing.signal })
-    }
-  }
-
-  /** No caller's signal ends a request, since others share it and its vectors are paid for. */
-  async #requestInTime(texts: string[]): Promise<number[][]> {
-    const { timeout } = this.options
-    const late = new AbortController()
-    const message = `The embeddings endpoint did not answer within ${timeout} ms`
-    const timer = setTimeout(() => late.abort(new Error(message)), timeout)
-    try {
-      return await this.request(texts, AbortSignal.any([late.signal, this.#closing.signal]))
-    } finally {
-      clearTimeout(timer)
     }
   }
 }

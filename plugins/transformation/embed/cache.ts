@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
-import { type Prepare, SqliteFile } from 'trawld/sdk'
+import { type Prepare, SqliteFile } from 'trawld/sdk/sql'
 import { apiNameOf, apis } from './apis.ts'
 import type { Options } from './options.ts'
 

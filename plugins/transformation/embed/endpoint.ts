@@ -1,13 +1,10 @@
-import { PermanentError, parseJson, retryForStatus, StopRun } from 'trawld/sdk'
-import { lowerCaseNames } from 'trawld/sdk/content'
-import type { Dispatcher } from 'undici'
+import { PermanentError, StopRun } from 'trawld/sdk'
+import { parseJson } from 'trawld/sdk/content'
+import { callError, type HttpClient, lowerCaseNames, type Reply } from 'trawld/sdk/http'
 import { apiNameOf, apis } from './apis.ts'
 import type { Options } from './options.ts'
 
-/** Statuses that may blame an input, such as one that is too long for the model. */
-const BAD_INPUT = new Set([400, 413, 422])
-const PASSING = new Set([408, 409])
-/** llama.cpp, for one, blames such an input with a 500. */
+/** llama.cpp, for one, blames an input that is too long with a 500. */
 const TOO_LONG = /too large to process|context length/i
 const MAX_REASON_LENGTH = 300
 
@@ -16,7 +13,7 @@ export const PROBE = 'trawld check'
 
 /** Makes one request, and resolves to a vector for each text, in order. */
 export async function requestVectors(
-  dispatcher: Dispatcher,
+  client: HttpClient,
   options: Options,
   texts: string[],
   signal: AbortSignal,
@@ -24,32 +21,19 @@ export async function requestVectors(
   const { model, dimensions, apiKey, headers } = options
   const url = new URL(options.url)
   const api = apis[apiNameOf(options)]
-
-  // Not the context's `fetch`, which drops the body of a 429 or 5xx, and with it the cause.
-  const response = await dispatcher
-    .request({
-      origin: url.origin,
-      path: api.path(url.pathname) + url.search,
-      method: 'POST',
-      headers: {
-        'content-type': 'application/json',
-        'user-agent': 'trawld',
-        ...(apiKey && { authorization: `Bearer ${apiKey}` }),
-        ...lowerCaseNames(headers),
-      },
-      body: JSON.stringify({ model, input: texts, ...api.parameters(dimensions) }),
-      signal,
-    })
-    .catch((cause) => {
-      signal.throwIfAborted()
-      throw new Error(`cannot reach ${url.origin}`, { cause })
-    })
-  const body = await response.body.text()
-  const { statusCode: status } = response
-  if (status >= 300) {
-    const message = `${url.host} answered ${status}: ${reasonIn(body, options)}`
-    throw failureOf(status, body, message, response.headers['retry-after']?.toString())
-  }
+  url.pathname = api.path(url.pathname)
+  const reply = await client.call(url, {
+    method: 'POST',
+    headers: {
+      'content-type': 'application/json',
+      ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+      ...lowerCaseNames(headers),
+    },
+    body: JSON.stringify({ model, input: texts, ...api.parameters(dimensions) }),
+    signal,
+  })
+  const body = reply.body.toString()
+  if (reply.status >= 300) throw failureOf(reply, body, options)
 
   const vectors = api.vectorsIn(parseJson(body))
   if (vectors?.length !== texts.length) {
@@ -61,15 +45,12 @@ export async function requestVectors(
   return vectors
 }
 
-function failureOf(status: number, body: string, message: string, retryAfter?: string): Error {
+function failureOf(reply: Reply, body: string, options: Options): Error {
+  const message = `${reply.url.host} answered ${reply.status}: ${reasonIn(body, options)}`
   // OpenAI gives a spent quota the status of a rate limit, though no wait mends it.
   if (parseJson(body)?.error?.code === 'insufficient_quota') return new StopRun(message)
-  if (BAD_INPUT.has(status) || (status === 500 && TOO_LONG.test(body))) {
-    return new PermanentError(message)
-  }
-  const retry = retryForStatus(status, retryAfter, '')
-  if (retry) return Object.assign(retry, { message })
-  return PASSING.has(status) ? new Error(message) : new StopRun(message)
+  if (reply.status === 500 && TOO_LONG.test(body)) return new PermanentError(message)
+  return callError(reply, message)
 }
 
 /** The server's own words, without any credential that it quotes. */

@@ -1,4 +1,5 @@
-import { createDispatcher, defineTransformation } from 'trawld/sdk'
+import { defineTransformation } from 'trawld/sdk'
+import { HttpClient } from 'trawld/sdk/http'
 import { Batcher } from './batcher.ts'
 import { VectorCache } from './cache.ts'
 import { PROBE, requestVectors } from './endpoint.ts'
@@ -9,12 +10,11 @@ export default defineTransformation({
   description: 'Adds a vector from an OpenAI-compatible embeddings endpoint',
   revision: 1,
   config: options,
-  async create(config, { dataDir, network }) {
-    // `timeout` covers the whole request.
-    const dispatcher = await createDispatcher(network, { headersTimeout: 0, bodyTimeout: 0 })
+  create(config, { dataDir, network }) {
+    const client = new HttpClient({ network, timeout: config.timeout })
     const cache = new VectorCache(dataDir, config)
     const batcher = new Batcher(config, async (texts, signal) => {
-      const vectors = await requestVectors(dispatcher, config, texts, signal)
+      const vectors = await requestVectors(client, config, texts, signal)
       await cache.store(texts, vectors, signal)
       return vectors
     })
@@ -26,11 +26,11 @@ export default defineTransformation({
         const vector = (await cache.find(text, signal)) ?? (await batcher.embed(text, signal))
         return { ...document, vector }
       },
-      check: ({ signal }) => requestVectors(dispatcher, config, [PROBE], signal),
+      check: ({ signal }) => requestVectors(client, config, [PROBE], signal),
       async close() {
         batcher.close()
         cache.close()
-        await dispatcher.destroy()
+        await client.close()
       },
     }
   },

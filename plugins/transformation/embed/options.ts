@@ -1,5 +1,5 @@
 import { byteSize, duration, secret, tuning, z } from 'trawld/sdk'
-import { webAddress, webHeaders } from 'trawld/sdk/content'
+import { webAddress, webHeaders } from 'trawld/sdk/http'
 
 /** The most inputs that OpenAI takes in one request. */
 const MAX_BATCH_SIZE = 2048

@@ -7,7 +7,12 @@ import {
   SkipDocument,
   type Transformation,
 } from 'trawld/sdk'
-import { credentialKind, maskPrivateKeys, replaceInSlices } from 'trawld/sdk/content'
+import {
+  credentialKind,
+  maskPrivateKeys,
+  replaceInSlices,
+  tooLargeReason,
+} from 'trawld/sdk/content'
 import { charsetOf, detectFormat, headSize } from './detect.ts'
 import {
   type Content,
@@ -33,9 +38,7 @@ export function createExtract(options: ExtractOptions): Transformation {
   async function readBody(body: Body, document: IdentifiedDocument, call: Call) {
     const size = bodySize(body)
     if (size > options.maxSize) {
-      throw new SkipDocument(
-        `the file has ${size} bytes, over the \`maxSize\` of ${options.maxSize}`,
-      )
+      throw new SkipDocument(tooLargeReason('file', size, options.maxSize))
     }
     const load = async (part: Body): Promise<NamedBytes> => ({
       bytes: Buffer.isBuffer(part) ? part : Buffer.from(await part.arrayBuffer()),

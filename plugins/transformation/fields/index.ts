@@ -1,5 +1,6 @@
 import picomatch from 'picomatch'
-import { defineTransformation, unrounded, z } from 'trawld/sdk'
+import { defineTransformation, z } from 'trawld/sdk'
+import { unrounded } from 'trawld/sdk/content'
 
 const name = z.string().min(1)
 

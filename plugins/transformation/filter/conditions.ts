@@ -1,6 +1,7 @@
 import mime from 'mime'
 import picomatch from 'picomatch'
-import { byteSize, type IdentifiedDocument, unrounded, z } from 'trawld/sdk'
+import { byteSize, type IdentifiedDocument, z } from 'trawld/sdk'
+import { unrounded } from 'trawld/sdk/content'
 
 const pattern = z.string().superRefine((source, context) => {
   try {

@@ -1,0 +1,41 @@
+import type { ReplyHead } from '../http/exchange.ts'
+
+/** The rules go into a version, whose length is limited. */
+const MAX_CANONICAL_LENGTH = 2048
+/** Directives whose value follows a colon, as a crawler's name does. */
+const valued = /^(?:unavailable_after|max-[\w-]+)$/
+/** A link and its parameters, in which a quoted value may hold any punctuation (RFC 8288, 3). */
+const LINK = /<([^<>]*)>((?:"(?:\\.|[^"\\])*"|[^"<,])*)/g
+const PARAMETER = /;\s*([\w*-]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;]*)/g
+
+/** The lower-case directives in `X-Robots-Tag` that apply to this crawler. */
+export function headerDirectives({ headers }: ReplyHead): string[] {
+  return [headers['x-robots-tag'] ?? []].flat().flatMap((line) => {
+    let applies = true
+    return line.split(',').flatMap((entry) => {
+      const [, name, rest = ''] = /^\s*(?:([\w-]+)\s*:)?(.*)/.exec(entry.toLowerCase()) ?? []
+      if (name && valued.test(name)) return []
+      if (name) applies = name === 'trawld'
+      return applies ? rest.trim().split(/\s+/) : []
+    })
+  })
+}
+
+/** The canonical address in a response's `Link` headers, as written. */
+export function headerCanonical({ headers }: ReplyHead): string | undefined {
+  for (const [, target, parameters = ''] of (headers.link?.toString() ?? '').matchAll(LINK)) {
+    const rel = [...parameters.matchAll(PARAMETER)].find(([, name]) => /^rel$/i.test(name ?? ''))
+    const relations = rel?.[2]?.toLowerCase().split(/["\s]/)
+    if (relations?.includes('canonical')) return target
+  }
+  return undefined
+}
+
+/** What a response's headers say about indexing it. These can change while its file does not. */
+export function headerRules(head: ReplyHead): string {
+  const directives = headerDirectives(head)
+  const rules = ['noindex', 'nofollow', 'none'].filter((name) => directives.includes(name))
+  const canonical = headerCanonical(head)
+  if (canonical) rules.push(`<${encodeURI(canonical).slice(0, MAX_CANONICAL_LENGTH)}>`)
+  return rules.join(' ')
+}

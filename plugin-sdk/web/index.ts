@@ -1,0 +1,11 @@
+// What crawling a site takes, beyond HTTP: robots.txt, revalidation and outcomes for responses.
+export * from './document.ts'
+export { headerCanonical } from './header-rules.ts'
+export { KeyedClient } from './keyed-client.ts'
+export * from './outcomes.ts'
+export * from './revalidator.ts'
+export { Robots } from './robots.ts'
+export { normalizeEscapes, type RobotsFile } from './robots-file.ts'
+export * from './sign-in-pages.ts'
+export { hasMarker, UrlKeys, withoutMarkers } from './url-keys.ts'
+export { conditionsFor, versionOf } from './versions.ts'
