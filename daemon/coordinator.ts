@@ -13,11 +13,11 @@ export interface Coordinator {
   readonly lanes: Lanes
   /** Marks the notices that this daemon is sending. */
   readonly tag: string
-  /** Whether this is the one daemon that keeps the job's queue, state and timetable. */
+  /** Whether this is the one daemon that keeps the job's queue, state and schedules. */
   leads(job: string): boolean
   /** Why the job, or these steps of it, must not run here, though its definition is in order. */
   obstacle(job: string, steps?: ResolvedStep[]): TrawldError | undefined
-  /** The other daemons that can lend runners for this very recipe. */
+  /** The other daemons that can lend runners for exactly this version of the job. */
   remoteProviders(job: string, resolved: ResolvedJob): RunnerProvider[]
   /** Whether it falls to this daemon to send a stored notice. */
   inherits(tag: string, job: string): boolean

@@ -49,7 +49,7 @@ export class Daemon implements DaemonContext {
   readonly #carriedOut = new Set<string>()
   #learnt?: Definitions
   readonly #editing = new Mutex()
-  /** Jobs that have gone since the edit in hand began, which it must not bring back. */
+  /** Jobs that have gone since the current edit began, which it must not bring back. */
   readonly #forgotten = new Set<string>()
 
   private constructor(

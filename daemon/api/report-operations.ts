@@ -45,7 +45,7 @@ export const reportOperations = {
     method: 'POST',
     path: '/jobs/{name}/queue',
     scope: 'operate',
-    summary: 'Adds standing seeds. Answers `{ queued }`.',
+    summary: 'Adds pinned seeds. Answers `{ queued }`.',
     input: named.extend({
       items: z
         .array(z.preprocess((item) => (typeof item === 'object' ? item : { id: item }), itemSchema))
@@ -59,7 +59,7 @@ export const reportOperations = {
     path: '/jobs/{name}/queue',
     scope: 'operate',
     summary:
-      'Unqueues waiting items and standing seeds, or clears matching outcomes. Answers `{ purged }`.',
+      'Unqueues waiting items and pinned seeds, or clears matching outcomes. Answers `{ purged }`.',
     input: named.extend({ status, code }),
     run: async (daemon, { name, ...filter }) => ({ purged: await daemon.job(name).purge(filter) }),
   }),
@@ -92,7 +92,7 @@ export const reportOperations = {
     method: 'GET',
     path: '/jobs/{name}/seeds',
     scope: 'read',
-    summary: 'The seeds of its last run, and its standing seeds.',
+    summary: 'The seeds of its last run, and its pinned seeds.',
     input: named.extend(paging),
     run: (daemon, { name, ...query }) => report(daemon.job(name), listSeeds, query),
   }),

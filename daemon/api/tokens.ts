@@ -50,7 +50,7 @@ export async function createToken(daemon: Daemon, wanted: Omit<Token, 'createdAt
   return token
 }
 
-/** Being an edit, it has every daemon look again at who is on its open streams. */
+/** It counts as an edit, so every daemon checks the tokens of its open streams again. */
 export function revokeToken(daemon: Daemon, name: string): Promise<void> {
   return daemon.editStored(async (definitions) => {
     const all = await storedTokens(daemon.store)

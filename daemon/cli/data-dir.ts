@@ -78,7 +78,7 @@ async function makePrivate(dir: string): Promise<void> {
 
 /**
  * Opens the data directory's store, or finds the daemon that has it. A search, which needs little
- * of the store, goes on beside a command that holds it: `standIn` is then given that command's word.
+ * of the store, goes on beside a command that holds it: `standIn` is then given that command's `Holder`.
  */
 export async function claim<StandIn = never>(
   dir: string,

@@ -34,7 +34,7 @@ export interface Session {
   local?: Daemon
   /** Some daemon is serving, here or elsewhere in a cluster, and will carry runs out. */
   attended: boolean
-  /** Set when it stands beside the command that has the store: the jobs that a search leaves out. */
+  /** Set when another command has the store: the jobs that a search leaves out. */
   hiddenJobs?: string[]
 }
 

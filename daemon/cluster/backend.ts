@@ -20,7 +20,7 @@ export interface Listener {
   membersChanged(): void
 }
 
-/** One daemon's membership. It is lost for good at the first doubt, and the daemon takes a new one. */
+/** One daemon's membership. Once it may have lapsed it is lost for good, and a new one is taken. */
 export interface Lease {
   readonly id: string
   /** Aborts when it is lost or left. */

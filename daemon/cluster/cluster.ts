@@ -172,7 +172,7 @@ export class Cluster implements Coordinator {
     this.#broadcastChange().catch(this.#startAfresh)
   }
 
-  /** For a command: stands as a leader of the job. */
+  /** Lets a command, which does not serve, lead the job. */
   async offer(job: string, toChange: boolean): Promise<void> {
     const { wanted } = this.publisher
     if (wanted.get(job) || wanted.get(job) === toChange) return

@@ -4,7 +4,7 @@ import { bestLeader, fitness } from './leader-choice.ts'
 import type { Membership } from './membership.ts'
 import type { Placements } from './placements.ts'
 
-/** Whoever holds this claim is to lead the job, whatever the roster says. */
+/** Whoever holds this claim is to lead the job, even if another daemon is fitter. */
 export const restoreOf = (job: string) => `restore/${job}`
 
 /** Claims the jobs that this daemon should lead, and hands over those that another should. */

@@ -41,9 +41,9 @@ export class SharedLanes extends Lanes {
     if (this.#entries.delete(client)) this.admit()
   }
 
-  /** To be called when the roster changes too. */
+  /** Also called when the members change. */
   admit(): void {
-    // It fails only with the seat, and the claims go with that.
+    // It fails only when the lease is lost, which drops the claims too.
     this.#advance().catch(() => {})
   }
 
@@ -61,9 +61,9 @@ export class SharedLanes extends Lanes {
 
   readonly #advance = coalesced(async () => {
     await this.#postTickets()
-    const turn = this.#nextTurn()
-    if (!turn) return
-    const { client, entry, slot } = turn
+    const next = this.#nextToAdmit()
+    if (!next) return
+    const { client, entry, slot } = next
     const ticket = ticketOf(client, { ...entry, slot })
     const [won] = await this.membership.lease.claim({ [slot.name]: ticket })
     if (won && this.#entries.get(client) === entry) {
@@ -91,7 +91,7 @@ export class SharedLanes extends Lanes {
   }
 
   /** The first of this daemon's runs that gets a slot, once those ahead of it have theirs. */
-  #nextTurn() {
+  #nextToAdmit() {
     const tickets = this.#tickets()
     const { usage } = this
     const running = tickets.filter(({ lane }) => lane !== undefined)

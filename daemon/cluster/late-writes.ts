@@ -4,7 +4,7 @@ import type { Row, Store } from '../store/store.ts'
 import { lateWritesRow } from '../sync/late-writes.ts'
 import type { ItemResult, LateWrite, Removal, WriteIntent } from '../sync/results.ts'
 
-/** A runner may end itself a moment before its daemon finds that its seat is lost. */
+/** A runner may end itself a moment before its daemon finds that its lease is lost. */
 const KEPT_MS = 1000
 
 /** What one runner may be writing, as its messages show. */
@@ -46,7 +46,7 @@ class Journal {
 
 /**
  * The writes that this daemon's runners have begun and not reported. If a lease is lost, another
- * daemon redoes those items, and the first write may yet land on top. So they are stored as doubts.
+ * daemon redoes those items, and the first write may yet land on top. So the next run redoes them.
  */
 export class LateWriteTracker {
   readonly #journals = new Map<Runner, Journal>()
@@ -63,7 +63,7 @@ export class LateWriteTracker {
     this.#forgetOld()
   }
 
-  /** The jobs whose doubts are not stored yet. */
+  /** The jobs whose late writes are not stored yet. */
   get jobs(): string[] {
     return [...new Set(this.#owed.map(({ key }) => key.slice(0, key.indexOf('/'))))]
   }

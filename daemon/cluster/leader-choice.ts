@@ -1,7 +1,7 @@
 import type { Member } from './backend.ts'
 import { type Location, NO_SUCH_JOB, type Offer, offerOf, type Profile } from './profile.ts'
 
-// Who should do what. Every daemon works this out alike from the roster, and a claim settles it.
+// Who should do what. Every daemon gets the same answer from the member list, and a claim confirms it.
 
 export function isAtPlacement(here: Location, { affinity }: Offer, placement?: Location): boolean {
   return !affinity || affinity.to.every((key) => here[key] === placement?.[key])

@@ -4,7 +4,7 @@ import type { Membership } from './membership.ts'
 
 const MAX_WAIT_MS = 50
 
-/** Locks that hold across the cluster. One whose daemon dies goes with that daemon's seat. */
+/** Locks that hold across the cluster. A dead daemon's locks end with its lease. */
 export function clusterLocks(membership: Membership): (name: string) => Promise<Release> {
   const local = new Locks()
   return async (name) => {

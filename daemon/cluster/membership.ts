@@ -9,17 +9,17 @@ import type { Peer } from './protocol.ts'
 const REJOIN_MS = 300
 
 export interface MembershipHooks {
-  /** It has a new seat, and may have missed anything before. */
+  /** It has a new lease, and may have missed anything before. */
   joined(): Promise<void>
   peerAdded(peer: Peer): void
   membersChanged(): void
-  /** Resolves once nothing that was done under the lost seat is still going on. */
+  /** Resolves once nothing that was done under the lost lease is still going on. */
   lost(): Promise<void>
 }
 
-/** Keeps a daemon seated, with a copy of the roster and a link to each other daemon. */
+/** Keeps this daemon's lease, a copy of the member list, and a link to each other daemon. */
 export class Membership {
-  /** Oldest first; empty while it has no seat. */
+  /** Oldest first; empty while it has no lease. */
   members: Member[] = []
   readonly #peers = new Map<string, Peer & { breaker: AbortController }>()
   readonly #inbox = new Mutex()
@@ -93,7 +93,7 @@ export class Membership {
   }
 
   async #join(): Promise<void> {
-    // These fail only with the seat, which is dealt with where that is watched.
+    // These fail only when the lease is lost, which `#watchLease` handles.
     const membersChanged = () => this.refresh().catch(() => {})
     const received = (from: string, messages: Message[]) =>
       this.#inbox.run(async () => {

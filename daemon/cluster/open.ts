@@ -11,7 +11,7 @@ import { PostgresLease } from './postgres/lease.ts'
 import { type Performer, Router } from './router.ts'
 import { refuseCopiedDataDir } from './status.ts'
 
-/** Runners outlast the seat by this much, so that the daemon knows why they end. */
+/** Runners outlast the lease by this much, so that the daemon knows why they end. */
 const RUNNER_MARGIN_MS = 200
 
 export interface ClusterOptions extends Omit<OpenOptions, 'store'> {

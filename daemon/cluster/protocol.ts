@@ -22,14 +22,14 @@ export type Answer =
 export interface RemoteRunnerRequest {
   runner: number
   job: string
-  /** The lender must have a recipe with this `workOf`, and attachments with this hash. */
+  /** The lender's own copy of the job, and of its attachments, must have these hashes. */
   workHash: string
   attachmentsHash?: string
   stallTimeout: number
 }
 
 export interface PeerApi {
-  /** The stored definitions or the anchors have changed. */
+  /** The stored definitions or the placements have changed. */
   sync(): Promise<void>
   remoteEvent(event: TrawldEvent): void
   countRunners(): number
@@ -49,6 +49,6 @@ export interface PeerApi {
 export interface Peer {
   id: string
   rpc: Rpc<PeerApi, PeerApi>
-  /** Aborts once either of the two has lost its seat. */
+  /** Aborts once either of the two has lost its lease. */
   broken: AbortSignal
 }

@@ -68,7 +68,7 @@ export class RemoteRunnerServer {
 
     void runner.ended.then(({ reason }) => {
       this.#lent.delete(number)
-      // Its last reports go first. The calls that its death has failed are failed again over there.
+      // Its last results are sent first. The leader fails its own open calls when told of the end.
       leader.flush()
       leader.close(new Error(reason))
       rpc.notify('ended', { runner: number, reason, withdrawn: this.#withdrawn })

@@ -76,7 +76,7 @@ export function stepsOf({ repository, transformations, outputs }: ResolvedJob): 
  * throttles, and the options that are no part of a step's identity: credentials, hosts and tuning.
  */
 export function refreshJob(
-  pinned: ResolvedJob,
+  ofRun: ResolvedJob,
   latest: ResolvedJob | undefined,
   context: ResolveContext,
 ): ResolvedJob {
@@ -98,11 +98,11 @@ export function refreshJob(
     }
   }
   return {
-    ...pinned,
-    settings: { ...pinned.settings, throttles: (latest ?? pinned).settings.throttles },
-    repository: pinned.repository && refresh(pinned.repository),
-    transformations: pinned.transformations.map(refresh),
-    outputs: pinned.outputs.map(refresh),
+    ...ofRun,
+    settings: { ...ofRun.settings, throttles: (latest ?? ofRun).settings.throttles },
+    repository: ofRun.repository && refresh(ofRun.repository),
+    transformations: ofRun.transformations.map(refresh),
+    outputs: ofRun.outputs.map(refresh),
   }
 }
 

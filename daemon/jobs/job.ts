@@ -104,10 +104,10 @@ export class Job implements LaneClient {
 
   /** The outputs that were taken off it, and still hold its documents. */
   get retiredOutputs(): RetiredOutput[] {
-    const { latest, pinned, problem } = this.#versions
+    const { latest, ofRun, problem } = this.#versions
     // With no definition, there is no telling which outputs are still on it.
     if (problem && !latest) return []
-    return this.#used.idsOutside(latest, pinned).flatMap((id) => this.#used.retired(id) ?? [])
+    return this.#used.idsOutside(latest, ofRun).flatMap((id) => this.#used.retired(id) ?? [])
   }
 
   get internalState(): InternalState {
@@ -293,7 +293,7 @@ export class Job implements LaneClient {
   }
 
   admit(): void {
-    const run = new Run(this.writer, this.#versions.pinned as ResolvedJob, this.deps)
+    const run = new Run(this.writer, this.#versions.ofRun as ResolvedJob, this.deps)
     const done = this.#execute(run).finally(() => {
       this.#active = undefined
       this.deps.lanes.leave(this)
@@ -354,7 +354,7 @@ export class Job implements LaneClient {
     this.#resolve()
     if (this.#role === 'none') return
     if (this.problem) await this.#halt()
-    else if (this.#versions.pinned) this.activeRun?.refresh(this.#versions.pinned)
+    else if (this.#versions.ofRun) this.activeRun?.refresh(this.#versions.ofRun)
     await this.#reportBlock()
 
     const settings = deps.definitions.jobs.get(this.name)?.value
@@ -364,8 +364,8 @@ export class Job implements LaneClient {
     } else if (this.#role === 'schedules' && settings) {
       await this.scheduler.act(settings)
     }
-    if (this.#wantsSlot && !this.#versions.pinned) {
-      await this.#pinStoredRun().catch((error) => this.#noteError(error))
+    if (this.#wantsSlot && !this.#versions.ofRun) {
+      await this.#adoptStoredRun().catch((error) => this.#noteError(error))
     }
     if (this.#wantsSlot) deps.lanes.join(this)
     else if (!this.#active) deps.lanes.leave(this)
@@ -377,11 +377,11 @@ export class Job implements LaneClient {
   }
 
   #resolve(): void {
-    this.#versions = resolveVersions(this.writer, this.#versions.pinned, this.deps)
+    this.#versions = resolveVersions(this.writer, this.#versions.ofRun, this.deps)
   }
 
-  #pin(pinned: ResolvedJob | undefined): void {
-    this.#versions = { ...this.#versions, pinned }
+  #setRunVersion(ofRun: ResolvedJob | undefined): void {
+    this.#versions = { ...this.#versions, ofRun }
     this.fault = undefined
   }
 
@@ -408,19 +408,19 @@ export class Job implements LaneClient {
     await this.#halt()
     const latest = await this.#takeLatest()
     const run = await this.transitions.begin(request, definitionHash(latest), more)
-    this.#pin(latest)
+    this.#setRunVersion(latest)
     return run
   }
 
   /** A run from before a restart goes on, unless the job has been edited since. */
-  async #pinStoredRun(): Promise<void> {
+  async #adoptStoredRun(): Promise<void> {
     const latest = await this.#takeLatest()
     const { kind, mode, closesAt, definition } = this.writer.state.run as RunState
     const hash = definitionHash(latest)
     if (definition !== hash) {
       await this.transitions.begin({ kind, mode, closesAt }, hash, undefined, 'the job was edited')
     }
-    this.#pin(latest)
+    this.#setRunVersion(latest)
   }
 
   async #execute(run: Run): Promise<void> {
@@ -459,7 +459,7 @@ export class Job implements LaneClient {
 
   async #end(end: RunEnd): Promise<void> {
     await this.transitions.end(end)
-    this.#pin(undefined)
+    this.#setRunVersion(undefined)
   }
 
   async #delete(keepDocuments: boolean): Promise<void> {

@@ -28,7 +28,7 @@ export const commands = [
 export type Command = (typeof commands)[number]
 
 /**
- * What each command leads to, from each situation that allows it. Without a command, `queued`
+ * What each command leads to, from each state that allows it. Without a command, `queued`
  * becomes `running` when a slot is free; `running` becomes `idle`, or `failed`, or `paused` when
  * its window closes; and a job is blocked for as long as a plugin of its is missing.
  */

@@ -92,7 +92,7 @@ export class UsedOutputs {
     await this.#store({ ...this.#used, outputs })
   }
 
-  /** The identities of the outputs that are on none of these recipes. */
+  /** The identities of the outputs that are on none of these versions of the job. */
   idsOutside(...versions: (ResolvedJob | undefined)[]): string[] {
     const current = versions.flatMap((resolved) => (resolved ? outputIds(resolved) : []))
     return Object.keys(this.#used.outputs).filter((id) => !current.includes(id))

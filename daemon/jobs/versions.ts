@@ -11,7 +11,7 @@ import type { JobWriter } from '../store/job-writer.ts'
 /** A job's definition as it is now, and as its unfinished run has it. */
 export interface Versions {
   latest?: ResolvedJob
-  pinned?: ResolvedJob
+  ofRun?: ResolvedJob
   /** Why the job cannot run. */
   problem?: TrawldError
 }
@@ -19,7 +19,7 @@ export interface Versions {
 /** Resolves both again, after a change to the definitions or the plugins. */
 export function resolveVersions(
   { job, state: { deleting } }: JobWriter,
-  pinned: ResolvedJob | undefined,
+  ofRun: ResolvedJob | undefined,
   { definitions, catalog, coordinator }: Needs<'definitions' | 'catalog' | 'coordinator'>,
 ): Versions {
   if (definitions.retired.has(job) && !deleting) return {}
@@ -29,8 +29,8 @@ export function resolveVersions(
       ? resolveSteps(definitions.settingsOf(job), context, true)
       : resolveJob(job, definitions, catalog).resolved,
   )
-  const refreshed = pinned && attempt(() => refreshJob(pinned, latest.value, context))
+  const refreshed = ofRun && attempt(() => refreshJob(ofRun, latest.value, context))
   // A run is not held up by a mistake in a definition that it does not use.
   const problem = (refreshed ?? latest).error ?? coordinator.obstacle(job)
-  return { latest: latest.value, pinned: refreshed?.value ?? pinned, problem }
+  return { latest: latest.value, ofRun: refreshed?.value ?? ofRun, problem }
 }

@@ -7,26 +7,26 @@ export interface QueuedItem {
   record: ItemRecord
 }
 
-/** The leased head of one line. */
+/** The first items of one partition, read ahead from the store. */
 export interface PartitionBuffer extends Partition {
   key: string
   items: QueuedItem[]
   /** The store may have more. */
   more: boolean
-  /** A commit has added to the line since its last read began, which that read may have missed. */
+  /** A commit has added to the partition since its last read began, which that read may have missed. */
   offered: boolean
 }
 
-/** Bounds memory, and the cost of a turn, when a crawl has very many bins. */
+/** Bounds memory, and the cost of handing out work, when a crawl has very many bins. */
 const MAX_BUFFERS = 1000
 
-/** Items leased ahead of need, so that handing one out never waits for the store. */
+/** Items that are read ahead, so that handing one out never waits for the store. */
 export class Buffers {
-  /** By priority, highest first; each in the order of whose turn it is. */
+  /** By priority, highest first; each in round-robin order. */
   readonly #levels = new Map<number, Map<string, PartitionBuffer>>(
     [10, 9, 8, 7, 6, 5, 4, 3, 2, 1].map((priority) => [priority, new Map()]),
   )
-  /** Lines that wait for room among the stocks. */
+  /** Partitions that are waiting for a buffer. */
   readonly #backlog = new Map<string, Partition>()
   #size = 0
 
@@ -42,7 +42,7 @@ export class Buffers {
     return [...this.levels].flatMap((level) => [...level.values()])
   }
 
-  /** Notes that the store has ready items in a line. */
+  /** Notes that the store has ready items in a partition. */
   offer(partition: Partition): void {
     const key = partitionPrefix(partition)
     const known = this.#levels.get(partition.priority)?.has(key)
@@ -51,13 +51,13 @@ export class Buffers {
     } else this.#backlog.set(key, partition)
   }
 
-  /** Puts back, at the head of their lines, leases that were handed out and not started. */
+  /** Puts items that were handed out, and not started, back at the front. */
   giveBack(items: QueuedItem[]): void {
     for (const item of items.toReversed())
       this.#buffer(partitionOf(item.record)).items.unshift(item)
   }
 
-  /** Sends a stock to the back of its level. Once empty, it makes way for a line that waits. */
+  /** Moves a buffer to the back of its level. An empty one makes way for a waiting partition. */
   rotate(buffer: PartitionBuffer): void {
     const level = this.#levels.get(buffer.priority)
     if (!level?.delete(buffer.key)) return
@@ -71,7 +71,7 @@ export class Buffers {
     if (next) this.#buffer(next[1])
   }
 
-  /** Adds what the store leased from a line. */
+  /** Adds the items that were read from a partition. */
   append(partition: Partition, items: QueuedItem[], more: boolean): void {
     const buffer = this.#buffer(partition)
     buffer.items.push(...items)

@@ -15,7 +15,7 @@ export interface Consumer {
   readonly plan: Plan
   /** The daemon that it runs under. The job's concurrency applies to each. */
   readonly provider: object
-  /** How many strands it can hold; none while it starts, or once it is retiring. */
+  /** How many batches it can hold; none while it starts, or once it is retiring. */
   readonly capacity: number
   /** A crash would cost the seeding, so it is given no suspect. */
   readonly isSeeding: boolean
@@ -24,7 +24,7 @@ export interface Consumer {
   recall(): Promise<void>
 }
 
-/** An item from when it is handed to a runner until its report is applied. */
+/** An item from when it is handed to a runner until its result is applied. */
 export interface InFlight {
   item: QueuedItem
   runner: Consumer
@@ -38,21 +38,21 @@ export interface Limits {
   of(bin: string): BinLimit
 }
 
-/** A strand holds about this much work: enough to hide a round trip, too little to strand any. */
+/** A batch holds about this much work: enough to hide a round trip, yet little to wait behind. */
 const BATCH_MS = 100
 const MAX_BATCH_LENGTH = 256
 const MAX_PREFETCHED = 8000
 
-/** Hands items to runners: by priority, bins in turn, within the job's and the bins' limits. */
+/** Hands items to runners: by priority, round-robin over bins, within the job's and the bins' limits. */
 export class Dispatcher {
   readonly inFlight = new Map<number, InFlight>()
-  /** Ids that were in a runner when it died. Each is processed alone, to find the guilty one. */
+  /** Ids that were in a runner when it died. Each is processed alone, to find the one at fault. */
   readonly suspects = new Set<string>()
   #pauses = 0
 
-  /** Each worker's strands: their bins, sizes and starts, by id. */
+  /** Each runner's batches: their bins, sizes and starts, by id. */
   readonly #runners = new Map<Consumer, Map<number, { bin: string; size: number; at: number }>>()
-  /** The worker that takes suspects, and nothing else while it has one or one waits. */
+  /** The runner that takes suspects, and nothing else while it has one or one waits. */
   #isolator?: Consumer
   #isolated?: number
   #providers = 1
@@ -79,7 +79,7 @@ export class Dispatcher {
     return count
   }
 
-  /** How many strands the job may have at once, over all the daemons that work on it. */
+  /** How many batches the job may have at once, over all the daemons that work on it. */
   get slots(): number {
     return this.limits.concurrency * this.#providers
   }
@@ -94,7 +94,7 @@ export class Dispatcher {
     })
   }
 
-  /** How many leases a line needs in stock to keep its slots busy while the next are read. */
+  /** How many items a partition's buffer needs, to keep its slots busy while more are read. */
   wanted({ bin }: Partition): number {
     const limit = this.limits.of(bin)
     const slots = Math.min(this.slots, limit.concurrency ?? MAX_PREFETCHED)
@@ -127,7 +127,7 @@ export class Dispatcher {
     this.wake()
   }
 
-  /** Forgets a worker that has ended, and returns the items that it never reported on. */
+  /** Forgets a runner that has ended, and returns the items that it gave no result for. */
   remove(runner: Consumer): InFlight[] {
     for (const { bin } of this.#runners.get(runner)?.values() ?? []) {
       this.bins.leave(bin, this.clock.now())
@@ -143,7 +143,7 @@ export class Dispatcher {
     return [...this.inFlight.values()].filter((entry) => entry.runner === runner)
   }
 
-  /** Takes back the items of a strand that were not started. */
+  /** Takes back the items of a batch that were not started. */
   batchShortened(runner: Consumer, id: number, seqs: number[]): void {
     const batch = this.#runners.get(runner)?.get(id)
     if (!batch) return
@@ -220,7 +220,7 @@ export class Dispatcher {
     return best?.[0]
   }
 
-  /** Hands out one strand, and tells whether it could. */
+  /** Hands out one batch, and tells whether it could. */
   #handOut(requester?: Consumer): boolean {
     const jobSlots = requester ? 1 : this.slots - this.batches
     if (this.#pauses > 0 || jobSlots <= 0) return false
@@ -273,7 +273,7 @@ export class Dispatcher {
     return true
   }
 
-  /** An item that needs a decision at the moment it starts can only lead a strand. */
+  /** A suspect, or an item that waits for a lock, is checked as it starts, so it must come first. */
   #takeBatch(items: QueuedItem[], most: number): QueuedItem[] {
     const end = items.findIndex(
       ({ seq, record }, index) =>

@@ -57,7 +57,7 @@ export class Enqueuer {
     return queued
   }
 
-  /** Follows one page of stored links from each record in the batch that has some to follow. */
+  /** Follows one page of stored links from each record in the transaction that has some to follow. */
   async follow(tx: Transaction): Promise<void> {
     if (!tx.state.counts.following) return
     const ids = tx.records.filter(({ follow }) => follow).map(({ id }) => id)
@@ -80,10 +80,9 @@ export class Enqueuer {
       const unchanged = !former && parent.outcome?.status !== 'failed' && !parent.place
       return { origin: { parent, former, unchanged }, links: pages[index] ?? [] }
     })
-    const filterSeen = steps.map(({ links, origin }) => this.filterSeen(links, origin))
-    await tx.load(filterSeen.flat().map(({ id }) => id))
-    for (const [index, { origin }] of steps.entries())
-      this.reach(tx, filterSeen[index] ?? [], origin)
+    const fresh = steps.map(({ links, origin }) => this.filterSeen(links, origin))
+    await tx.load(fresh.flat().map(({ id }) => id))
+    for (const [index, { origin }] of steps.entries()) this.reach(tx, fresh[index] ?? [], origin)
     return pages.reduce((sum, { length }) => sum + length, 0)
   }
 

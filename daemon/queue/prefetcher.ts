@@ -12,17 +12,17 @@ import { Buffers, type PartitionBuffer, type QueuedItem } from './buffers.ts'
 import type { Enqueuer } from './enqueue.ts'
 
 export interface PrefetcherHooks {
-  /** How many leases a line should have in stock. */
+  /** How many items a partition's buffer should hold. */
   wanted(partition: Partition): number
   /** There is more to hand out, or the queue has changed. */
   changed(): void
   failed(error: unknown): void
 }
 
-/** Keeps the supply stocked from the store: follows stored links, wakes retries, and leases. */
+/** Fills the buffers from the store. It also follows stored links, and wakes retries. */
 export class Prefetcher {
   readonly buffers = new Buffers()
-  /** Every lease, in stock or in flight, by turn. */
+  /** Every item that is buffered or in flight, by `seq`. */
   readonly items = new Map<number, QueuedItem>()
   readonly #retryAlarm: Alarm
   #retriesDue = true
@@ -67,7 +67,7 @@ export class Prefetcher {
     this.writer.beforeCommit.delete(this.#follow)
   }
 
-  /** Starts a round of feeding, if one is needed and none is under way. */
+  /** Starts a round of reading, if one is needed and none is under way. */
   refill(): void {
     if (this.#refilling || !this.isOpen) return
     const needed =
@@ -90,7 +90,7 @@ export class Prefetcher {
     })
   }
 
-  /** A position just before the line's first item, if that is leased. Leases go in order of turn. */
+  /** The position just before a partition's first item, if that has been read ahead. */
   startOf(partition: Partition): string | undefined {
     for (const { seq, record } of this.items.values()) {
       const { bin, priority } = partitionOf(record)
@@ -119,7 +119,7 @@ export class Prefetcher {
       const items: QueuedItem[] = []
       for (const id of ids) {
         const record = tx.get(id)
-        // A record that this batch has moved will be offered again, once that is committed.
+        // A record that this transaction has moved will be offered again, once that is committed.
         if (!record?.place || tx.hasMoved(id)) continue
         const item = { seq: record.place.seq, record }
         this.items.set(item.seq, item)

@@ -38,7 +38,7 @@ export interface RunQueueOptions {
   failed(error: unknown): void
 }
 
-/** The daemon's side of the queue during a run: all that runners ask of it, and report to it. */
+/** The daemon's side of the queue during a run: it answers runners, and applies their results. */
 export class RunQueue {
   /** Signalled whenever the run may have drained. */
   readonly progress = new Condition()
@@ -50,7 +50,7 @@ export class RunQueue {
   #isOpen = false
   readonly #writer: JobWriter
   readonly #prefetcher: Prefetcher
-  /** The share of recent reports that had a document. A job that has some is taken to need few. */
+  /** The share of recent results that had a document. It starts at 0 if the job has documents. */
   #fetchedShare: number
 
   constructor(private readonly options: RunQueueOptions) {
@@ -140,7 +140,7 @@ export class RunQueue {
     return this.#fetchedShare < 0.2
   }
 
-  /** Enqueues links from the item in flight with this turn, or else seeds. */
+  /** Enqueues links from the item in flight with this `seq`, or else seeds. */
   enqueue(inputs: ItemInput[], seq?: number, awaited = true): Promise<number> {
     const entry = seq === undefined ? undefined : this.dispatcher.inFlight.get(seq)
     if (seq !== undefined && !entry) return Promise.resolve(0)
@@ -173,7 +173,7 @@ export class RunQueue {
 
   /**
    * Marks what is about to be written as uncertain. The writes wait for this, which resolves to the
-   * turns of those that must not be made.
+   * `seq`s of those that must not be made.
    */
   async intend(intents: WriteIntent[]): Promise<number[]> {
     const refused: number[] = []
@@ -210,12 +210,12 @@ export class RunQueue {
   }
 
   /**
-   * Takes back a dead runner's items, and resolves to how many. After a crash, one that was there
-   * alone is guilty, and any others are suspects.
+   * Takes back a dead runner's items, and resolves to how many. After a crash, an item that was
+   * there alone is charged with it, and any others become suspects.
    */
   async abandon(runner: Consumer, crash?: Failure): Promise<number> {
     const { dispatcher } = this
-    // Its last reports must be applied first, and its slots must be freed even if they cannot be.
+    // Its last results must be applied first, and its slots must be freed even if they cannot be.
     await this.#writer.flush().catch(this.options.failed)
     const inFlight = dispatcher.remove(runner)
     const seqs = inFlight.map(({ item }) => item.seq)
@@ -229,7 +229,7 @@ export class RunQueue {
     return inFlight.length
   }
 
-  /** Hands the worker an item if any is ready, having first applied all that was enqueued. */
+  /** Hands the runner an item if any is ready, having first applied all that was enqueued. */
   async takeNow(runner: Consumer): Promise<void> {
     if (this.dispatcher.handTo(runner)) return
     await this.#writer.flush()
@@ -307,7 +307,7 @@ export class RunQueue {
     return this.options.bins.bookRequest(bin, rate, this.options.clock.now())
   }
 
-  /** Whether the runners have so much to do that nothing waits on what they report. */
+  /** Whether the runners have so much to do that nothing waits on their results. */
   get #hasPlenty(): boolean {
     const backlog = this.ready - this.active
     return backlog > 2 * this.dispatcher.slots && this.dispatcher.suspects.size === 0
@@ -330,7 +330,7 @@ export class RunQueue {
     }
   }
 
-  /** Applies messages about items in flight, ignoring any whose lease has ended. */
+  /** Applies messages about items in flight, ignoring any that has been queued anew since. */
   #applyToInFlight<Message extends { seq: number; text?: string }>(
     messages: Message[],
     apply: (

@@ -83,7 +83,7 @@ export class Bins {
     traffic.nextRequest = Math.max(traffic.nextRequest, until)
   }
 
-  /** Books a `throttle()` turn, and returns when it is. */
+  /** Books a time for a `throttle()` call, and returns it. */
   bookRequest(bin: string, rate: number | undefined, now: number): number {
     const traffic = this.#of(bin, now)
     const time = Math.max(traffic.nextRequest, now)

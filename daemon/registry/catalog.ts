@@ -11,7 +11,7 @@ export interface Registered extends PluginDescription {
 }
 
 /** A line of `trawld plugin list`. A plugin that never loaded has only `source` and `error`. */
-export interface Listed extends Partial<PluginDescription> {
+export interface PluginListing extends Partial<PluginDescription> {
   name: string
   source: string
   /** It is in one job's own `pluginDirs`. */
@@ -37,7 +37,7 @@ export interface LiveCatalog extends Catalog {
   use(shared: string[], privateDirs: string[]): Promise<void>
   /** Looks for changes now, without waiting to be told of them. */
   refresh(): Promise<void>
-  list(): Listed[]
+  list(): PluginListing[]
 }
 
 export function findPlugin(plugins: Registered[], kind: PluginKind, name: string) {

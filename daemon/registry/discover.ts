@@ -7,7 +7,7 @@ const INDEXES = ['index.ts', 'index.mts', 'index.js', 'index.mjs']
 /** A plugin folder with more files than this is probably not one. */
 const MAX_FILES = 5000
 
-/** Files that are no part of what a plugin does: hidden ones, editors' leavings, tests and notes. */
+/** Files that are no part of what a plugin does: hidden ones, editors' backups, tests and notes. */
 function isIncidental(name: string): boolean {
   return /^[.#]|~$|\.(sw.|tmp|bak|log|orig)$|\.(test|spec|d)\.\w+$|^(README|CHANGELOG|LICENSE)|^tsconfig\.json$/.test(
     name,

@@ -51,7 +51,7 @@ export class DropIns {
       dirs.map(async (dir) => (await dropInsIn(dir)).map((dropIn) => ({ dir, dropIn }))),
     )
     const found = listings.flat()
-    let lateWrites = false
+    let isScanDue = false
     this.#scans++
 
     for (const [path, entry] of this.entries) {
@@ -59,7 +59,7 @@ export class DropIns {
       entry.missingSince = present ? undefined : (entry.missingSince ?? Date.now())
       if (entry.missingSince === undefined) continue
       if (dirs.includes(entry.dir) && Date.now() - entry.missingSince < VANISH_MS) {
-        lateWrites = true
+        isScanDue = true
       } else {
         this.entries.delete(path)
         changed()
@@ -72,7 +72,7 @@ export class DropIns {
       }
     }
     await Promise.all(Array.from({ length: availableParallelism() + 1 }, probeNext))
-    return lateWrites
+    return isScanDue
   }
 
   async #update(dir: string, dropIn: DropIn, retryBroken: boolean): Promise<boolean> {

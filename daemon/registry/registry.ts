@@ -6,9 +6,9 @@ import type { Launcher } from '../runner/protocol.ts'
 import { bundledPlugins } from './bundled.ts'
 import {
   findPlugin,
-  type Listed,
   type LiveCatalog,
   type PluginEvent,
+  type PluginListing,
   type Registered,
 } from './catalog.ts'
 import { DropIns, type Entry, lacksModule } from './drop-ins.ts'
@@ -30,7 +30,7 @@ export class Registry implements LiveCatalog {
   #packageWatcher?: PackageWatcher
   #timer?: NodeJS.Timeout
   #scanWaiting = false
-  #emitted = new Map<string, Listed & { build?: string }>()
+  #emitted = new Map<string, PluginListing & { build?: string }>()
 
   constructor(
     launcher: Launcher,
@@ -85,7 +85,7 @@ export class Registry implements LiveCatalog {
     return [...this.#dropIns.entries.values()].flatMap(({ imports }) => imports)
   }
 
-  list(): Listed[] {
+  list(): PluginListing[] {
     const inUse = this.available().filter(({ source }) => source === 'bundled')
     return [...inUse, ...this.#listDropIns()].map((plugin) => {
       const { code: _code, build: _build, ...listed } = plugin as Registered
@@ -108,25 +108,27 @@ export class Registry implements LiveCatalog {
     return others.some(({ imports }) => imports.includes(entry.dropIn.entry))
   }
 
-  #listDropIns(): (Listed & { build?: string })[] {
-    return this.#entriesIn([...this.#shared, ...this.#private]).flatMap((entry): Listed[] => {
-      const { dir, dropIn, plugins, error } = entry
-      if (this.#isHelper(entry)) return []
-      if (plugins.length === 0) {
-        return [{ name: basename(dropIn.path).replace(/\.\w+$/, ''), source: dropIn.path, error }]
-      }
-      const isPrivate = !this.#shared.includes(dir)
-      const rivals = this.available(isPrivate ? [dir] : [])
-      return plugins.map((plugin) => {
-        const winner = findPlugin(rivals, plugin.kind, plugin.name)
-        const duplicate = `${winner?.source} already defines the ${plugin.kind} "${plugin.name}"; rename one`
-        return {
-          ...plugin,
-          private: isPrivate || undefined,
-          error: winner === plugin ? error : duplicate,
+  #listDropIns(): (PluginListing & { build?: string })[] {
+    return this.#entriesIn([...this.#shared, ...this.#private]).flatMap(
+      (entry): PluginListing[] => {
+        const { dir, dropIn, plugins, error } = entry
+        if (this.#isHelper(entry)) return []
+        if (plugins.length === 0) {
+          return [{ name: basename(dropIn.path).replace(/\.\w+$/, ''), source: dropIn.path, error }]
         }
-      })
-    })
+        const isPrivate = !this.#shared.includes(dir)
+        const rivals = this.available(isPrivate ? [dir] : [])
+        return plugins.map((plugin) => {
+          const winner = findPlugin(rivals, plugin.kind, plugin.name)
+          const duplicate = `${winner?.source} already defines the ${plugin.kind} "${plugin.name}"; rename one`
+          return {
+            ...plugin,
+            private: isPrivate || undefined,
+            error: winner === plugin ? error : duplicate,
+          }
+        })
+      },
+    )
   }
 
   #scanLater(retryAfter = 0): void {
@@ -143,7 +145,7 @@ export class Registry implements LiveCatalog {
       this.#scanWaiting = false
       clearTimeout(this.#timer)
       const dirs = [...new Set([...this.#shared, ...this.#private])]
-      const lateWrites = await this.#dropIns.scan(dirs, () => this.#emitChanges(false), waited > 0)
+      const isScanDue = await this.#dropIns.scan(dirs, () => this.#emitChanges(false), waited > 0)
       this.#emitChanges(true)
       if (!this.#watcher) return
 
@@ -156,7 +158,7 @@ export class Registry implements LiveCatalog {
       ]
       await this.#watcher.watch(trees, this.imports())
       const retryAfter = Math.max(waited * 2, 1000)
-      if (lateWrites) this.#timer = setTimeout(() => this.#scanLater(), SOON_MS)
+      if (isScanDue) this.#timer = setTimeout(() => this.#scanLater(), SOON_MS)
       else if (entries.some(lacksModule) && retryAfter < LAST_RETRY_MS) {
         this.#timer = setTimeout(() => this.#scanLater(retryAfter), retryAfter)
       }
@@ -165,7 +167,7 @@ export class Registry implements LiveCatalog {
 
   /** Failures wait for the end of a scan, by when it is known which files are only helpers. */
   #emitChanges(scanEnded: boolean): void {
-    const keyOf = ({ source, kind, name }: Listed) => JSON.stringify([source, kind, name])
+    const keyOf = ({ source, kind, name }: PluginListing) => JSON.stringify([source, kind, name])
     const listed = this.#listDropIns().filter(({ kind }) => kind || scanEnded)
     const now = new Map(listed.map((plugin) => [keyOf(plugin), plugin]))
     const events: PluginEvent[] = []

@@ -58,7 +58,7 @@ export async function groupFailures(job: Job, limit: number): Promise<Groups> {
 
 async function groupByBin(job: Job, { limit, cursor }: Paging): Promise<Groups> {
   const after = cursor && decodeCursor(cursor, /^\["/)
-  // A bin has at most ten lines, one for each priority, and they lie together.
+  // A bin has at most ten partitions, one for each priority, and they lie together.
   const partitions = await job.writer.reader.partitions({ after, limit: limit * 10 + 1 })
   const items: Group[] = []
   let position = ''

@@ -25,7 +25,7 @@ export interface JobCounts {
 export interface JobView {
   name: string
   state: State
-  /** Why it is paused (`manual`, `window` or `failure`), blocked, or not getting on. */
+  /** Why it is paused (`manual`, `window` or `failure`), blocked, or making no progress. */
   reason?: string
   origin?: 'file' | 'api'
   commands: Command[]

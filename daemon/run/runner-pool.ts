@@ -113,7 +113,7 @@ export class RunnerPool {
     this.#failures = 0
   }
 
-  /** Ends the item loops, and waits for every item in hand. The runners stay, for deleting. */
+  /** Ends the item loops, and waits for every item in flight. The runners stay, for deleting. */
   async endWork(): Promise<void> {
     if (this.#phase === 'working') this.#phase = 'idle'
     this.#size = 1

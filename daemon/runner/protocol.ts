@@ -69,7 +69,7 @@ export interface RunSetup {
 
 /** An item as a runner gets it. */
 export interface Assignment {
-  /** Names the lease in every message about it. */
+  /** Its number in the queue, which names it in every message. */
   seq: number
   id: string
   url?: string
@@ -136,7 +136,7 @@ export interface RunnerApi {
   remove(removals: Removal[]): Promise<[string, string][]>
   /** The same, but an output that can hide its records does that instead. */
   hide(removals: Removal[]): Promise<[string, string][]>
-  /** Takes no more items, and resolves once those in hand are reported. `abort` cuts them short. */
+  /** Takes no more items, and resolves once those in flight have results. `abort` cuts them short. */
   drain(input: { abort: boolean }): Promise<void>
   close(): Promise<void>
 }
@@ -157,18 +157,18 @@ export interface ServicesApi {
   throttle(input: { bin: string; rate?: number }): number
 }
 
-/** What a runner asks and reports during a run. A `turn` names the item at hand. */
+/** What a runner asks and reports during a run. A `seq` names an item in flight. */
 export interface QueueApi extends Pick<ServicesApi, 'throttle'> {
   enqueue(input: { items: ItemInput[]; seq?: number }): Promise<number>
   /** An enqueue whose count no one waits for. */
   link(input: { items: ItemInput[]; seq?: number }): void
-  /** Resolves to the turns of the writes that must not be made. */
+  /** Resolves to the `seq`s of the writes that must not be made. */
   intend(intents: WriteIntent[]): Promise<number[]>
   settle(results: ItemResult[]): void
-  /** Returns items of a strand that were not started. */
+  /** Returns items of a batch that were not started. */
   giveBack(input: { id: number; seqs: number[] }): void
   batchEnded(id: number): void
-  /** From a `crawl` loop: the strands it can hold, and the last it had if it now only waits. */
+  /** From a `crawl` loop: how many batches it can hold and, if it is only waiting, its last. */
   demand(input: { batches: number; idleAfter?: number }): void
   takeNow(): Promise<void>
   purge(input: { filter?: OutcomeFilter }): Promise<number>

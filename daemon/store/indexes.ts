@@ -39,7 +39,7 @@ const lastLabels: { [Status in ItemStatus]: `last:${Status}` } = {
   failed: 'last:failed',
 }
 
-/** The ready items of one bin and priority, in order of turn. */
+/** The ready items of one bin and priority, in order of `seq`. */
 export interface Partition {
   bin: string
   priority: number
@@ -70,7 +70,7 @@ export function isStray({ adopted, id }: ItemRecord): boolean {
 
 /** Whether a new text of the item's is waiting for approval. */
 export function isWithheld({ withheld, lost }: ItemRecord): boolean {
-  return !lost && (withheld?.state === 'held' || withheld?.state === 'suspect')
+  return !lost && (withheld?.state === 'held' || withheld?.state === 'undecided')
 }
 
 /** Whether the document is being kept, though nothing links to it. */
@@ -131,7 +131,7 @@ export function sortable(value: number): string {
 
 let lastPartition = { bin: '', priority: 0, prefix: '' }
 
-/** Neighbouring items are mostly in one line, so the last answer is kept. */
+/** Neighbouring items are mostly in one partition, so the last answer is kept. */
 export function partitionPrefix({ bin, priority }: Partition): string {
   if (bin !== lastPartition.bin || priority !== lastPartition.priority) {
     lastPartition = { bin, priority, prefix: JSON.stringify([bin, priority]) }

@@ -59,7 +59,7 @@ export class JobWriter {
 
   /**
    * Applies `apply` with `ids` loaded, and resolves once its changes are durable. If no one is
-   * waiting on it (`unhurried`), it lingers a moment for others to share its commit.
+   * waiting on it (`deferrable`), it lingers a moment for others to share its commit.
    */
   commit<T>(
     apply: (tx: Transaction) => T | Promise<T>,

@@ -53,8 +53,8 @@ export interface Deletion {
 /** A new text that was not written, since it may be an error page. */
 export interface Withheld {
   text: string
-  /** A `suspect` is `released`, or `held` for approval, once the run has seen the other items. */
-  state: 'suspect' | 'released' | 'held' | 'approved'
+  /** An `undecided` one is `released`, or `held` for approval, once the run has seen the other items. */
+  state: 'undecided' | 'released' | 'held' | 'approved'
 }
 
 /** How many documents have turned into one text: by their former text, or else `held` or `approved`. */
@@ -65,7 +65,7 @@ export const NEW_SEQ = 0
 
 /** An item's place in the queue, which it keeps while it is in flight. */
 export interface Place {
-  /** Unique in the job, and new with each queueing: the queue's order, and a lease's fence. */
+  /** Unique in the job, and new with each queueing: it orders the queue, and exposes a stale result. */
   seq: number
   /** Not before this time. */
   due?: number
@@ -106,7 +106,7 @@ export type CountedAs = 'added' | 'updated' | 'unchanged' | 'skipped' | 'failed'
 export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'priority' | 'after'> {
   /** The first run that saw it. */
   firstRun: number
-  /** The last run that reached it. The fields down to `tally` describe that run. */
+  /** The last run that reached it. The fields down to `countedAs` describe that run. */
   run: number
   seed?: boolean
   /** The parent that reached it first. */
@@ -175,7 +175,7 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   follow?: { pages: LinkSet; former?: boolean }
   /** A minimal run left its stored links unfollowed, and a cursor may have moved past them. */
   unfollowed?: boolean
-  /** The last run that reached a blind failure through it. */
+  /** The last run that reached a failure with unknown links through it. */
   overFailure?: number
 
   /** By output identity. */
@@ -218,7 +218,7 @@ export interface RunState {
   retrying?: boolean
   totals: Partial<Record<Total, number>>
   seeded?: boolean
-  /** Seeding has yet to enqueue anything, so its only seeds are standing ones. */
+  /** Seeding has yet to enqueue anything, so its only seeds are pinned ones. */
   listedNothing?: boolean
   /** A whole listing started over, so its cursor is not kept. */
   relisted?: boolean
@@ -252,7 +252,7 @@ export interface OutputState {
 
 /** Everything that is kept once per job. It is read and written with every commit. */
 export interface JobState {
-  /** The last run number, and the last turn, that were given out. */
+  /** The last run number, and the last `seq`, that were given out. */
   runs: number
   lastSeq: number
   /** How many records bear each label. */

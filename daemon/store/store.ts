@@ -41,7 +41,7 @@ export interface JobReader {
   scan(range: Range): Promise<ItemRecord[]>
   /** Pages through an index, by position. */
   indexed(index: Index, range: Range): Promise<{ position: string; id: string }[]>
-  /** Pages through the lines that have queued items, with how many each has. */
+  /** Pages through the partitions that have queued items, with how many each has. */
   partitions(range: Range): Promise<(Partition & { position: string; size: number })[]>
 }
 
@@ -56,11 +56,11 @@ export interface Commit {
 
 export interface TransactionReader extends JobReader {
   /**
-   * Hands out the first ready items of a line that no one holds. A lease ends when its record
-   * leaves that `turn`, and only an outcome that names the current turn may be applied.
+   * The next ready items of a partition. Each is given once, until it is queued with a new `seq`
+   * or the queue is rewound.
    */
   readAhead(partition: Partition, limit: number): Promise<{ ids: string[]; more: boolean }>
-  /** Gives up every lease that this daemon holds on the job. */
+  /** Has `readAhead` start from the front again. */
   rewindQueue(): void
 }
 
@@ -73,7 +73,7 @@ export interface Reader {
   list<Value>(table: Table, range: Range): Promise<{ key: string; value: Value }[]>
 }
 
-/** Holds no rule: it reads, applies batches atomically, leases and pages. */
+/** Holds no rule: it reads, pages, and applies commits atomically. */
 export interface Store extends Reader {
   /**
    * Runs `work` alone among the job's transactions, and makes its commit atomic and durable. It may

@@ -30,7 +30,7 @@ export class Transaction {
     this.#stateBefore = JSON.stringify(state)
   }
 
-  /** The run in hand, for the operations that exist only during one. */
+  /** The current run, for the operations that exist only during one. */
   get run(): RunState {
     if (!this.state.run) throw new Error('the job has no run')
     return this.state.run
@@ -51,7 +51,7 @@ export class Transaction {
     return ids.map((id) => this.get(id)).filter((record) => record !== undefined)
   }
 
-  /** The head of an index as last committed, less the records that have left it in this batch. */
+  /** The head of an index as last committed, less the records that have left it in this transaction. */
   async first(index: Index, limit = PAGE): Promise<ItemRecord[]> {
     if (!this.state.counts[index]) return []
     const entries = await this.reader.indexed(index, { limit })
@@ -86,7 +86,7 @@ export class Transaction {
     return this.#entry(id).after
   }
 
-  /** Whether this batch has changed the item's place in the queue. */
+  /** Whether this transaction has changed the item's place in the queue. */
   hasMoved(id: string): boolean {
     const { before, after } = this.#entry(id)
     return before?.place?.seq !== after?.place?.seq

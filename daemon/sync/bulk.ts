@@ -60,7 +60,7 @@ export async function purge(
   })
 }
 
-/** Adds standing seeds for the next run, and resolves to how many were not waiting already. */
+/** Adds pinned seeds for the next run, and resolves to how many were not waiting already. */
 export function addPinnedSeeds(
   writer: JobWriter,
   inputs: ItemInput[],

@@ -22,7 +22,7 @@ import {
 } from './rules/deletion.ts'
 import { expire } from './rules/revisit.ts'
 
-/** Dooms what a complete run did not reach, and what has expired. */
+/** Marks for deletion what a complete run did not reach, and what has expired. */
 async function sweep(writer: JobWriter, run: RunState, ctx: RuleContext, signal: AbortSignal) {
   if (hasUnreached(writer.state, run) && whyIncomplete(run) === undefined) {
     const unreached = (record: ItemRecord) => isUnreached(record, run)

@@ -12,7 +12,7 @@ import { requeue } from './rules/reach.ts'
 
 type Former = NonNullable<ItemRecord['former']>
 
-/** Marks every item through which this run reached a blind failure. Tells whether there is one. */
+/** Marks the ancestors of each failure whose links are unknown. Tells whether there is one. */
 async function markWaysToFailures(writer: JobWriter, run: number): Promise<boolean> {
   let found = false
   for await (const records of recordPages(writer.reader, 'failed', 'withheld')) {

@@ -10,7 +10,7 @@ export function lateWritesRow(job: string, lateWrites: LateWrite[]): Row {
   return { table: 'lateWrites', key: `${job}/${randomUUID()}`, value: lateWrites }
 }
 
-/** Has this run redo every write that may have landed out of turn. */
+/** Has this run redo every write that may have landed after a newer one. */
 export async function redoLateWrites(writer: JobWriter, ctx: RuleContext) {
   for await (const { key, value } of rowsOf<LateWrite[]>(
     writer.store,

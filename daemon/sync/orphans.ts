@@ -85,7 +85,7 @@ function orphan(record: ItemRecord, { run }: RuleContext): ItemRecord {
   })
 }
 
-/** Dooms what hung only from these links, and takes their data from the rest. Resolves to how many. */
+/** Marks for deletion what only these links led to, and takes their data from the rest. */
 export async function dropOrphans(
   writer: JobWriter,
   dropped: DroppedLink[],

@@ -6,7 +6,7 @@ import type { Transaction } from '../store/transaction.ts'
 import type { Plan, RuleContext } from './plan.ts'
 import type { ItemResult } from './results.ts'
 import { followLinks } from './rules/links.ts'
-import { forgetVersion, judgeSuspect, noteText, offerText } from './rules/outage.ts'
+import { forgetVersion, judgeUndecided, noteText, offerText } from './rules/outage.ts'
 import { requeue } from './rules/reach.ts'
 
 /** Loads the counts that these new texts will be judged by. A first crawl needs none. */
@@ -37,7 +37,7 @@ export function judgeText(
   return { record: judged, withheld: isWithheld(judged) }
 }
 
-/** Judges the text of a report that came with no write, but may cost the item its copy or its links. */
+/** Judges the text of a result that came with no write, but may cost the item its copy or its links. */
 export function judgeUnwritten(
   tx: Transaction,
   record: ItemRecord,
@@ -65,18 +65,18 @@ export async function outageTexts(writer: JobWriter): Promise<Set<string | undef
   return texts
 }
 
-/** Holds this run's suspects if they turned out to be many, and otherwise has them done again. */
-export async function judgeSuspects(writer: JobWriter, ctx: RuleContext): Promise<number> {
+/** Holds this run's undecided texts if they turned out to be many, and otherwise redoes their items. */
+export async function judgeUndecidedTexts(writer: JobWriter, ctx: RuleContext): Promise<number> {
   const isDue = ({ withheld, outcome }: ItemRecord) =>
-    withheld?.state === 'suspect' && outcome?.withheld && outcome.run === ctx.run.number
+    withheld?.state === 'undecided' && outcome?.withheld && outcome.run === ctx.run.number
   let judgedCount = 0
   for await (const ids of writer.pages('withheld')) {
     await writer.commit(async (tx) => {
-      const suspects = (await tx.read(ids)).filter(isDue)
+      const due = (await tx.read(ids)).filter(isDue)
       const textOf = ({ withheld }: ItemRecord) => withheld?.text ?? ''
-      await tx.loadTexts(suspects.map(textOf))
-      for (const suspect of suspects) {
-        const judged = judgeSuspect(suspect, tx.textCounts(textOf(suspect)))
+      await tx.loadTexts(due.map(textOf))
+      for (const record of due) {
+        const judged = judgeUndecided(record, tx.textCounts(textOf(record)))
         tx.put(isWithheld(judged) ? followLinks(judged, ctx) : requeue(judged, ctx))
         judgedCount++
       }

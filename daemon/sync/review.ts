@@ -3,7 +3,7 @@ import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import { recordPages } from '../store/store.ts'
 import { followKeptLinks, recheckDroppedLinks } from './former-links.ts'
-import { judgeSuspects } from './outages.ts'
+import { judgeUndecidedTexts } from './outages.ts'
 import type { RuleContext } from './plan.ts'
 import { dropStaleData } from './rules/carried.ts'
 import { hasUnreached, isUnreached, whyIncomplete } from './rules/deletion.ts'
@@ -112,7 +112,7 @@ export async function findMoreWork(writer: JobWriter, run: RunState, ctx: RuleCo
       (() => recheckDroppedLinks(writer, run, ctx, complete)),
     complete && ctx.plan.continuous && (() => rereadResting(writer, run, ctx)),
     complete && ctx.plan.unlinkedFor && (() => askAboutUnreached(writer, run, ctx)),
-    () => judgeSuspects(writer, ctx),
+    () => judgeUndecidedTexts(writer, ctx),
     follows && (() => withdrawData(writer, run.number, complete)),
   ]
   for (const step of steps) if (step && (await step()) > 0) return true

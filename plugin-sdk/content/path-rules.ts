@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { resolvePath } from '../options.ts'
 
 /** What operating systems, editors and Office leave beside people's files. */
-const litter =
+const temporaryFile =
   /^(~\$.*|.*~|thumbs\.db|desktop\.ini|\$recycle\.bin|system volume information|lost\+found)$/is
 
 /** Slips that leave a valid glob which matches nothing, and so would let everything through. */
@@ -85,7 +85,7 @@ export function createPathRules(options: PathOptions & { path?: string }): PathR
   return (path) => {
     for (const name of path.split('/')) {
       if (!options.hidden && name.startsWith('.')) return `${name} is hidden, and \`hidden\` is off`
-      if (litter.test(name)) return `${name} is a temporary or system file`
+      if (temporaryFile.test(name)) return `${name} is a temporary or system file`
     }
     // macOS stores accents decomposed, and people type them composed.
     const matches = (readings: RegExp[]) => readings.some((one) => one.test(path.normalize()))

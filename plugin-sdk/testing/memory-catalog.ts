@@ -1,4 +1,4 @@
-import type { Listed, LiveCatalog, PluginEvent, Registered } from '../../daemon/registry/catalog.ts'
+import type { LiveCatalog, PluginEvent, Registered } from '../../daemon/registry/catalog.ts'
 import { describe } from '../../daemon/runner/host/load-plugin.ts'
 import type { PluginDefinition } from '../define.ts'
 
@@ -31,7 +31,7 @@ export class MemoryCatalog implements LiveCatalog {
     return [...this.#current.values()]
   }
 
-  list(): Listed[] {
+  list(): Registered[] {
     return this.available()
   }
 

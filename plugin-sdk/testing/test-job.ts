@@ -43,7 +43,7 @@ export interface TestJob {
   records(): Upsert[]
   /** Why an item is, or is not, in the outputs. */
   explain(id: string): Promise<Explanation>
-  /** Adds standing seeds, as the API does. */
+  /** Adds pinned seeds, as the API does. */
   enqueue(items: ItemInput[]): Promise<number>
   /** Changes part of the definition, or swaps a plugin for a new version, for the next run. */
   edit(changes: Partial<TestJobDefinition>): Promise<void>

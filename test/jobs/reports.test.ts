@@ -63,7 +63,7 @@ test('a cursor that no page gave is refused, and a status that nothing has reads
   expect(scan).toHaveBeenCalled()
 })
 
-test('the queue takes standing seeds, is reported in groups, and is purged', async () => {
+test('the queue takes pinned seeds, is reported in groups, and is purged', async () => {
   const urls = ['http://a.test/x/1', 'http://a.test/x/2', 'http://a.test/y/1', 'http://b.test/']
   const { run, call, source, output } = await served(['one', 'two', 'three', ...urls], {
     deletionGuard: false,

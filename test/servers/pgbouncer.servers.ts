@@ -48,7 +48,7 @@ describe('in session mode', () => {
     for (const sql of held) sql.release()
   })
 
-  test('a connection that ends while idle loses the seat, and its settings with it', async () => {
+  test('a connection that ends while idle loses the lease, and its settings with it', async () => {
     const lease = await seatAt(await pooled({ pool_mode: 'session' }))
     const [{ pid }] = await lease.data`SELECT pg_backend_pid() AS pid`
     await postgres().query('SELECT pg_terminate_backend($1)', [pid])

@@ -32,7 +32,7 @@ test('an item whose commit lands just after its line was read is still leased', 
   expect([...prefetcher.items.values()].map(({ record }) => record.id)).toEqual(['first', 'second'])
 })
 
-test('a feeder that was closed before its start leases nothing', async () => {
+test('a prefetcher that was closed before its start reads nothing', async () => {
   const { clock, enqueue, prefetcher } = await prefetcherOnSlowDisk()
   await clock.drive(enqueue('first'))
   prefetcher.close()

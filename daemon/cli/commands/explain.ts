@@ -50,7 +50,7 @@ function describe(explanation: Explanation): string {
 
 const isWeb = (text: string) => /^https?:\/\//i.test(text)
 
-/** Only the jobs that have most to say of a target are shown. */
+/** Only the jobs that know the most about a target are shown. */
 function relevance({ known, foreign, id, reason }: Explanation, target: string): number {
   if (known) return 3
   if (foreign || isWeb(id) !== isWeb(target)) return 0

@@ -42,7 +42,7 @@ export class Channel {
 
   send(to: string, messages: Message[]): void {
     this.#outgoing.set(to, (this.#outgoing.get(to) ?? []).concat(messages))
-    // A failure has lost the seat, which is how everyone learns of it.
+    // A failed send loses the lease, and that is how it is noticed.
     if (!this.#sending) this.#flush().catch(() => {})
   }
 

@@ -15,7 +15,7 @@ import { type Database, POOLED_CONNECTIONS, Pools } from './pools.ts'
 export interface LeaseOptions extends Database {
   /** How long after its last renewal the others may take a daemon to be dead. */
   leaseMs: number
-  /** Told of the time, on this machine's clock, until which the seat is sure to be held. */
+  /** Told of the time, on this machine's clock, until which the lease is sure to be held. */
   renewed?(until: number): void
 }
 
@@ -98,7 +98,7 @@ export class PostgresLease implements Lease, Connection {
     this.lost.throwIfAborted()
   }
 
-  /** Runs a query while the seat is held. A broken connection loses it, as does any `vital` failure. */
+  /** Runs a query while the lease is held. A broken connection loses it, as does any `vital` failure. */
   async ask<T>(query: () => PromiseLike<T>, vital = false): Promise<T> {
     this.check()
     try {

@@ -19,11 +19,11 @@ const SETTINGS = {
 const DATA_CONNECTIONS = 4
 /** One fewer, so that three daemons fit in PgBouncer's default pool of 20. */
 const POOLED_DATA_CONNECTIONS = 3
-/** With one each for control, mail and listening. */
+/** With one each for control, messages and listening. */
 export const POOLED_CONNECTIONS = POOLED_DATA_CONNECTIONS + 3
 const MODE_CHECKS = 10
 
-/** The connections of one seat, each with the store's settings. */
+/** The connections of one lease, each with the store's settings. */
 export class Pools {
   /** For the store's entries. */
   data!: Sql

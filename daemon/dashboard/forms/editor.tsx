@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
 import type { CheckResult } from '../../plugin-calls/check.ts'
-import type { Listed } from '../../registry/catalog.ts'
+import type { PluginListing } from '../../registry/catalog.ts'
 import { ApiError, type Reply, request } from '../api.ts'
 import { type Live, useAction, useLive } from '../live.ts'
 import { Badge, type Children, Notice } from '../parts/basics.tsx'
@@ -9,7 +9,7 @@ import { Labelled, Problems, ReadOnly } from './fields.tsx'
 import type { Usable } from './steps.ts'
 
 export function useUsable(): Live<Usable> {
-  const plugins = useLive<Listed[]>('/plugins')
+  const plugins = useLive<PluginListing[]>('/plugins')
   const connections = useLive<Reply<'listConnections'>>('/connections')
   const data = plugins.data &&
     connections.data && { plugins: plugins.data, connections: connections.data }

@@ -1,6 +1,6 @@
 import type { PluginKind } from 'trawld/sdk'
 import { isRecord, type JsonSchema } from '../../config/json-schema.ts'
-import type { Listed } from '../../registry/catalog.ts'
+import type { PluginListing } from '../../registry/catalog.ts'
 import type { Reply } from '../api.ts'
 
 export interface Step {
@@ -10,7 +10,7 @@ export interface Step {
 
 /** What a step can `use`. */
 export interface Usable {
-  plugins: Listed[]
+  plugins: PluginListing[]
   connections: Reply<'listConnections'>
 }
 
@@ -25,7 +25,7 @@ export function pluginFor(
   use: string,
   kind: PluginKind,
   { plugins, connections }: Usable,
-): Listed | undefined {
+): PluginListing | undefined {
   const name =
     Object(connections.find((connection) => connection.name === use)?.definition).use ?? use
   return plugins.find((plugin) => plugin.kind === kind && plugin.name === name)
@@ -49,7 +49,7 @@ const hostOptions: Record<string, Record<string, JsonSchema>> = {
 }
 
 /** A plugin's options, with those that the host adds. */
-export function optionsSchema({ kind, configSchema }: Listed): JsonSchema {
+export function optionsSchema({ kind, configSchema }: PluginListing): JsonSchema {
   const schema: JsonSchema = configSchema ?? {}
   return { ...schema, properties: { ...schema.properties, ...hostOptions[kind ?? ''] } }
 }

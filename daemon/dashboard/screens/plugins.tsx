@@ -1,13 +1,13 @@
-import type { Listed } from '../../registry/catalog.ts'
+import type { PluginListing } from '../../registry/catalog.ts'
 import { useLive } from '../live.ts'
 import { Badge, Card, type Column, Empty, Heading, Loaded, Table } from '../parts/basics.tsx'
 
-const basics: Column<Listed>[] = [
+const basics: Column<PluginListing>[] = [
   { title: 'Name', cell: ({ name }) => <b>{name}</b> },
   { title: 'Kind', cell: ({ kind }) => kind },
 ]
 
-const dropInColumns: Column<Listed>[] = [
+const dropInColumns: Column<PluginListing>[] = [
   ...basics,
   { title: 'State', cell: ({ error }) => <Badge word={error ? 'broken' : 'loaded'} /> },
   {
@@ -25,17 +25,17 @@ const dropInColumns: Column<Listed>[] = [
   },
 ]
 
-const keyOf = ({ source, kind, name }: Listed) => `${source} ${kind} ${name}`
+const keyOf = ({ source, kind, name }: PluginListing) => `${source} ${kind} ${name}`
 
 export function Plugins() {
-  const live = useLive<Listed[]>('/plugins')
+  const live = useLive<PluginListing[]>('/plugins')
   return (
     <>
       <Heading title="Plugins" />
       <Loaded from={live}>
         {(plugins) => {
           const dropIns = plugins.filter(({ source }) => source !== 'bundled')
-          const about: Column<Listed> = {
+          const about: Column<PluginListing> = {
             title: 'About',
             kind: 'text',
             cell: ({ description }) => description,

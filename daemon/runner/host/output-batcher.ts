@@ -19,12 +19,12 @@ export interface OutputBatcherOptions {
   /** By output identity. An output with no writer takes everything: that is a dry run. */
   writers: Map<string, OutputWriter>
   batchSize: number
-  /** Whether more parcels are on their way, so that a small batch should wait for them. */
+  /** Whether more documents are on their way, so that a small batch should wait for them. */
   expectsMore(): boolean
   failed(error: unknown): void
 }
 
-/** Gathers parcels into batches, and delivers each: mark as uncertain, write, report. */
+/** Gathers changes into batches. Each is noted by the daemon, written, and then reported. */
 export class OutputBatcher {
   readonly progress = new Condition()
   #pendingWrites: PendingWrite[] = []

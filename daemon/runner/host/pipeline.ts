@@ -17,7 +17,7 @@ export interface PipelineOptions {
   writers: Map<string, OutputWriter>
   batchSize: number
   concurrency?: number
-  /** Whether the repository has items in hand. */
+  /** Whether the repository has items in flight. */
   fetching(): boolean
   stopping: AbortSignal
 }
@@ -49,7 +49,7 @@ export class Pipeline {
       .then(() => this.submit(item, result, document))
   }
 
-  /** Tells the sink that the repository may have run out of items. */
+  /** Tells the batcher that the repository may have run out of items. */
   poke(): void {
     this.#batcher.poke()
   }
@@ -86,7 +86,7 @@ export class Pipeline {
     }
   }
 
-  /** Tells whether a report may be sent. An item that a stop cut short just stays in the queue. */
+  /** Tells whether a result may be sent. An item that a stop cut short just stays in the queue. */
   #stands({ failure }: ItemResult): boolean {
     if (failure?.verdict === 'stop') this.#failRun(failure.reason)
     return !failure || (failure.verdict !== 'stop' && !this.options.stopping.aborted)

@@ -29,7 +29,7 @@ const requiredMethods: Record<PluginKind, string[][]> = {
 /** A plugin's instance, and the one way to call it: on a deadline, with failures stamped. */
 export class Plugin<Kind extends PluginKind = PluginKind> {
   instance!: Instances[Kind]
-  /** Announces each call, so that a crash can be laid at its door. */
+  /** Tell the daemon which call is running, so that a crash is charged to that call. */
   traceCalls = true
   #log!: Log
   readonly #deadlines = new Bag<Deadline>()

@@ -10,9 +10,10 @@ import { changesFor, type Records, recordsOf, textHash } from './changes.ts'
 import type { Plugin } from './plugin.ts'
 import { transformAll } from './transform.ts'
 
-/** An item's report, which becomes true once these changes are written, by output identity. */
 export interface PendingWrite {
+  /** Sent to the daemon after the outputs accept the changes. */
   result: ItemResult
+  /** By output identity. */
   changes: Map<string, Change[]>
 }
 

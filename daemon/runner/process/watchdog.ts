@@ -13,7 +13,7 @@ export interface Watch {
   parent: number
   /** When its daemon's lease in a cluster runs out, unless it is renewed; or 0. */
   lease: number
-  /** `[heartbeats, patience in milliseconds]`, written by the main thread. */
+  /** `[heartbeats, stall timeout in milliseconds]`, written by the main thread. */
   pulse: Int32Array
 }
 

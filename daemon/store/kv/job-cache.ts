@@ -10,11 +10,11 @@ export class JobCache {
   /** The commit that is on its way to the database. */
   writing?: { writes: Writes; done: Promise<void> }
   /**
-   * The last position leased from each line. Turns only rise, so a lease needs no write, and
+   * The last position read from each partition. `seq` only rises, so taking an item needs no write, and
    * reading on from here skips the tombstones of finished items.
    */
   readonly #heads = new Map<string, string>()
-  /** Leased records. Each is needed twice more: to mark its writes, and to settle it. */
+  /** Records that were read ahead. Each is needed twice more: to mark its writes, and to settle it. */
   readonly #prefetched = new Map<string, ItemRecord>()
   #state?: string
 

@@ -44,11 +44,13 @@ export function obsoleteDeletion({ deletion, deliveries }: ItemRecord): Deletion
 }
 
 /** The obsolete copies show what they must not, so the guard may not hold them. */
-export function doomExposed({ deliveries }: Pick<ItemRecord, 'deliveries'>): Deletion | undefined {
+export function exposedDeletion({
+  deliveries,
+}: Pick<ItemRecord, 'deliveries'>): Deletion | undefined {
   return hasObsolete(deliveries) ? { state: 'approved', exposed: true } : undefined
 }
 
-/** An error is never proof, and it casts doubt on any from before. */
+/** An error cancels a deletion that was owed, unless the copy is exposed. */
 export function deletionAfterError({ deletion }: ItemRecord): Deletion | undefined {
   return deletion?.exposed ? deletion : undefined
 }
@@ -83,14 +85,14 @@ export function exceedsGuard(
   return isTooMany({ deletions, documents, added }, plan)
 }
 
-/** The guard. `doomed` counts this run's deletions together with those still held. */
+/** The guard. `deletions` counts this run's together with those still held. */
 export function isTooMany(
   { deletions, documents, added }: Record<'deletions' | 'documents' | 'added', number>,
   { deletionGuard }: Pick<Plan, 'deletionGuard'>,
 ): boolean {
   if (!deletionGuard) return false
   const many = deletions > deletionGuard.count && deletions > deletionGuard.fraction * documents
-  // A share that is not mounted may hold one file that says so.
+  // Every old document goes, and fewer come: an unmounted share may hold one file that says so.
   const all = deletions >= documents - added && added < deletions
   return many || (deletions >= 2 && all)
 }

@@ -51,7 +51,7 @@ export function failedWithLinksUnknown({ outcome, place }: ItemRecord, run: numb
 /** A failure that may pass, and then give links. An accepted one is not waited for. */
 export function awaitsLinks(record: ItemRecord, run: number): boolean {
   const { outcome, unlinked, withheld } = record
-  const isUndecided = outcome?.withheld && withheld?.state === 'suspect'
+  const isUndecided = outcome?.withheld && withheld?.state === 'undecided'
   return failedWithLinksUnknown(record, run) && !outcome?.accepted && !unlinked && !isUndecided
 }
 

@@ -29,7 +29,7 @@ function suspicionOf(record: ItemRecord, counts: TextCounts): Withheld['state'] 
   if (formerTexts >= OUTAGE_SIZE) return 'held'
   if (record.withheld?.state === 'released') return undefined
   // One that was held before may be showing the same error page, with a new date on it.
-  return formerTexts > 1 || isWithheld(record) ? 'suspect' : undefined
+  return formerTexts > 1 || isWithheld(record) ? 'undecided' : undefined
 }
 
 /** Has the record take the text, or else withhold it. `counts` are those of the new text. */
@@ -57,9 +57,9 @@ export function noteText(record: ItemRecord, text: string | undefined): ItemReco
   return text === record.text ? record : amend(record, { text, formerText: undefined })
 }
 
-/** Decides about a suspect, once the run has seen what became of the other items. */
-export function judgeSuspect(record: ItemRecord, counts: TextCounts = {}): ItemRecord {
-  if (record.withheld?.state !== 'suspect') return record
+/** Holds or releases an undecided text, once the run has seen what became of the other items. */
+export function judgeUndecided(record: ItemRecord, counts: TextCounts = {}): ItemRecord {
+  if (record.withheld?.state !== 'undecided') return record
   const state = counts[HELD] ? 'held' : 'released'
   return amend(record, { withheld: { ...record.withheld, state } })
 }

@@ -88,7 +88,7 @@ function takeData(record: ItemRecord, spec: ItemSpec, { parent, former }: Origin
   if (former && record.carried?.some((entry) => entry.from === from && entry.run === run)) {
     return record
   }
-  // Seeding that names a standing seed says nothing of the data that the API gave it.
+  // Seeding that names a pinned seed says nothing of the data that the API gave it.
   if (record.pinned && !parent && spec.data === undefined) return record
   return carry(record, from, spec.data, run)
 }
@@ -232,7 +232,7 @@ export function pinSeed(
   return record.place ? pinned : amend(described(pinned, spec), { place: { seq: NEW_SEQ } })
 }
 
-/** A standing seed, as the enqueue that starts it in each run. */
+/** A pinned seed, as the enqueue that starts it in each run. */
 export function pinnedSpec({ id, url, bin, priority, after, carried }: ItemRecord): ItemSpec {
   return {
     id,

@@ -5,7 +5,7 @@ import { NEW_SEQ } from '../../store/records.ts'
 import type { RuleContext } from '../plan.ts'
 import type { Failure, ItemResult } from '../results.ts'
 import { causeOf } from './acceptance.ts'
-import { deletionAfterError, doomExposed, obsoleteDeletion, wholeDeletion } from './deletion.ts'
+import { deletionAfterError, exposedDeletion, obsoleteDeletion, wholeDeletion } from './deletion.ts'
 import { deliveriesAfter, isCurrent, markObsolete } from './delivery.ts'
 import { followLinks, replaceLinks, sameLinks } from './links.ts'
 import { WITHHELD } from './outage.ts'
@@ -46,7 +46,7 @@ function end(record: ItemRecord, ending: Ending, given: CountedAs | undefined, c
   const failed = ending.status === 'failed'
   const accepted = (given === 'failed' && record.accepted === causeOf(ending)) || undefined
   const countedAs = accepted ? 'accepted' : given
-  // A second pass does not undo the news of the first.
+  // An item that one pass added or updated is still counted so after a second.
   const wrote = record.countedAs === 'added' || record.countedAs === 'updated'
   return amend(record, {
     outcome: outcomeOf(ending, ctx, accepted),
@@ -134,10 +134,10 @@ function settleFetched(record: ItemRecord, result: ItemResult, tried: Try, ctx: 
     adopted: hasDocument ? undefined : record.adopted,
     dated: datedAfter(record, result, ctx.now),
   })
-  const drafts = !record.delivered ? 'added' : wrote ? 'updated' : 'unchanged'
-  const countedAs = ({ ok: drafts, skipped: 'skipped', container: undefined } as const)[status]
+  const change = !record.delivered ? 'added' : wrote ? 'updated' : 'unchanged'
+  const countedAs = ({ ok: change, skipped: 'skipped', container: undefined } as const)[status]
   const ending: Ending = { status, code: found?.code, reason: found?.reason, data: tried.data }
-  const deletion = found?.exposed ? doomExposed(next) : obsoleteDeletion(next)
+  const deletion = found?.exposed ? exposedDeletion(next) : obsoleteDeletion(next)
   return end(amend(next, { deletion }), ending, countedAs, ctx)
 }
 
@@ -156,7 +156,7 @@ function afterPartialDelivery(
   return amend(record, {
     fetched: undefined,
     deliveries,
-    deletion: doomExposed({ deliveries }),
+    deletion: exposedDeletion({ deliveries }),
   })
 }
 
@@ -217,8 +217,8 @@ function settleWithheld(record: ItemRecord, { found }: ItemResult, tried: Try, c
     data: tried.data,
   }
   const kept = end(amend(record, { deletion: deletionAfterError(record) }), ending, undefined, ctx)
-  // A suspect may yet be released, and then have other links.
-  return record.withheld?.state === 'suspect' ? kept : followLinks(kept, ctx)
+  // An undecided text may yet be released, and then give other links.
+  return record.withheld?.state === 'undecided' ? kept : followLinks(kept, ctx)
 }
 
 function applyResult(record: ItemRecord, result: ItemResult, tried: Try, ctx: RuleContext) {
@@ -236,7 +236,7 @@ function applyResult(record: ItemRecord, result: ItemResult, tried: Try, ctx: Ru
   return settleFailure(afterPartialDelivery(linked, result, ctx), result, failure, tried, ctx)
 }
 
-/** What a runner's report does to a record. */
+/** What a runner's result does to a record. */
 export function settle(
   record: ItemRecord,
   result: ItemResult,

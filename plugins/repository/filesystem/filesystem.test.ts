@@ -203,15 +203,15 @@ describe('what is taken', () => {
     expect(await run()).toMatchObject({ unchanged: 9, changes: [] })
   })
 
-  const litter = { '.git/config': 'g', '.notes': 'e', 'd/~$draft.docx': 'd', 'd/a.md': 'a' }
+  const hidden = { '.git/config': 'g', '.notes': 'e', 'd/~$draft.docx': 'd', 'd/a.md': 'a' }
 
   test('no hidden or temporary file, by default', async () => {
-    expect((await crawled(litter)).texts()).toEqual({ 'd/a.md': 'a' })
+    expect((await crawled(hidden)).texts()).toEqual({ 'd/a.md': 'a' })
   })
 
   test('what `hidden`, `include` and `exclude` choose', async () => {
     const options = { hidden: true, include: ['.*', '*.txt'], exclude: ['.git'] }
-    const { texts } = await crawled({ ...litter, 'd/B.TXT': 'b' }, options)
+    const { texts } = await crawled({ ...hidden, 'd/B.TXT': 'b' }, options)
     expect(texts()).toEqual({ '.notes': 'e', 'd/B.TXT': 'b' })
   })
 
