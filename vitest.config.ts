@@ -1,8 +1,11 @@
 import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
-import { defineConfig } from 'vitest/config'
+import { defaultExclude, defineConfig } from 'vitest/config'
 
 const source = (path: string) => fileURLToPath(new URL(path, import.meta.url))
+
+/** Simulations, and tests that start daemons and runners. `npm run test:long` has them. */
+export const longTests = ['test/{e2e,failover,fixtures,registry,simulation,soak}/**/*.test.ts']
 
 export default defineConfig({
   resolve: {
@@ -10,6 +13,7 @@ export default defineConfig({
   },
   test: {
     include: ['{daemon,plugin-sdk,plugins,config,test}/**/*.test.ts'],
+    exclude: [...defaultExclude, ...longTests],
     // Many tests wait on child processes, so more of them than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     testTimeout: 120_000,

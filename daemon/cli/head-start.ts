@@ -1,7 +1,8 @@
 import { dirname, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { RUNNER_MEMORY } from '../config/values.ts'
 import type { Logger } from '../log.ts'
-import { ProcessLauncher, type ProcessSettings, RUNNER_MEMORY } from '../runner/process-launcher.ts'
+import { ProcessLauncher, type ProcessSettings } from '../runner/process-launcher.ts'
 
 let early: ProcessLauncher | undefined
 

@@ -1,7 +1,6 @@
 import { byteSize, duration, z } from 'trawld/sdk'
-import { RUNNER_MEMORY } from '../runner/process-launcher.ts'
 import { jobSchema, stepObjectSchema } from './job-schema.ts'
-import { nameSchema } from './values.ts'
+import { nameSchema, RUNNER_MEMORY } from './values.ts'
 
 const portSchema = z.int().min(0).max(65535)
 const lanesSchema = z

@@ -5,15 +5,11 @@ import type { Transaction } from '../store/transaction.ts'
 import { PAGES_AT_ONCE } from '../sync/linked-ids.ts'
 import type { HopLimits, RuleContext } from '../sync/plan.ts'
 import { totalHops } from '../sync/rules/hops.ts'
-import { type Origin, reach } from '../sync/rules/reach.ts'
+import { type Origin, reach, specOf } from '../sync/rules/reach.ts'
 import { SeenCache } from './seen-cache.ts'
 
 /** Past this many links, a commit leaves the rest to the next. */
 const MAX_FOLLOWED = 20_000
-
-export function specOf(input: ItemInput): ItemSpec {
-  return typeof input === 'string' ? { id: input } : input
-}
 
 /** Applies a run's enqueues and stored links to records. */
 export class Enqueuer {

@@ -28,7 +28,6 @@ export interface ProcessSettings {
   memory: number
 }
 
-export const RUNNER_MEMORY = 2e9
 const NICENESS = 5
 const SPARE_MS = 2000
 const MAX_LINE_LENGTH = 8192

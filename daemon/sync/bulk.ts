@@ -1,5 +1,4 @@
 import type { ItemInput, OutcomeFilter } from 'trawld/sdk'
-import { specOf } from '../queue/enqueue.ts'
 import { amend } from '../store/amend.ts'
 import { holdsParts, QUEUE_INDEXES } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
@@ -9,7 +8,7 @@ import { setAccepted } from './rules/acceptance.ts'
 import { approve } from './rules/deletion.ts'
 import { failedWithLinksUnknown } from './rules/links.ts'
 import { approveText } from './rules/outage.ts'
-import { pinSeed, unqueue } from './rules/reach.ts'
+import { pinSeed, specOf, unqueue } from './rules/reach.ts'
 import { settleGone } from './rules/settle.ts'
 
 // Changes to many of a job's records that make sense with or without a run.

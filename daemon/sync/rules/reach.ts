@@ -1,4 +1,4 @@
-import type { ItemSpec } from 'trawld/sdk'
+import type { ItemInput, ItemSpec } from 'trawld/sdk'
 import { amend } from '../../store/amend.ts'
 import { holdsParts, isStray } from '../../store/indexes.ts'
 import type { ItemRecord } from '../../store/records.ts'
@@ -19,6 +19,10 @@ export interface Origin {
   former?: boolean
   /** Set when the link is a stored one of a parent that has not changed, and so still holds. */
   unchanged?: boolean
+}
+
+export function specOf(input: ItemInput): ItemSpec {
+  return typeof input === 'string' ? { id: input } : input
 }
 
 export function blankRecord(id: string, run: number): ItemRecord {
