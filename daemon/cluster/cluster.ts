@@ -93,6 +93,7 @@ export class Cluster implements Coordinator {
     const runnerServers = [...this.peerServices.values()].map(({ runnerServer }) => runnerServer)
     const lent = runnerServers.flatMap(({ runners }) => runners.map(({ ended }) => ended))
     await endsWithin(this.membership.clock, graceMs, Promise.all(lent))
+    this.#lateWrites.record(runnerServers.flatMap(({ runners }) => runners))
     await Promise.all(runnerServers.map((runnerServer) => runnerServer.withdraw()))
     await this.#lateWrites.save(this.store).catch(() => {})
     for (const job of this.#lateWrites.jobs) {

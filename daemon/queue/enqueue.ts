@@ -48,7 +48,9 @@ export class Enqueuer {
       const after = reach(before, spec, origin, ctx)
       tx.put(after)
       if (after.place && (!before?.place || after.next !== before.next)) queued++
-      if (origin.parent && spec.version === undefined) this.#remember(after, ctx)
+      // A bare link from the same parent would take that version back, so it must not be dropped.
+      if (after.linkVersion?.run === ctx.run.number) this.#seen.delete(spec.id)
+      else if (origin.parent && spec.version === undefined) this.#remember(after, ctx)
     }
     return queued
   }
@@ -74,7 +76,7 @@ export class Enqueuer {
       const { pages: [, ...rest] = [], former } = parent.follow ?? {}
       tx.put(amend(parent, { follow: rest.length > 0 ? { pages: rest, former } : undefined }))
       const unchanged = !former && parent.outcome?.status !== 'failed' && !parent.place
-      return { origin: { parent, former, unchanged }, links: pages[index] ?? [] }
+      return { origin: { parent, stored: true, former, unchanged }, links: pages[index] ?? [] }
     })
     const fresh = steps.map(({ links, origin }) => this.filterSeen(links, origin))
     await tx.load(fresh.flat().map(({ id }) => id))

@@ -58,6 +58,10 @@ export class SeenCache {
     return this.#first.get(id) ?? this.#rest?.get(id)
   }
 
+  delete(id: string): void {
+    if (this.get(id) !== undefined) this.set(id, MAX_HOPS)
+  }
+
   set(id: string, hops: number): void {
     if (this.#first.size >= EXACT && !this.#first.has(id)) {
       this.#rest ??= new Fingerprints()

@@ -75,6 +75,38 @@ test('the version on a link of an unchanged parent saves the call', async () => 
   expect(desk.calls).toEqual([])
 })
 
+test.each([false, true])(
+  'a link that loses its version within one run no longer saves the call (second parent: %s)',
+  async (hasSecondParent) => {
+    let text = 'one'
+    let passes = 0
+    const job = await testJob({
+      concurrency: 1,
+      repository: repositoryWith({
+        seed: ({ queue }) => queue.enqueue(hasSecondParent ? ['other', 'parent'] : ['parent']),
+        async process({ id, version }, { queue }) {
+          if (id === 'file') return { ...ok(text), version: text }
+          if (version) return { status: 'unchanged' }
+          if (id === 'other') {
+            await queue.enqueue('file')
+            return { status: 'skipped', reason: 'it only links' }
+          }
+          if (passes++ > 0) return { ...ok(id), version: '2', links: ['file'] }
+          await queue.enqueue([
+            { id: 'file', version: text },
+            { id, again: true },
+          ])
+          return ok(id)
+        },
+      }),
+    })
+    await job.run()
+    text = 'two'
+    await job.run()
+    expect(job.records().find(({ id }) => id === 'file').text).toBe('two')
+  },
+)
+
 test("an unchanged folder does not vouch for its files' versions", async () => {
   let text = 'one'
   const job = await testJob({

@@ -15,6 +15,8 @@ import { enqueue, settleGone, settleUnchanged } from './settle.ts'
 /** Where an enqueue comes from. With no parent, the item is a seed. */
 export interface Origin {
   parent?: Pick<ItemRecord, 'id' | 'hops' | 'unlinked' | 'fetched' | 'linked'>
+  /** Set when the link was read from the store, and not given by the repository just now. */
+  stored?: boolean
   /** Set when the link is one that the parent no longer has. */
   former?: boolean
   /** Set when the link is a stored one of a parent that has not changed, and so still holds. */
@@ -161,20 +163,32 @@ function withLinkVersion(record: ItemRecord, spec: ItemSpec, origin: Origin, ctx
   return vouchesForLinks(parent, ctx) ? { ...spec, version } : spec
 }
 
+/** A link that is given anew with no version takes back the one that it had. */
+function linkVersionAfter(
+  { linkVersion }: ItemRecord,
+  { version }: ItemSpec,
+  { parent, stored }: Origin,
+  ctx: RuleContext,
+): ItemRecord['linkVersion'] {
+  if (!parent || stored) return linkVersion
+  if (version !== undefined && vouchesForLinks(parent, ctx)) {
+    return { from: parent.id, version, run: ctx.run.number }
+  }
+  return linkVersion?.from === parent.id ? undefined : linkVersion
+}
+
 /** Notes what later runs need to know of how the item was reached. */
 function noteOrigin(
   record: ItemRecord,
   known: ItemRecord | undefined,
-  { version }: ItemSpec,
-  { parent }: Origin,
+  spec: ItemSpec,
+  origin: Origin,
   ctx: RuleContext,
 ): ItemRecord {
+  const { parent } = origin
   const isOnly = parent && (!known || (known.oneParent && known.via === parent.id))
   const oneParent = (ctx.plan.reportsDeletions && isOnly) || undefined
-  const linkVersion =
-    version !== undefined && parent && vouchesForLinks(parent, ctx)
-      ? { from: parent.id, version, run: ctx.run.number }
-      : record.linkVersion
+  const linkVersion = linkVersionAfter(record, spec, origin, ctx)
   const isSame = oneParent === record.oneParent && linkVersion === record.linkVersion
   return isSame ? record : amend(record, { oneParent, linkVersion })
 }
