@@ -83,7 +83,8 @@ test.each([false, true])(
     const job = await testJob({
       concurrency: 1,
       repository: repositoryWith({
-        seed: ({ queue }) => queue.enqueue(hasSecondParent ? ['other', 'parent'] : ['parent']),
+        seed: ({ queue }) =>
+          queue.enqueue(hasSecondParent && passes === 0 ? ['other', 'parent'] : ['parent']),
         async process({ id, version }, { queue }) {
           if (id === 'file') return { ...ok(text), version: text }
           if (version) return { status: 'unchanged' }
