@@ -4,7 +4,7 @@ import { DatabaseSync } from '@photostructure/sqlite'
 import { TOKENIZER } from '../../../plugins/output/search/words.ts'
 import { writeChart } from '../chart.ts'
 import { compare, fastestOf, methodOf, rowOf, type Side } from '../compare.ts'
-import { crawlers } from '../crawlers.ts'
+import { compiledCrawlers, crawlers } from '../crawlers.ts'
 import { benchFile, versionOf } from '../install.ts'
 import { measure } from '../processes.ts'
 import { printSection, printTable, whole } from '../report.ts'
@@ -74,14 +74,16 @@ export const web: Case = async (settings, dir) => {
     try {
       const start = `${server.origin}/index.html`
       const rivals = settings.alone ? [] : crawlers([start], AT_ONCE)
-      const sides = [...trawldSides(start), ...rivals, ...(settings.alone ? [] : floors(start))]
+      const others = settings.alone ? [] : [...compiledCrawlers(start, AT_ONCE), ...floors(start)]
+      const sides = [...trawldSides(start), ...rivals, ...others]
       const standings = await compare(sides, settings, join(dir, name))
       const baseline = fastestOf(standings, rivals)
       printSection(
         `Web: ${sites[name].title}`,
         `${whole(baseline.results)} pages, the same on every side, from nginx ${nginx} on ` +
           `loopback, ${AT_ONCE} requests at once. Only trawld keeps durable state. ` +
-          `${methodOf(settings)} Speed is relative to ${baseline.name}.`,
+          `${methodOf(settings)} Speed is relative to ${baseline.name}` +
+          (settings.alone ? '.' : ', the fastest of the Scrapy and Crawlee sides.'),
       )
       printTable(standings.map((standing) => rowOf(standing, 'pages', baseline)))
       if (settings.chart) {
