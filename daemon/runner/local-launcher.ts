@@ -17,6 +17,7 @@ export function cancellableClock(clock: Clock, dead: AbortSignal): Clock {
   })
   return {
     now: () => clock.now(),
+    elapsed: () => clock.elapsed(),
     soon: (action) => clock.soon(() => dead.aborted || action()),
     after(ms, action) {
       if (dead.aborted) return () => {}

@@ -124,9 +124,11 @@ export function countOf({ counts }: JobState, ...labels: Label[]): number {
   return labels.reduce((sum, label) => sum + (counts[label] ?? 0), 0)
 }
 
+export const SORTABLE_LENGTH = 14
+
 /** A whole number as text that sorts as the number does. */
 export function sortable(value: number): string {
-  return String(Math.ceil(value)).padStart(14, '0')
+  return String(Math.ceil(value)).padStart(SORTABLE_LENGTH, '0')
 }
 
 let lastPartition = { bin: '', priority: 0, prefix: '' }

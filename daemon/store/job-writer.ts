@@ -54,7 +54,9 @@ export class JobWriter {
   }
 
   static async open(store: Store, clock: Clock, job: string): Promise<JobWriter> {
-    return new JobWriter(store, clock, job, await store.job(job).state())
+    const state = await store.job(job).state()
+    if (state.counts.ready) await store.upgradeJob(job)
+    return new JobWriter(store, clock, job, state)
   }
 
   /**

@@ -31,6 +31,11 @@ export interface Range {
   reverse?: boolean
 }
 
+export interface IndexEntry {
+  position: string
+  id: string
+}
+
 /** Reads one job's committed data. */
 export interface JobReader {
   state(): Promise<JobState>
@@ -40,7 +45,7 @@ export interface JobReader {
   /** Pages through all records, by id. */
   scan(range: Range): Promise<ItemRecord[]>
   /** Pages through an index, by position. */
-  indexed(index: Index, range: Range): Promise<{ position: string; id: string }[]>
+  indexed(index: Index, range: Range): Promise<IndexEntry[]>
   /** Pages through the partitions that have queued items, with how many each has. */
   partitions(range: Range): Promise<(Partition & { position: string; size: number })[]>
 }
@@ -87,6 +92,8 @@ export interface Store extends Reader {
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>
   /** Removes a job's records and links, and last its state, together with `rows`. */
   dropJob(name: string, rows: Row[]): Promise<void>
+  /** Converts what format 1 left in a job's queue. Only the job's leader may call it. */
+  upgradeJob(name: string): Promise<void>
   /** Forgets what it remembers of a job, since another daemon may have changed it. */
   reopenJob(name: string): void
   /** Throws unless it can be written to, and mends what a failed write has left. */

@@ -2,7 +2,8 @@ import type { ItemRecord, JobState, LastUsed } from './records.ts'
 import { PAGE, type Reader, type Row } from './store.ts'
 
 // Format 2 adds a row for each job, and renames some fields. A record or a state of format 1 is
-// converted whenever it is read, so opening a large store rewrites nothing.
+// converted whenever it is read, so a large store opens at once. Only waiting items move, in
+// `kv/ready-pages.ts`.
 
 /** Indexes and tables that keep the names of format 1 in their keys. */
 export const storedNames: Record<string, string> = {

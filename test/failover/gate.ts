@@ -39,6 +39,7 @@ export class Gate {
 export function clockBehind(gate: Gate, clock: Clock): Clock {
   return {
     now: () => clock.now(),
+    elapsed: () => clock.elapsed(),
     soon: (action) => clock.soon(() => gate.pass(action)),
     after(ms, action) {
       let isCancelled = false

@@ -5,6 +5,7 @@ import { Mutex } from '../../daemon/async.ts'
 export class FakeClock {
   #now: number
   readonly #outside = new Mutex()
+  #jumped = 0
   #waits = 0
   #soon: (() => void)[] = []
   #timers: { at: number; action: () => void }[] = []
@@ -17,9 +18,14 @@ export class FakeClock {
     return this.#now
   }
 
+  elapsed() {
+    return this.#now - this.#jumped
+  }
+
   /** Sets the time, as an operator or a time server does. Timers go by the time that passes. */
   jump(ms: number) {
     this.#now += ms
+    this.#jumped += ms
     for (const timer of this.#timers) timer.at += ms
   }
 

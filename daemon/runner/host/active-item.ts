@@ -17,10 +17,9 @@ export interface ItemDeps {
   submit(assignment: Assignment, result: ItemResult, document?: RawDocument): Promise<void> | void
   /** The items that are taken and not yet handed over. */
   active: Bag<ActiveItem>
-  /** Set when an item runs out of time, which explains why a `crawl` loop then throws or hangs. */
-  timedOut?: boolean
-  /** Stops the clock of a `crawl` loop while it waits for the host. */
-  pauseDuring?<T>(wait: () => Promise<T>): Promise<T>
+  onTimeout(): void
+  /** Stops the clock of a `crawl` loop, if there is one, while it waits for the host. */
+  pauseLoop(wait: Promise<void>): Promise<void>
 }
 
 /** One item, from when it is taken until its outcome is handed over. */
@@ -32,15 +31,15 @@ export class ActiveItem implements TakenItem {
   readonly indexed: boolean
   readonly hadLinks: boolean
   readonly attempt: number
-  readonly #seq: TakenAssignment
+  readonly #taken: TakenAssignment
   readonly #deps: ItemDeps
   readonly #links: EnqueueSender
   readonly #deadline: Deadline
   readonly #method: string
   #done = false
 
-  constructor(seq: TakenAssignment, deps: ItemDeps) {
-    const { assignment } = seq
+  constructor(taken: TakenAssignment, deps: ItemDeps) {
+    const { assignment } = taken
     this.id = assignment.id
     this.url = assignment.url
     this.version = assignment.version
@@ -48,12 +47,12 @@ export class ActiveItem implements TakenItem {
     this.indexed = assignment.indexed
     this.hadLinks = assignment.hadLinks ?? false
     this.attempt = assignment.attempt
-    this.#seq = seq
+    this.#taken = taken
     this.#deps = deps
     this.#links = new EnqueueSender(deps.daemon, assignment.seq)
     this.#method = deps.repository.instance.crawl ? 'crawl' : 'process'
     this.#deadline = deps.repository.deadline(this.#method, (reason) => {
-      deps.timedOut = true
+      deps.onTimeout()
       void this.fail(reason)
     })
     deps.active.add(this)
@@ -68,7 +67,7 @@ export class ActiveItem implements TakenItem {
   }
 
   parents() {
-    return this.#deps.daemon.call('parents', this.#seq.assignment.seq)
+    return this.#deps.daemon.call('parents', this.#taken.assignment.seq)
   }
 
   async enqueue(items: ItemInput | ItemInput[]): Promise<number> {
@@ -80,7 +79,7 @@ export class ActiveItem implements TakenItem {
   }
 
   beginEvent(name: string): Promise<boolean> {
-    return this.#deps.daemon.call('beginEvent', { name, seq: this.#seq.assignment.seq })
+    return this.#deps.daemon.call('beginEvent', { name, seq: this.#taken.assignment.seq })
   }
 
   async settle(outcome: Outcome): Promise<void> {
@@ -121,14 +120,13 @@ export class ActiveItem implements TakenItem {
   }
 
   async #finish(fields: Omit<ItemResult, 'seq'>, document?: RawDocument): Promise<void> {
-    const { assignment, release } = this.#seq
+    const { assignment, release } = this.#taken
     this.#done = true
     this.#deadline.end()
-    const waitForRoom = async () => {
-      if (this.#links.sending) await this.#links.sending
-      await this.#deps.submit(assignment, { seq: assignment.seq, ...fields }, document)
-    }
-    await (this.#deps.pauseDuring?.(waitForRoom) ?? waitForRoom())
+    const submit = () => this.#deps.submit(assignment, { seq: assignment.seq, ...fields }, document)
+    const waiting = this.#links.sending?.then(submit) ?? submit()
+    // Going on at once would nest the calls for a whole batch of items.
+    await (waiting && this.#deps.pauseLoop(waiting))
     this.#deps.active.delete(this)
     release()
   }

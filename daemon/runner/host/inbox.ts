@@ -3,16 +3,16 @@ import type { Cancel } from '../../clock.ts'
 import type { Assignment, WorkBatch } from '../protocol.ts'
 import type { HostContext } from './host-context.ts'
 
-/** After this long, a strand gives back the items behind a slow one, for other strands to take. */
+/** After this long, a batch gives back the items behind a slow one, for other batches to take. */
 const MAX_BATCH_MS = 400
 
-type Taker = (seq: TakenAssignment | null) => void
+type Taker = (taken: TakenAssignment | null) => void
 
 interface OpenBatch extends WorkBatch {
   cancel?: Cancel
 }
 
-/** An item that has been taken. `release` lets its strand go on. */
+/** An item that has been taken. `release` lets its batch go on. */
 export interface TakenAssignment {
   assignment: Assignment
   suspect: boolean
@@ -21,25 +21,32 @@ export interface TakenAssignment {
 
 /** The items that the daemon has handed to this runner, until they are taken. */
 export class Inbox {
-  /** The id of the last strand received. */
-  last = 0
-  /** Called when a taker starts waiting, or a strand ends. */
-  onChange = () => {}
+  #last = 0
   readonly #batches = new Set<OpenBatch>()
-  /** Strands whose next item can be taken. */
+  /** Batches whose next item can be taken. */
   readonly #ready = new Set<OpenBatch>()
   #takers: Taker[] = []
+  /** The takers that will give up at once if the daemon has nothing. */
   readonly #hasty = new WeakSet<Taker>()
   #closed = false
 
-  constructor(private readonly host: HostContext) {}
+  constructor(
+    private readonly host: HostContext,
+    /** Called when a taker starts waiting, or a batch ends. */
+    private readonly onChange: () => void,
+  ) {}
+
+  /** The id of the last batch received. */
+  get last(): number {
+    return this.#last
+  }
 
   /** How many takers will wait for as long as it takes. */
   get waiting(): number {
     return this.#takers.filter((taker) => !this.#hasty.has(taker)).length
   }
 
-  /** Whether no item is in hand or waiting here. */
+  /** Whether no item is in flight or waiting here. */
   get empty(): boolean {
     return this.#batches.size === 0
   }
@@ -54,7 +61,7 @@ export class Inbox {
   }
 
   add(batch: OpenBatch): void {
-    this.last = batch.id
+    this.#last = batch.id
     this.#batches.add(batch)
     if (this.#closed) return this.#end(batch)
     if (batch.items.length > 1) {
@@ -72,8 +79,8 @@ export class Inbox {
 
   /** Waits for an item, or resolves to `null` once the inbox is closed. */
   take(): Promise<TakenAssignment | null> {
-    const seq = this.takeNow()
-    if (seq || this.#closed) return Promise.resolve(seq)
+    const taken = this.takeNow()
+    if (taken || this.#closed) return Promise.resolve(taken)
     return new Promise((resolve) => {
       this.#takers.push(resolve)
       this.onChange()

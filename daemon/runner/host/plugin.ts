@@ -11,9 +11,8 @@ import {
 import type { Failure } from '../../sync/results.ts'
 import { FailureError, toFailure } from '../failure.ts'
 import type { JobContext, Step } from '../protocol.ts'
-import { Bag } from './bag.ts'
 import { callWith } from './call.ts'
-import { Deadline } from './deadline.ts'
+import { type Deadline, Deadlines } from './deadline.ts'
 import type { HostContext } from './host-context.ts'
 import { definitionOf, readOptions } from './load-plugin.ts'
 import { createContext } from './plugin-context.ts'
@@ -29,17 +28,18 @@ const requiredMethods: Record<PluginKind, string[][]> = {
 /** A plugin's instance, and the one way to call it: on a deadline, with failures stamped. */
 export class Plugin<Kind extends PluginKind = PluginKind> {
   instance!: Instances[Kind]
-  /** Tell the daemon which call is running, so that a crash is charged to that call. */
-  traceCalls = true
+  #isTraced = true
   #log!: Log
-  readonly #deadlines = new Bag<Deadline>()
+  readonly #deadlines: Deadlines
   readonly #warnedKeys = new Set<string>()
 
   constructor(
     readonly step: Step,
-    private readonly timeout: number,
+    timeout: number,
     private readonly host: HostContext,
-  ) {}
+  ) {
+    this.#deadlines = new Deadlines(host.clock, timeout)
+  }
 
   async create(jobContext: JobContext): Promise<this> {
     const { step, host } = this
@@ -71,10 +71,16 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
     return toFailure(error, this.where(method), this.host.clock.now())
   }
 
+  /** Whether to tell the daemon which call is running, so that a crash is charged to that call. */
+  trace(isTraced: boolean): void {
+    if (this.#isTraced && !isTraced) this.host.reportStep('')
+    this.#isTraced = isTraced
+  }
+
   /** Starts the clock for a call. The caller must end it. */
   deadline(method: string, onAbort: (reason: Error) => void): Deadline {
-    if (this.traceCalls) this.host.reportStep(this.where(method))
-    return new Deadline(this.host.clock, this.timeout, this.#deadlines, onAbort)
+    if (this.#isTraced) this.host.reportStep(this.where(method))
+    return this.#deadlines.start(onAbort)
   }
 
   /** Rejects with a `FailureError`, at once if time runs out, whether or not the plugin stops. */
@@ -109,7 +115,7 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   }
 
   abortAll(reason: Error): void {
-    for (const deadline of this.#deadlines.members) deadline.abort(reason)
+    this.#deadlines.abortAll(reason)
   }
 
   async close(): Promise<void> {

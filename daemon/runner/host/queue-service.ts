@@ -14,7 +14,7 @@ export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent'>
 export function createSharedQueue(
   daemon: ToDaemon,
   inbox: Inbox,
-  start: (seq: TakenAssignment) => TakenItem,
+  start: (taken: TakenAssignment) => TakenItem,
 ): SharedQueue {
   // The daemon counts what it has handed over as in flight; what is unstarted here still waits.
   const size = async () => {
@@ -29,12 +29,12 @@ export function createSharedQueue(
       return waiting || inbox.unstarted.some((item) => item.id === String(id))
     },
     async getNextItem() {
-      let seq = inbox.takeNow()
-      if (!seq && !inbox.closed) {
+      let taken = inbox.takeNow()
+      if (!taken && !inbox.closed) {
         inbox.recall()
-        seq = await inbox.takeIfSent(daemon.call('takeNow'))
+        taken = await inbox.takeIfSent(daemon.call('takeNow'))
       }
-      return seq && start(seq)
+      return taken && start(taken)
     },
     purge: (filter) => daemon.call('purge', { filter }),
     enqueueExisting: (filter) => daemon.call('enqueueExisting', { filter }),

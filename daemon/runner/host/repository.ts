@@ -14,7 +14,7 @@ export interface RepositoryHooks extends Pick<ItemDeps, 'submit'> {
   /** An item is starting, and may be one that crashed a runner. */
   starting(suspect: boolean): void
   /** The repository may have run out of items. */
-  rested(): void
+  onIdle(): void
 }
 
 /** Runs the repository: its seeding, and the loop that takes and settles items. */
@@ -23,7 +23,11 @@ export class RepositoryDriver {
   readonly #deps: ItemDeps
   readonly #queue: SharedQueue
   readonly #progress = new Condition()
-  #onInboxChange = () => {}
+  /** The deadline of the repository's own loop. */
+  #loop?: Deadline
+  #reportDemand?: () => void
+  /** An item has run out of time, which explains why that loop then throws or hangs. */
+  #timedOut = false
 
   constructor(
     private readonly repository: Plugin<'repository'>,
@@ -31,20 +35,28 @@ export class RepositoryDriver {
     private readonly host: HostContext,
   ) {
     const { daemon } = host
-    this.inbox = new Inbox(host)
-    this.inbox.onChange = () => {
-      this.#onInboxChange()
+    this.inbox = new Inbox(host, () => {
+      this.#reportDemand?.()
       if (!this.inbox.empty) return
-      hooks.rested()
+      hooks.onIdle()
       this.#progress.changed()
+    })
+    this.#deps = {
+      daemon,
+      repository,
+      submit: hooks.submit,
+      active: new Bag(),
+      onTimeout: () => {
+        this.#timedOut = true
+      },
+      pauseLoop: (wait) => this.#loop?.pauseDuring(() => wait) ?? wait,
     }
-    this.#deps = { daemon, repository, submit: hooks.submit, active: new Bag() }
-    this.#queue = createSharedQueue(daemon, this.inbox, (seq) => this.#start(seq))
+    this.#queue = createSharedQueue(daemon, this.inbox, (taken) => this.#start(taken))
   }
 
   seed(cursor: Json | undefined): Promise<SeedResult> {
     const { repository } = this
-    repository.traceCalls = true
+    repository.trace(true)
     return repository.call('seed', async ({ signal }, deadline) => {
       const { queue, seeds } = this.#queueFor(deadline)
       const result = await repository.instance.seed({ queue, cursor, signal })
@@ -56,8 +68,8 @@ export class RepositoryDriver {
   /** The host drives `process` through the loop that a plugin would write. */
   async crawl(): Promise<void> {
     if (this.repository.instance.crawl) return this.#runOwnLoop()
-    for (let seq = await this.inbox.take(); seq; seq = await this.inbox.take()) {
-      void this.#process(this.#start(seq))
+    for (let taken = await this.inbox.take(); taken; taken = await this.inbox.take()) {
+      void this.#process(this.#start(taken))
     }
   }
 
@@ -66,9 +78,9 @@ export class RepositoryDriver {
     await this.#progress.until(() => this.inbox.empty)
   }
 
-  #start(seq: TakenAssignment): ActiveItem {
-    this.hooks.starting(seq.suspect)
-    return new ActiveItem(seq, this.#deps)
+  #start(taken: TakenAssignment): ActiveItem {
+    this.hooks.starting(taken.suspect)
+    return new ActiveItem(taken, this.#deps)
   }
 
   async #process(item: ActiveItem): Promise<void> {
@@ -106,26 +118,26 @@ export class RepositoryDriver {
     const { active } = this.#deps
     const getNextItem = async ({ wait = true } = {}): Promise<TakenItem | null> => {
       if (!wait) return this.#queue.getNextItem()
-      let seq = inbox.takeNow()
-      // The loop wants more items at once than it has strands, so those behind others must move.
-      if (!seq && active.size > 0) inbox.recall()
-      seq ??= await inbox.take()
-      return seq && this.#start(seq)
+      let taken = inbox.takeNow()
+      // The loop wants more items at once than it has batches, so those behind others must move.
+      if (!taken && active.size > 0) inbox.recall()
+      taken ??= await inbox.take()
+      return taken && this.#start(taken)
     }
-    this.#onInboxChange = this.#demandReporter()
+    this.#reportDemand = this.#demandReporter()
     try {
       await repository.call('crawl', async ({ signal }, deadline) => {
         const { queue, seeds } = this.#queueFor(deadline, { getNextItem })
-        this.#deps.pauseDuring = (wait) => deadline.pauseDuring(wait)
+        this.#loop = deadline
         await repository.instance.crawl?.({ queue, signal })
         await deadline.pauseDuring(() => seeds.sending)
       })
     } catch (error) {
       inbox.dismissTakers()
-      // An error with items in hand is theirs, and the loop starts again for the others.
-      const blamed = active.members.filter((item) => !item.settled)
-      const innocent = blamed.length === 0 && !this.#deps.timedOut
-      this.#deps.timedOut = false
+      // An error with items in flight is theirs, and the loop starts again for the others.
+      const blamed = [...active].filter((item) => !item.settled)
+      const innocent = blamed.length === 0 && !this.#timedOut
+      this.#timedOut = false
       if (innocent) throw error
       await Promise.all(
         blamed.map((item) => (blamed.length > 1 ? item.blame(error) : item.fail(error))),
@@ -134,7 +146,7 @@ export class RepositoryDriver {
     }
   }
 
-  /** Tells the daemon how many strands the loop can use, and when it could add nothing more. */
+  /** Tells the daemon how many batches the loop can use, and when it could add nothing more. */
   #demandReporter(): () => void {
     const { inbox } = this
     let batches = 0
@@ -145,9 +157,9 @@ export class RepositoryDriver {
         batches,
         idleAfter: inbox.waiting > 0 && inbox.empty ? inbox.last : undefined,
       }
-      const drafts = `${demand.batches} ${demand.idleAfter}`
-      if (drafts !== told) this.host.daemon.notify('demand', demand)
-      told = drafts
+      const said = `${demand.batches} ${demand.idleAfter}`
+      if (said !== told) this.host.daemon.notify('demand', demand)
+      told = said
     }
   }
 }

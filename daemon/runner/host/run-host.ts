@@ -51,10 +51,9 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], host: HostCont
       repository,
       {
         submit: (item, result, document) => pipeline.submit(item, result, document),
-        rested: () => pipeline.poke(),
+        onIdle: () => pipeline.poke(),
         starting(suspect) {
-          if (!suspect && repository.traceCalls) host.reportStep('')
-          for (const plugin of plugins) plugin.traceCalls = suspect
+          for (const plugin of plugins) plugin.trace(suspect)
         },
       },
       host,

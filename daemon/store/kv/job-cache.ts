@@ -4,11 +4,15 @@ import type { ItemRecord } from '../records.ts'
 import type { Commit, JobReader, TransactionReader } from '../store.ts'
 import type { Writes } from './keyspace.ts'
 
+interface PendingCommit {
+  writes: Writes
+  done: Promise<void>
+}
+
 /** What the one process that may change a job can keep in memory about it. */
 export class JobCache {
   readonly lock = new Mutex()
-  /** The commit that is on its way to the database. */
-  writing?: { writes: Writes; done: Promise<void> }
+  #writing?: PendingCommit
   /**
    * The last position read from each partition. `seq` only rises, so taking an item needs no write, and
    * reading on from here skips the tombstones of finished items.
@@ -17,6 +21,11 @@ export class JobCache {
   /** Records that were read ahead. Each is needed twice more: to mark its writes, and to settle it. */
   readonly #prefetched = new Map<string, ItemRecord>()
   #state?: string
+
+  /** The commit that is on its way to the database. */
+  get writing(): PendingCommit | undefined {
+    return this.#writing
+  }
 
   transaction(reader: JobReader): TransactionReader {
     return {
@@ -32,7 +41,8 @@ export class JobCache {
     await this.writing?.done.catch(() => {})
   }
 
-  committed({ state, records }: Commit): void {
+  /** Takes in a commit that is being written. */
+  track({ state, records }: Commit, writes: Writes, applied: Promise<void>): PendingCommit {
     if (state) this.#state = JSON.stringify(state)
     for (const { before, after } of records) {
       if (!before || !this.#prefetched.has(before.id)) continue
@@ -40,6 +50,11 @@ export class JobCache {
         this.#prefetched.set(before.id, after)
       } else this.#prefetched.delete(before.id)
     }
+    const done = applied.finally(() => {
+      this.#writing = undefined
+    })
+    this.#writing = { writes, done }
+    return this.#writing
   }
 
   forget(): void {

@@ -12,6 +12,7 @@ export const keys = {
   items: (job: string) => `job/${job}/item/`,
   links: (job: string) => `job/${job}/links/`,
   partitions: (job: string) => `job/${job}/line/`,
+  readyPages: (job: string) => `job/${job}/ready/`,
   texts: (job: string) => `job/${job}/text/`,
   index: (job: string, index: Index) => `job/${job}/index/${storedNames[index] ?? index}/`,
   table: (table: Table) => `table/${storedNames[table] ?? table}/`,

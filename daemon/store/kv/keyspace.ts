@@ -41,3 +41,14 @@ export function withWrites(source: KeyReader, writes: Writes): KeyReader {
     },
   }
 }
+
+/** The entries in a range below `base`, with `base` taken off their keys. */
+export async function readRange(
+  source: KeyReader,
+  base: string,
+  { prefix = '', after, ...rest }: Range,
+): Promise<[string, string][]> {
+  const start = after === undefined ? undefined : base + after
+  const entries = await source.entries({ ...rest, prefix: base + prefix, after: start })
+  return entries.map(([key, value]) => [key.slice(base.length), value])
+}

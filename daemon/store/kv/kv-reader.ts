@@ -2,7 +2,8 @@ import { type Link, newJobState, type TextCounts } from '../records.ts'
 import type { JobReader, Range, Reader, Table } from '../store.ts'
 import { upgradedRecord, upgradedState } from '../upgrade.ts'
 import { keys } from './keys.ts'
-import type { KeyReader } from './keyspace.ts'
+import { type KeyReader, readRange } from './keyspace.ts'
+import { readReady } from './ready-pages.ts'
 
 export class KvReader implements Reader {
   constructor(private readonly source: KeyReader) {}
@@ -14,15 +15,16 @@ export class KvReader implements Reader {
       linkPages: (pages) => this.#many<Link[]>(keys.links(name), pages),
       textCounts: (texts) => this.#many<TextCounts>(keys.texts(name), texts),
       scan: async (range) => {
-        const entries = await this.#range(keys.items(name), range)
+        const entries = await readRange(this.source, keys.items(name), range)
         return entries.map(([, value]) => upgradedRecord(JSON.parse(value)))
       },
       indexed: async (index, range) => {
-        const entries = await this.#range(keys.index(name, index), range)
+        if (index === 'ready') return readReady(this.source, name, range)
+        const entries = await readRange(this.source, keys.index(name, index), range)
         return entries.map(([position, id]) => ({ position, id }))
       },
       partitions: async (range) => {
-        const entries = await this.#range(keys.partitions(name), range)
+        const entries = await readRange(this.source, keys.partitions(name), range)
         return entries.map(([position, size]) => {
           const [bin, priority] = JSON.parse(position)
           return { bin, priority, position, size: Number(size) }
@@ -32,7 +34,7 @@ export class KvReader implements Reader {
   }
 
   async jobNames(): Promise<string[]> {
-    const entries = await this.#range(keys.states, { limit: Number.POSITIVE_INFINITY })
+    const entries = await readRange(this.source, keys.states, { limit: Number.POSITIVE_INFINITY })
     return entries.map(([name]) => name)
   }
 
@@ -45,7 +47,7 @@ export class KvReader implements Reader {
   }
 
   async list<Value>(table: Table, range: Range): Promise<{ key: string; value: Value }[]> {
-    const entries = await this.#range(keys.table(table), range)
+    const entries = await readRange(this.source, keys.table(table), range)
     return entries.map(([key, value]) => ({ key, value: JSON.parse(value) }))
   }
 
@@ -57,11 +59,5 @@ export class KvReader implements Reader {
     if (names.length === 0) return []
     const values = await this.source.getMany(names.map((name) => base + name))
     return values.map((value) => (value === undefined ? undefined : upgrade(JSON.parse(value))))
-  }
-
-  async #range(base: string, { prefix = '', after, ...rest }: Range): Promise<[string, string][]> {
-    const start = after === undefined ? undefined : base + after
-    const entries = await this.source.entries({ ...rest, prefix: base + prefix, after: start })
-    return entries.map(([key, value]) => [key.slice(base.length), value])
   }
 }

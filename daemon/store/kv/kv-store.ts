@@ -6,7 +6,10 @@ import { JobCache } from './job-cache.ts'
 import { keys } from './keys.ts'
 import { type Keyspace, type Writes, withWrites } from './keyspace.ts'
 import { KvReader } from './kv-reader.ts'
+import { readyPageUpgrade } from './ready-pages.ts'
 import { rowEntry, writesOf } from './writes.ts'
+
+const UPGRADED_AT_ONCE = 20_000
 
 export function tooNew(found: number, known: number): TrawldError {
   const message = `the store has format ${found}, and this trawld reads up to ${known}`
@@ -55,12 +58,7 @@ export class KvStore extends KvReader implements Store {
           throw error
         })
       }
-      job.committed(commit)
-      const done = this.#apply(writes, name).finally(() => {
-        job.writing = undefined
-      })
-      job.writing = { writes, done }
-      return { done }
+      return job.track(commit, writes, this.#apply(writes, name))
     })
     await done
   }
@@ -80,6 +78,16 @@ export class KvStore extends KvReader implements Store {
       job.forget()
       await this.keyspace.clear(keys.job(name), name)
       await this.#apply([[keys.states + name, undefined], ...rows.map(rowEntry)], name)
+    })
+  }
+
+  upgradeJob(name: string): Promise<void> {
+    return this.#open(name).lock.run(async () => {
+      for (;;) {
+        const writes = await readyPageUpgrade(this.keyspace, name, UPGRADED_AT_ONCE)
+        if (writes.length === 0) return
+        await this.#apply(writes, name)
+      }
     })
   }
 

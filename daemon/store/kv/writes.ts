@@ -1,18 +1,30 @@
-import { isIndex, labelsOf, pagesOf, partitionOf, partitionPrefix, positionOf } from '../indexes.ts'
+import {
+  type Index,
+  isIndex,
+  type Label,
+  labelsOf,
+  pagesOf,
+  partitionOf,
+  partitionPrefix,
+  positionOf,
+} from '../indexes.ts'
 import type { ItemRecord } from '../records.ts'
 import type { Commit, Row } from '../store.ts'
 import { textGrowth, withGrowth } from '../text-counts.ts'
 import { keys } from './keys.ts'
 import type { KeyReader, Writes } from './keyspace.ts'
+import { readyPageWrites } from './ready-pages.ts'
 
 export function rowEntry({ table, key, value }: Row): [string, string | undefined] {
   return [keys.table(table) + key, JSON.stringify(value)]
 }
 
+const hasRows = (label: Label): label is Index => label !== 'ready' && isIndex(label)
+
 function writeIndexes(writes: Writes, job: string, before?: ItemRecord, after?: ItemRecord): void {
-  const had = before ? labelsOf(before).filter(isIndex) : []
+  const had = before ? labelsOf(before).filter(hasRows) : []
   if (after) {
-    for (const index of labelsOf(after).filter(isIndex)) {
+    for (const index of labelsOf(after).filter(hasRows)) {
       const position = positionOf(index, after)
       const at = had.indexOf(index)
       if (before && at >= 0 && positionOf(index, before) === position) had.splice(at, 1)
@@ -88,7 +100,10 @@ export async function writesOf(db: KeyReader, job: string, commit: Commit): Prom
     writeIndexes(writes, job, before, after)
   }
   writeLinkPages(writes, job, commit)
-  await writePartitionSizes(writes, db, job, commit)
-  await writeTextCounts(writes, db, job, commit)
-  return writes
+  const [readyPages] = await Promise.all([
+    readyPageWrites(db, job, commit),
+    writePartitionSizes(writes, db, job, commit),
+    writeTextCounts(writes, db, job, commit),
+  ])
+  return writes.concat(readyPages)
 }
