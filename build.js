@@ -34,8 +34,6 @@ const program = buildSync({
   alias: {
     // Its ES module build, which can be imported lazily by name.
     yaml: './node_modules/yaml/browser/index.js',
-    // From its source, the enums that it consults for every byte become constants.
-    'encoding-sniffer': './node_modules/encoding-sniffer/src/index.ts',
   },
   metafile: true,
   format: 'esm',

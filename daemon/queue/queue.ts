@@ -342,7 +342,9 @@ export class RunQueue {
     deferrable = false,
   ): Promise<void> {
     const { inFlight } = this.dispatcher
-    const ids = messages.flatMap(({ seq }) => inFlight.get(seq)?.item.record.id ?? [])
+    const ids = messages
+      .map(({ seq }) => inFlight.get(seq)?.item.record.id)
+      .filter((id) => id !== undefined)
     const recordInFlight = (tx: Transaction, { seq }: Message) => {
       const entry = inFlight.get(seq)
       const record = entry && tx.get(entry.item.record.id)

@@ -16,7 +16,7 @@ function hashOf(text: string, seed: number): number {
   return Math.imul(hash, 0x85ebca6b) ^ (hash >>> 13)
 }
 
-/** Hops by id. A bucket and two hashes tell ids apart by 84 bits, with new seeds in each run. */
+/** Hops by id, in fixed memory. A bucket and two hashes tell ids apart by 84 bits, with new seeds in each run. */
 class Fingerprints {
   readonly #seeds = [randomInt(2 ** 31), randomInt(2 ** 31), randomInt(2 ** 31)] as const
   readonly #prints = new Int32Array(BUCKETS * BUCKET_SIZE * 2)

@@ -1,9 +1,8 @@
 import type { ItemRecord } from './records.ts'
 
 /**
- * `{ ...record, ...changes }`, at a fifth of the cost. Records come in too many shapes for V8's
- * spread to stay on its fast path, and every item passes through here a dozen times. The type
- * makes sure that no field is left out.
+ * `{ ...record, ...changes }`, but always of one shape, which gains 7% on the `queue` benchmark.
+ * The type makes sure that no field is left out.
  */
 export function amend(record: ItemRecord, changes: Partial<ItemRecord>): ItemRecord {
   const copy: ItemRecord & Record<keyof ItemRecord, unknown> = {

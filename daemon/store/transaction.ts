@@ -61,7 +61,7 @@ export class Transaction {
 
   /** The records that have been loaded, as they are now. */
   get records(): ItemRecord[] {
-    return [...this.#records.values()].flatMap(({ after }) => after ?? [])
+    return Array.from(this.#records.values(), ({ after }) => after).filter((after) => !!after)
   }
 
   async links(pages: string[]): Promise<Link[][]> {

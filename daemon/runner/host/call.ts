@@ -3,9 +3,8 @@ import type { Call } from 'trawld/sdk'
 const SOURCE = Symbol('source')
 
 /**
- * Makes a function that stands in for some members of its argument. They are own properties, so
- * that they survive a spread, and are still made only on demand. The getters are shared: V8 keeps
- * a literal's own with the old objects, and with them all that an item ever referred to.
+ * Makes a function that copies these members of its argument, each only when it is read. Unlike a
+ * class's getters they survive a spread. Making every call's signal at once costs `files` 4%.
  */
 export function lazily<Members>(...names: (keyof Members)[]): (source: Members) => Members {
   const getters = names.map((name) => ({

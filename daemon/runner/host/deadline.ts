@@ -1,6 +1,5 @@
 import type { Cancel, Clock } from '../../clock.ts'
 import { formatDuration } from '../../format.ts'
-import { Bag } from './bag.ts'
 
 /** The time limit and abort signal of one call into a plugin. */
 export class Deadline {
@@ -60,7 +59,7 @@ export class Deadline {
 
 /** The deadlines of one plugin's open calls. They are equally long, so one timer serves them all. */
 export class Deadlines {
-  readonly #open = new Bag<Deadline>()
+  readonly #open = new Set<Deadline>()
   #timer?: Cancel
 
   constructor(

@@ -59,10 +59,13 @@ export class OutputBatcher {
 
   add(pending: PendingWrite): void {
     if (pending.changes.size === 0) return this.result(pending.result)
-    const lists = [...pending.changes.values()]
     this.#pendingWrites.push(pending)
-    this.#changes += Math.max(...lists.map((changes) => changes.length))
-    for (const change of lists.flat()) if (change.op === 'upsert') this.#bytes += sizeOf(change)
+    let longest = 0
+    for (const changes of pending.changes.values()) {
+      longest = Math.max(longest, changes.length)
+      for (const change of changes) if (change.op === 'upsert') this.#bytes += sizeOf(change)
+    }
+    this.#changes += longest
     this.#linger.set(this.host.clock.now() + LINGER_MS)
     this.poke()
   }
@@ -121,13 +124,7 @@ export class OutputBatcher {
     const pendingWrites = offered.filter(({ result }) => !withheld.has(result.seq))
     // Old parts go only once the new ones are in, or a refusal could leave a document with none.
     for (const op of ['upsert', 'delete']) {
-      const due = (output: string) =>
-        pendingWrites.flatMap(({ changes, result }) => {
-          const wasRefused = !result.outputs?.[output]
-          if (wasRefused) return []
-          return changes.get(output)?.filter((change) => change.op === op) ?? []
-        })
-      const refusals = await this.write(due)
+      const refusals = await this.write((output) => changesDue(pendingWrites, output, op))
       for (const pending of pendingWrites) noteRefusals(pending, refusals)
     }
     const results = offered.map(({ result }) =>
@@ -135,6 +132,16 @@ export class OutputBatcher {
     )
     daemon.notify('settle', results)
   }
+}
+
+function changesDue(pendingWrites: PendingWrite[], output: string, op: string): Change[] {
+  const due: Change[] = []
+  for (const { changes, result } of pendingWrites) {
+    const wasRefused = !result.outputs?.[output]
+    if (wasRefused) continue
+    for (const change of changes.get(output) ?? []) if (change.op === op) due.push(change)
+  }
+  return due
 }
 
 function intentOf({ result, changes }: PendingWrite): WriteIntent {

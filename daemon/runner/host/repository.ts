@@ -1,7 +1,6 @@
 import type { Json, QueueService, SeedResult, TakenItem } from 'trawld/sdk'
 import { Condition } from '../../async.ts'
 import { ActiveItem, type ItemDeps } from './active-item.ts'
-import { Bag } from './bag.ts'
 import type { Deadline } from './deadline.ts'
 import { EnqueueSender } from './enqueue-sender.ts'
 import type { HostContext } from './host-context.ts'
@@ -45,7 +44,7 @@ export class RepositoryDriver {
       daemon,
       repository,
       submit: hooks.submit,
-      active: new Bag(),
+      active: new Set(),
       onTimeout: () => {
         this.#timedOut = true
       },

@@ -22,7 +22,12 @@ export function withBlob(input: PipelineDocument): IdentifiedDocument {
   return { ...input, body: new Blob([body]) }
 }
 
-async function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument) {
+function listOf(result: RawDocument | RawDocument[] | null): RawDocument[] {
+  if (result === null) return []
+  return Array.isArray(result) ? result : [result]
+}
+
+function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument) {
   const { id, acl } = input
   const given = plugin.instance.takesBytes ? (input as IdentifiedDocument) : withBlob(input)
   return plugin.call('transform', async (call): Promise<Transformed> => {
@@ -36,7 +41,7 @@ async function transformOne(plugin: Plugin<'transformation'>, input: PipelineDoc
     if (result === undefined) {
       throw new PermanentError('it returned nothing; return the document, or null to drop it')
     }
-    const documents = (result === null ? [] : [result].flat()).map((value) => {
+    const documents = listOf(result).map((value) => {
       const document = plugin.document(value)
       return Object.assign(document, acl && !document.acl ? { acl, id } : { id })
     })

@@ -4,6 +4,7 @@ import {
   partitionPrefix,
   readyPosition,
   SORTABLE_LENGTH,
+  sortable,
 } from '../indexes.ts'
 import type { ItemRecord } from '../records.ts'
 import type { Commit, IndexEntry, Range } from '../store.ts'
@@ -16,24 +17,38 @@ import { type KeyReader, readRange, type Writes } from './keyspace.ts'
 const SPAN = 64
 
 type Page = [seq: number, id: string][]
-/** By page key and then by `seq`: the id to add, or nothing to remove it. */
-type PageEdits = Map<string, Map<number, string | undefined>>
+/** What changes in one page, by `seq`: the id to add, or nothing to remove it. */
+type PageEdit = Map<number, string | undefined>
+
+/** By partition, and then by the page's last `seq`. */
+type PageEdits = Map<string, Map<number, PageEdit>>
 
 function edit(edits: PageEdits, partition: Partition, seq: number, id?: string): void {
-  const key = readyPosition(partition, seq - (seq % SPAN) + SPAN - 1)
-  edits.set(key, (edits.get(key) ?? new Map()).set(seq, id))
+  const pages = mapIn(edits, partitionPrefix(partition))
+  mapIn(pages, seq - (seq % SPAN) + SPAN - 1).set(seq, id)
+}
+
+function mapIn<Key, Inner, Value>(maps: Map<Key, Map<Inner, Value>>, key: Key) {
+  if (!maps.has(key)) maps.set(key, new Map())
+  return maps.get(key) as Map<Inner, Value>
+}
+
+function edited(stored = '[]', changes: PageEdit): string | undefined {
+  const page = (JSON.parse(stored) as Page).filter(([seq]) => !changes.has(seq))
+  for (const [seq, id] of changes) if (id !== undefined) page.push([seq, id])
+  return page.length > 0 ? JSON.stringify(page.sort((a, b) => a[0] - b[0])) : undefined
 }
 
 async function writesFor(db: KeyReader, job: string, edits: PageEdits): Promise<Writes> {
-  const pageKeys = [...edits.keys()].map((key) => keys.readyPages(job) + key)
-  const stored = await db.getMany(pageKeys)
-  return [...edits.values()].map((changes, at) => {
-    const before: Page = JSON.parse(stored[at] ?? '[]')
-    const page = [...before.filter(([seq]) => !changes.has(seq)), ...changes]
-      .filter(([, id]) => id !== undefined)
-      .sort(([one], [other]) => one - other)
-    return [pageKeys[at] as string, page.length > 0 ? JSON.stringify(page) : undefined]
-  })
+  const pages = [...edits].flatMap(([partition, byLast]) =>
+    Array.from(byLast, ([last, changes]) => ({
+      key: keys.readyPages(job) + partition + sortable(last),
+      changes,
+    })),
+  )
+  if (pages.length === 0) return []
+  const stored = await db.getMany(pages.map(({ key }) => key))
+  return pages.map(({ key, changes }, at) => [key, edited(stored[at], changes)])
 }
 
 function readySeq(record: ItemRecord | undefined): number | undefined {

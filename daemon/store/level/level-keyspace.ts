@@ -5,14 +5,9 @@ import type { Range } from '../store.ts'
 
 export type Database = AbstractLevel<string | Buffer | Uint8Array, string, string>
 
-// A trip to the thread pool ends only at a turn of the event loop, which in a crawl is a long wait.
-// So a few keys are read with no trip, and a range in fewer than Level's defaults would take.
-const FEW_KEYS = 8
+// Each trip to the thread pool waits for a busy event loop, so a range is read in few of them.
 const MAX_PER_TRIP = 10_000
 const READ_AHEAD = { highWaterMarkBytes: 1 << 20 }
-
-/** `getSync` of classic-level 3.0 can cut any other key short, and then finds nothing. */
-const isAscii = (key: string) => Buffer.byteLength(key) === key.length
 
 /**
  * Level frees its copy of a batch or a page only when the object is collected, and V8 cannot see
@@ -30,12 +25,7 @@ function bounds({ prefix = '', after, limit, reverse = false }: Range) {
 
 function readerOf(db: Database, snapshot?: AbstractSnapshot): KeyReader {
   return {
-    async getMany(keys) {
-      const isDirect = keys.length <= FEW_KEYS && db.status === 'open' && keys.every(isAscii)
-      if (!isDirect) return db.getMany(keys, { snapshot })
-      return keys.map((key) => db.getSync(key, { snapshot }))
-    },
-
+    getMany: (keys) => db.getMany(keys, { snapshot }),
     async entries(range) {
       const iterator = db.iterator({ ...bounds(range), snapshot, ...READ_AHEAD })
       const pages: [string, string][][] = []

@@ -59,7 +59,7 @@ export function joinRun(record: ItemRecord, { run, plan }: RuleContext): ItemRec
 }
 
 function described(record: ItemRecord, { url, bin, priority, after, version }: ItemSpec) {
-  return amend(record, { url, bin, priority, after, offered: version })
+  return amend(record, { url, bin, priority, after, offered: version, tries: undefined })
 }
 
 function hopsOfLink(maxHops: HopLimits, { linkType }: ItemSpec, { parent }: Origin) {
@@ -138,13 +138,13 @@ function admit(record: ItemRecord, spec: ItemSpec, origin: Origin, ctx: RuleCont
   const settled = record.outcome?.run === ctx.run.number
   if (settled && record.passes && isRelisted(record.fetched?.version, spec, origin, ctx)) {
     // A listing cannot loop, so the limit on passes is not for this.
-    return enqueue(described(amend(record, { tries: undefined, passes: undefined }), spec), ctx)
+    return enqueue(described(amend(record, { passes: undefined }), spec), ctx)
   }
   if (settled && !spec.again && !isOverruled(record, spec, origin)) return record
   if (!settled && isKnownUnchanged(record, spec, ctx)) {
     return settleUnchanged(record, ctx, { assumed: spec.version === undefined || undefined })
   }
-  return enqueue(described(amend(record, { tries: undefined }), spec), ctx)
+  return enqueue(described(record, spec), ctx)
 }
 
 /**
