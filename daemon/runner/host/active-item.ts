@@ -2,6 +2,7 @@ import type { ItemInput, Json, Outcome, RawDocument, TakenItem } from 'trawld/sd
 import { digest, digestText } from '../../digest.ts'
 import type { ItemResult } from '../../sync/results.ts'
 import type { Assignment, ToDaemon } from '../protocol.ts'
+import type { Bag } from './bag.ts'
 import type { Deadline } from './deadline.ts'
 import { EnqueueSender } from './enqueue-sender.ts'
 import type { TakenAssignment } from './inbox.ts'
@@ -15,7 +16,7 @@ export interface ItemDeps {
   /** Takes over a finished item, and resolves once there is room for another. */
   submit(assignment: Assignment, result: ItemResult, document?: RawDocument): Promise<void> | void
   /** The items that are taken and not yet handed over. */
-  active: Set<ActiveItem>
+  active: Bag<ActiveItem>
   onTimeout(): void
   /** Stops the clock of a `crawl` loop, if there is one, while it waits for the host. */
   pauseLoop(wait: Promise<void>): Promise<void>

@@ -1,5 +1,6 @@
 import type { Cancel, Clock } from '../../clock.ts'
 import { formatDuration } from '../../format.ts'
+import { Bag } from './bag.ts'
 
 /** The time limit and abort signal of one call into a plugin. */
 export class Deadline {
@@ -59,7 +60,7 @@ export class Deadline {
 
 /** The deadlines of one plugin's open calls. They are equally long, so one timer serves them all. */
 export class Deadlines {
-  readonly #open = new Set<Deadline>()
+  readonly #open = new Bag<Deadline>()
   #timer?: Cancel
 
   constructor(

@@ -1,6 +1,7 @@
 import type { Json, QueueService, SeedResult, TakenItem } from 'trawld/sdk'
 import { Condition } from '../../async.ts'
 import { ActiveItem, type ItemDeps } from './active-item.ts'
+import { Bag } from './bag.ts'
 import type { Deadline } from './deadline.ts'
 import { EnqueueSender } from './enqueue-sender.ts'
 import type { HostContext } from './host-context.ts'
@@ -44,7 +45,7 @@ export class RepositoryDriver {
       daemon,
       repository,
       submit: hooks.submit,
-      active: new Set(),
+      active: new Bag(),
       onTimeout: () => {
         this.#timedOut = true
       },

@@ -37,8 +37,6 @@ process.on('exit', (code) => {
 // Imported last, so that the watchdog's thread starts while the rest loads.
 const [{ startHost }] = await Promise.all([import('../host/host.ts'), watching])
 tuneEngine()
-// From the usual 8 kB, small bodies and lines would each soon take a new pool.
-Buffer.poolSize = 128 * 1024
 startHost({
   daemon,
   clock: systemClock,
