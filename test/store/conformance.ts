@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { deferred } from '../../daemon/async.ts'
 import { systemClock } from '../../daemon/clock.ts'
+import { labelsOf, positionOf, sortable } from '../../daemon/store/indexes.ts'
 import { JobWriter } from '../../daemon/store/job-writer.ts'
-import type { Keyspace } from '../../daemon/store/kv/keyspace.ts'
+import type { Keyspace, Writes } from '../../daemon/store/kv/keyspace.ts'
 import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { FORMAT_VERSION } from '../../daemon/store/records.ts'
 import { recordPages } from '../../daemon/store/store.ts'
@@ -29,11 +30,11 @@ async function opened(open: () => Promise<Keyspace>) {
       },
       [id],
     )
-  const lease = (bin: string, limit: number) =>
+  const readAhead = (bin: string, limit: number) =>
     writer
       .commit(({ reader }) => reader.readAhead({ bin, priority: 5 }, limit))
       .then(({ ids }) => ids)
-  return { store, writer, put, lease }
+  return { store, writer, put, readAhead }
 }
 
 /** What every store must do, whatever database it is on. */
@@ -130,18 +131,64 @@ export function storeConformance(create: Database): void {
     expect(idsOf(await writer.reader.scan({ prefix: ids[7], limit: 9 }))).toEqual([ids[7]])
   })
 
-  test('a line is leased in order, each item once, until the leases are released', async () => {
-    const { writer, put, lease } = await fresh()
+  test('a partition is read ahead in order, each item once, until the queue is rewound', async () => {
+    const { writer, put, readAhead } = await fresh()
     const bin = '\0'.repeat(256)
     for (const id of ['c', 'a', 'b']) await put(id, { bin, place: { seq: 0 } })
     await put('other', { bin: `${bin.slice(1)}"`, place: { seq: 0 } })
-    const leased = [await lease(bin, 2), await lease(bin, 2), await lease(bin, 2)]
+    const leased = [await readAhead(bin, 2), await readAhead(bin, 2), await readAhead(bin, 2)]
     expect(leased).toEqual([['c', 'a'], ['b'], []])
     await writer.commit(({ reader }) => reader.rewindQueue())
-    expect(await lease(bin, 1)).toEqual(['c'])
+    expect(await readAhead(bin, 1)).toEqual(['c'])
     expect((await writer.reader.partitions({ limit: 9 })).map(({ size }) => size).sort()).toEqual([
       1, 3,
     ])
+  })
+
+  test('the index of ready items follows random changes, and pages from any position', async () => {
+    const { writer, put } = await fresh()
+    const random = new Random(1)
+    const places = [{ seq: 0 }, { seq: 0 }, { seq: 0, due: 5 }, { seq: 0, parked: true }, undefined]
+    for (let round = 0; round < 8; round++) {
+      const changed = range(400).filter(() => random.chance(0.4))
+      const fields = () => ({ bin: random.pick(['', 'a', 'a', 'é']), place: random.pick(places) })
+      await Promise.all(changed.map((id) => put(id, fields())))
+
+      const expected = (await writer.reader.scan({ limit: 1000 }))
+        .filter((record) => labelsOf(record).includes('ready'))
+        .map((record) => ({ position: positionOf('ready', record), id: record.id }))
+        .sort((a, b) => byBytes(a.position, b.position))
+      expect(await writer.reader.indexed('ready', { limit: 1000 })).toEqual(expected)
+      for (let at = round; at < expected.length; at += 13) {
+        const page = await writer.reader.indexed('ready', {
+          after: expected[at].position,
+          limit: 70,
+        })
+        expect(page).toEqual(expected.slice(at + 1, at + 71))
+      }
+    }
+  })
+
+  test('the waiting items of format 1 keep their order when their job is opened', async () => {
+    const open = await create()
+    const old = await open()
+    const ids = range(150).reverse()
+    const rows = ids.flatMap((id, at): Writes => {
+      const record = { id, born: 1, run: 1, place: { turn: at + 1 } }
+      return [
+        [`job/job/item/${id}`, JSON.stringify(record)],
+        [`job/job/index/ready/["",5]${sortable(at + 1)}`, id],
+      ]
+    })
+    const state = { runs: 1, turns: 150, counts: { items: 150, ready: 150 }, outputs: {} }
+    await old.apply([...rows, ['state/job', JSON.stringify(state)], ['format', '1']])
+    await old.close()
+
+    const { store, put, readAhead } = await opened(open)
+    await put(ids[0])
+    expect(await readAhead('', 1000)).toEqual(ids.slice(1))
+    await store.close()
+    expect(await (await opened(open)).readAhead('', 1000)).toEqual(ids.slice(1))
   })
 
   test('a link page lasts exactly as long as its record names it', async () => {

@@ -23,7 +23,7 @@ async function prefetcherOnSlowDisk() {
   return { clock, delays, enqueue, prefetcher }
 }
 
-test('an item whose commit lands just after its line was read is still leased', async () => {
+test('an item whose commit lands just after its partition was read is still read ahead', async () => {
   const { clock, delays, enqueue, prefetcher } = await prefetcherOnSlowDisk()
   await clock.drive(enqueue('first'))
   Object.assign(delays, { write: 15, read: 10 })

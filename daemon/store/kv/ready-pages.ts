@@ -13,6 +13,7 @@ import { type KeyReader, readRange, type Writes } from './keyspace.ts'
 
 // Nearly every item passes through the index of ready items, so that index keeps neighbours in one
 // row. A page holds a partition's items in one span of `seq`, under the span's last position.
+// That gains a tenth on the `queue` benchmark, and a fifth on PostgreSQL.
 
 const SPAN = 64
 

@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { runInDaemon, withDaemon } from '../../daemon.ts'
+import { versionOf } from '../../install.ts'
 import { watchMemory } from '../../processes.ts'
 import { printSection, whole } from '../../report.ts'
 import type { Case } from '../../settings.ts'
@@ -37,7 +39,14 @@ export const seed: Case = async ({ sizes }, dir) => {
   printPasses(passes)
 }
 
+/** Otherwise a small folder would be read from memory, and a large one partly from disk. */
+function evictFromCache(path: string): void {
+  execFileSync('sync', ['--file-system', path])
+  execFileSync('vmtouch', ['-qe', path])
+}
+
 export const folder: Case = async ({ sizes }, dir) => {
+  versionOf('vmtouch', 'vmtouch', '-h')
   const passes: Pass[] = []
   for (const size of sizes) {
     const count = Math.ceil(size / ITEMS_PER_FILE)
@@ -46,12 +55,13 @@ export const folder: Case = async ({ sizes }, dir) => {
     mkdirSync(path, { recursive: true })
     for (let at = 0; at < count; at++) writeFileSync(join(path, `${at}.txt`), `Item ${at}`)
     for (const name of ['added', 'unchanged']) {
+      evictFromCache(path)
       passes.push(await passOf(name, count, configOf({ use: 'filesystem', path }), home))
     }
   }
   printSection(
     'Scale: one folder',
-    'Short text files, all in one folder, into `jsonl` under `trawld serve`. One run.',
+    'Short text files, all in one folder and not in the page cache, into `jsonl` under `trawld serve`. One run.',
   )
   printPasses(passes)
 }
