@@ -6,7 +6,7 @@ import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { deletes } from '../sync/record-key.ts'
 import { forgetOutput } from '../sync/rules/deletion.ts'
-import { distrustParts } from '../sync/rules/listing.ts'
+import { distrustParts } from '../sync/rules/output-listing.ts'
 import type { RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
 export type ClearingDeps = Needs<'clock' | 'definitions' | 'pluginCalls' | 'coordinator'>

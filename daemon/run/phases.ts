@@ -7,8 +7,8 @@ import {
   removeUnusedRecords,
 } from '../sync/deletions.ts'
 import { redoLateWrites } from '../sync/late-writes.ts'
+import { failedSeeds, findMoreWork } from '../sync/more-work.ts'
 import { prepareQueue, retryFailures } from '../sync/prepare.ts'
-import { failedSeeds, findMoreWork } from '../sync/review.ts'
 import { cursorFor } from '../sync/rules/cursor.ts'
 import { checkOutputs, reconcileOutputs } from './output-checks.ts'
 import type { Run } from './run.ts'

@@ -4,7 +4,7 @@ import type { ItemRecord } from '../store/records.ts'
 import { PAGE, recordPages } from '../store/store.ts'
 import { linkedIds } from './linked-ids.ts'
 import type { RuleContext } from './plan.ts'
-import { carry } from './rules/carried.ts'
+import { carry } from './rules/carried-data.ts'
 import { isUnreached, wholeDeletion } from './rules/deletion.ts'
 import { isListed } from './rules/reach.ts'
 

@@ -1,7 +1,7 @@
 import { type ElementKind, kindNamed } from './elements.ts'
 import { Outline } from './outline.ts'
 import { type MarkupHandler, type StartTag, scanHtml } from './scanner.ts'
-import { collapseSpaces } from './spaces.ts'
+import { collapseSpaces } from './whitespace.ts'
 
 /** What one parse of a page finds. Addresses are as written, not yet resolved. */
 export interface HtmlPage {

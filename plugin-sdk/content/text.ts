@@ -1,6 +1,6 @@
 import { SkipDocument } from '../errors.ts'
 import type { ElementKind } from './elements.ts'
-import { collapseSpaces, unifyLineEnds } from './spaces.ts'
+import { collapseSpaces, unifyLineEnds } from './whitespace.ts'
 
 /** Where on a page some text stands. `frame` is navigation, banners and footers. */
 export type Zone = 'main' | 'body' | 'frame'

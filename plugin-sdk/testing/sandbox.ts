@@ -6,7 +6,7 @@ import { configFrom } from '../../daemon/config/load.ts'
 import { Scrubber } from '../../daemon/config/secrets.ts'
 import { Daemon } from '../../daemon/daemon.ts'
 import { createLogger } from '../../daemon/log.ts'
-import { LocalLauncher } from '../../daemon/runner/local-launcher.ts'
+import { InProcessLauncher } from '../../daemon/runner/in-process-launcher.ts'
 import { openMemoryStore } from '../../daemon/store/level/memory.ts'
 import { MemoryCatalog } from './memory-catalog.ts'
 
@@ -23,7 +23,7 @@ export async function openSandbox() {
   const logs: LogLine[] = []
   const scrubber = new Scrubber()
   const catalog = new MemoryCatalog()
-  const launcher = new LocalLauncher(systemClock, (url) => catalog.load(url))
+  const launcher = new InProcessLauncher(systemClock, (url) => catalog.load(url))
   const log = createLogger('debug', scrubber, (line) => logs.push(JSON.parse(line)))
   const configOf = (jobs: object) => configFrom({ data: dataDir, jobs }, { baseDir: process.cwd() })
   const store = await openMemoryStore()

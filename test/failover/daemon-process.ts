@@ -6,7 +6,7 @@ import { configFrom } from '../../daemon/config/load.ts'
 import { Scrubber } from '../../daemon/config/secrets.ts'
 import { Daemon } from '../../daemon/daemon.ts'
 import { createLogger } from '../../daemon/log.ts'
-import { LocalLauncher } from '../../daemon/runner/local-launcher.ts'
+import { InProcessLauncher } from '../../daemon/runner/in-process-launcher.ts'
 import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { MemoryCatalog } from '../../plugin-sdk/testing/memory-catalog.ts'
 import type { Host } from './host.ts'
@@ -31,7 +31,7 @@ export async function startDaemon(
   const { clock, name } = host
   const catalog = new MemoryCatalog()
   for (const plugin of plugins) catalog.put(plugin)
-  const launcher = new LocalLauncher(clock, (url, dead) => {
+  const launcher = new InProcessLauncher(clock, (url, dead) => {
     const plugin = catalog.load(url) as any
     return { ...plugin, create: (config, context) => plugin.create(config, { ...context, dead }) }
   })

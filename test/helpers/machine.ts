@@ -4,7 +4,7 @@ import { configFrom } from '../../daemon/config/load.ts'
 import { Scrubber } from '../../daemon/config/secrets.ts'
 import { Daemon } from '../../daemon/daemon.ts'
 import { createLogger } from '../../daemon/log.ts'
-import { cancellableClock, LocalLauncher } from '../../daemon/runner/local-launcher.ts'
+import { cancellableClock, InProcessLauncher } from '../../daemon/runner/in-process-launcher.ts'
 import type { Keyspace } from '../../daemon/store/kv/keyspace.ts'
 import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { memoryKeyspace } from '../../daemon/store/level/memory.ts'
@@ -20,7 +20,7 @@ export class Machine {
   readonly logs: any[] = []
   readonly events: any[] = []
   daemon!: Daemon
-  launcher!: LocalLauncher
+  launcher!: InProcessLauncher
   /** Asked at each commit: `before` or `after` kills the daemon there, and `fail` is a full disk. */
   onCommit: () => 'before' | 'after' | 'fail' | undefined = () => undefined
   /** How many turns an answer from the disk, or a write to it, is put off. */
@@ -48,7 +48,7 @@ export class Machine {
     this.#life = life
     const clock = cancellableClock(this.clock, life.signal)
     // Plugins learn of their runner's death, after which a real one could touch nothing.
-    this.launcher = new LocalLauncher(clock, (url, dead) => {
+    this.launcher = new InProcessLauncher(clock, (url, dead) => {
       const plugin = this.catalog.load(url) as any
       return { ...plugin, create: (config, context) => plugin.create(config, { ...context, dead }) }
     })

@@ -147,10 +147,10 @@ export function storeConformance(create: Database): void {
 
   test('the index of ready items follows random changes, and pages from any position', async () => {
     const { writer, put } = await fresh()
-    const random = new Random(1)
+    const random = new Random('ready')
     const places = [{ seq: 0 }, { seq: 0 }, { seq: 0, due: 5 }, { seq: 0, parked: true }, undefined]
     for (let round = 0; round < 8; round++) {
-      const changed = range(400).filter(() => random.chance(0.4))
+      const changed = range(400).filter(() => random.chance(40))
       const fields = () => ({ bin: random.pick(['', 'a', 'a', 'é']), place: random.pick(places) })
       await Promise.all(changed.map((id) => put(id, fields())))
 

@@ -6,8 +6,8 @@ import { PRIVATE_FOLDER, setMode } from 'trawld/sdk/output'
 import { messageOf, TrawldError } from '../../errors.ts'
 import { KvStore } from '../kv/kv-store.ts'
 import type { Store } from '../store.ts'
+import { checkRoom } from './disk-space.ts'
 import { type Database, levelKeyspace } from './level-keyspace.ts'
-import { checkRoom } from './room.ts'
 
 /** What LevelDB says of a file that is garbled or missing. */
 const DAMAGE = /corrupt|no such file/i

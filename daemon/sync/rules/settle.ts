@@ -4,7 +4,7 @@ import type { CountedAs, Fetched, ItemRecord, LastOutcome, LinkSet } from '../..
 import { NEW_SEQ } from '../../store/records.ts'
 import type { RuleContext } from '../plan.ts'
 import type { Failure, ItemResult } from '../results.ts'
-import { causeOf } from './acceptance.ts'
+import { causeOf } from './accepted-failures.ts'
 import { deletionAfterError, exposedDeletion, obsoleteDeletion, wholeDeletion } from './deletion.ts'
 import { deliveriesAfter, isCurrent, markObsolete } from './delivery.ts'
 import { followLinks, replaceLinks, sameLinks } from './links.ts'

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { collapseSpaces, unifyLineEnds } from './spaces.ts'
+import { collapseSpaces, unifyLineEnds } from './whitespace.ts'
 
 test.each([0, 1, 2, 3, 4, 5, 6, 7])('long text is replaced as a whole, at offset %i', (offset) => {
   const text = `${'x'.repeat(offset)}${'a \r\n  b\r'.repeat(40_000)}z`

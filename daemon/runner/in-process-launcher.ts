@@ -64,7 +64,7 @@ export function linkInProcess(daemonClock: Clock, load: Load) {
 }
 
 /** Runs the real host in this process, behind the real protocol. For tests: it isolates nothing. */
-export class LocalLauncher implements Launcher {
+export class InProcessLauncher implements Launcher {
   readonly alive = new Set<Runner>()
   readonly listeners: Launcher['listeners'] = new Set()
 
