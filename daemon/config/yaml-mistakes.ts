@@ -44,18 +44,18 @@ const rewordings: Partial<Record<YAMLError['code'], string>> = {
 /** The first mistake in a document that was parsed without `uniqueKeys`, which is quadratic. */
 export function mistakeIn(document: Document, text: string): Mistake | undefined {
   const found: Mistake[] = []
-  const placements = new Set<string | undefined>()
-  const oddIndent = /^ *(?:-|[\w.-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m.exec(text)
+  const anchors = new Set<string | undefined>()
+  const oddIndent = /^ *(?:-|(?:- +)?[\w.-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m.exec(text)
   if (oddIndent) {
     const message = 'this line has no-break spaces; retype them as plain ones'
     found.push({ message, offset: oddIndent.index })
   }
   visit(document, (_, node) => {
-    if (isAlias(node) && !placements.has(node.source)) {
+    if (isAlias(node) && !anchors.has(node.source)) {
       const message = `a value that starts with * must be in quotes, unless an anchor &${node.source} comes before it`
       found.push({ message, offset: node.range?.[0] })
     }
-    if (isNode(node)) placements.add(node.anchor)
+    if (isNode(node)) anchors.add(node.anchor)
     const keys = new Set<string>()
     for (const { key } of isMap(node) ? node.items : []) {
       if (!isScalar(key) || key.source === '<<') continue

@@ -35,8 +35,10 @@ export async function* slicesOf(reader: JobReader): AsyncGenerator<Slice> {
 
 /** Where a job has run here, its own records are the truth about what its outputs hold. */
 function overExisting(record: ItemRecord, existing: ItemRecord | undefined): ItemRecord {
-  if (digest(record.deliveries) === digest(existing?.deliveries)) return record
   const { deliveries, delivered } = existing ?? {}
+  const isSame =
+    digest(asRestored(record).deliveries) === digest(existing && asRestored(existing).deliveries)
+  if (isSame) return amend(record, { deliveries })
   return amend(record, {
     deliveries,
     delivered,

@@ -1,9 +1,9 @@
 import { connect } from 'node:net'
-import type { Options } from 'postgres'
+import type { Options, PostgresType } from 'postgres'
 import type { NetworkSettings } from '../context.ts'
 import { type Transport, transportsFor } from './postgres-sslmode.ts'
 
-type DriverOptions = Options<Record<string, never>>
+type DriverOptions = Options<Record<string, PostgresType>>
 
 /** A full pooler accepts a login, and then keeps its first query waiting. */
 const TRIAL_SECONDS = 30

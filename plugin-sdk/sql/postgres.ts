@@ -1,4 +1,4 @@
-import type { Sql } from 'postgres'
+import type { PostgresType, Sql } from 'postgres'
 import type { NetworkSettings } from '../context.ts'
 import { StopRun } from '../errors.ts'
 import { withPostgresTls } from './postgres-tls.ts'
@@ -11,10 +11,12 @@ export async function openPostgres(
   url: string,
   password?: string,
   network: NetworkSettings = {},
+  types: Record<string, PostgresType> = {},
 ): Promise<Sql> {
   const { default: postgres } = await import('postgres')
   const options = {
     password,
+    types,
     max: 3,
     // A pooler in transaction mode may run each statement in another session.
     prepare: false,

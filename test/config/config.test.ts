@@ -62,6 +62,7 @@ test.each([
   ['data: "C:\\Users\\me"', ':1: a backslash in double quotes'],
   ['data: C:\\data', ':1: data: this is a Windows path'],
   ['jobs:\n\u00a0\u00a0docs: {}', ':2: this line has no-break spaces'],
+  ['lanes:\n  - slots:\u00a08', ':2: this line has no-break spaces'],
   ['server:\n  port:\u00a08000', ':2: this line has no-break spaces'],
   ['```yaml\njobs:\n```', ':1: remove the lines of ```'],
   [`data: ${'['.repeat(100_000)}`, ':1: it is nested too deeply'],

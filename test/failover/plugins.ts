@@ -1,9 +1,9 @@
 import { sleep } from '../../daemon/async.ts'
+import { never } from '../helpers/clock.ts'
 import { output, repository, type Stage, splitter, type Traits } from '../simulation/plugins.ts'
 import type { Host } from './host.ts'
 
 const MAX_TRIP_MS = 400
-const never = new Promise<never>(() => {})
 
 /** The simulation's plugins take their time from the stage, and of its clock use only `sleep`. */
 function withSleep(stage: Stage, sleep: (ms: number) => Promise<void>): Stage {
@@ -27,17 +27,17 @@ function distantOutput(stage: Stage, traits: Traits, host: Host, landed: Landed)
     })
 
     const write = async (changes: any[]) => {
-      if (dead.aborted) return never
+      if (dead.aborted) return never()
       host.onTheWay.write++
       await clock.sleep(random.below(MAX_TRIP_MS))
       host.onTheWay.write--
-      if (isCancelled) return never
+      if (isCancelled) return never()
       const wasHeld = host.isAway
       await new Promise<void>((arrive) => host.network.pass(() => host.cpu.pass(arrive)))
       const result = await farEnd.write(changes)
       landed(changes, wasHeld)
       await sleep(host.clock, random.below(MAX_TRIP_MS / 4))
-      return dead.aborted ? never : result
+      return dead.aborted ? never() : result
     }
     return { generation: farEnd.generation, list: farEnd.list, write }
   }

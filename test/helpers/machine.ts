@@ -10,9 +10,8 @@ import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { memoryKeyspace } from '../../daemon/store/level/memory.ts'
 import { FORMAT_VERSION } from '../../daemon/store/records.ts'
 import { MemoryCatalog } from '../../plugin-sdk/testing/memory-catalog.ts'
+import { never } from './clock.ts'
 import { FakeClock } from './fake-clock.ts'
-
-const never = new Promise<never>(() => {})
 
 /** A real daemon on a fake clock, that can be killed and started again. */
 export class Machine {
@@ -138,7 +137,7 @@ export class Machine {
         if (fate === 'fail') throw new Error('No space left on device')
         if (fate !== 'before') await clock.waitFor(() => disk.apply(writes, job))
         if (fate && !dead.aborted) this.kill()
-        return dead.aborted ? never : undefined
+        return dead.aborted ? never() : undefined
       },
     }
     // Outside `onCommit`, and after a read, which waits for the database to open.

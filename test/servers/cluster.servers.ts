@@ -102,8 +102,9 @@ test('a kill, a freeze and a restart of PostgreSQL leave the output as a clean r
   finish()
   expect(await ended(b, runId)).toMatchObject({ result: 'succeeded', added: 2500, failed: 0 })
   expect(world.output()).toEqual(world.texts)
-  await eventually(() => world.notices.length > 0)
-  expect(world.notices.map(({ type }) => type)).toEqual(['run.succeeded'])
+  const ofRuns = () => world.notices.filter(({ type }) => !type.startsWith('daemon.'))
+  await eventually(() => ofRuns().length > 0)
+  expect(ofRuns().map(({ type }) => type)).toEqual(['run.succeeded'])
 })
 
 test.each([

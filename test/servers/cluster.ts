@@ -35,7 +35,10 @@ export default [
   defineOutput({
     name: 'target',
     config,
-    create: (options, context) => ({ write: (changes) => caller(options, context)('write', changes) }),
+    create(options, context) {
+      const call = caller(options, context)
+      return { write: (changes) => call('write', changes), list: ({ job }) => call('list', job) }
+    },
   }),
 ]`
 
@@ -68,6 +71,7 @@ export async function outside(size: number) {
   const methods = {
     seed: () => Object.entries(world.texts).map(([id, version]) => ({ id, version, bin: 'all' })),
     fetch: (id) => sleep(world.latency, { text: world.texts[id], ...world.extra }),
+    list: (job) => [...world.records.values()].filter((record) => record.job === job),
     count: (count) => count,
     locked: () => sleep(world.latency, {}),
     write(changes) {

@@ -19,7 +19,7 @@ async function pooled(settings: Record<string, string | number>): Promise<string
   return through(await postgres().newDatabase())
 }
 
-async function seatAt(url: string) {
+async function leaseAt(url: string) {
   const lease = await PostgresLease.take({ url, leaseMs: 120_000 })
   onTestFinished(() => lease.leave())
   return lease
@@ -40,7 +40,7 @@ describe('in session mode', () => {
   })
 
   test("every connection has the store's settings", async () => {
-    const lease = await seatAt(await pooled({ pool_mode: 'session' }))
+    const lease = await leaseAt(await pooled({ pool_mode: 'session' }))
     const held = await Promise.all(range(lease.data.options.max).map(() => lease.data.reserve()))
     for (const sql of [...held, lease.control, lease.messages]) {
       expect(await sql`SHOW enable_seqscan`).toEqual([{ enable_seqscan: 'off' }])
@@ -49,7 +49,7 @@ describe('in session mode', () => {
   })
 
   test('a connection that ends while idle loses the lease, and its settings with it', async () => {
-    const lease = await seatAt(await pooled({ pool_mode: 'session' }))
+    const lease = await leaseAt(await pooled({ pool_mode: 'session' }))
     const [{ pid }] = await lease.data`SELECT pg_backend_pid() AS pid`
     await postgres().query('SELECT pg_terminate_backend($1)', [pid])
     await eventually(() => lease.lost.aborted)

@@ -1,9 +1,8 @@
 import { defineOutput, defineRepository, defineTransformation, PermanentError, z } from 'trawld/sdk'
+import { never } from '../helpers/clock.ts'
 import type { FakeClock } from '../helpers/fake-clock.ts'
 import type { Random } from './random.ts'
 import type { World } from './world.ts'
-
-const never = new Promise<never>(() => {})
 
 export interface Target {
   records: Map<string, any>
@@ -45,9 +44,9 @@ export interface Traits {
 async function mishap(stage: Stage, dead: AbortSignal, certain = false): Promise<void> {
   const { random, clock } = stage
   if (random.chance(50)) await clock.sleep(random.below(300))
-  if (dead.aborted) return never
+  if (dead.aborted) return never()
   if (!certain && !random.chance(stage.faults)) return
-  if (random.chance(15)) return never
+  if (random.chance(15)) return never()
   throw random.chance(15) ? new PermanentError('refused') : new Error('unreachable')
 }
 

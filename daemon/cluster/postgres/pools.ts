@@ -67,6 +67,8 @@ export class Pools {
 
     await assertSessionMode(this.control, this.messages)
     await Promise.all([this.data, this.control, this.messages].map(applySettings))
+    // Closing can free room in the pooler, and a listener that starts afterwards would never end.
+    this.lease.lost.throwIfAborted()
     // Opens the listening connection now, while a wait for room in the pooler has a time limit.
     await this.messages.listen(this.sessionName, () => {})
   }

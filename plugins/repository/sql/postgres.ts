@@ -6,16 +6,17 @@ import { isoTimestamp } from './values.ts'
 
 const BYTEA = 17
 
-/** By the type's oid: bigint, numeric, json, jsonb, date, timestamp and timestamptz. */
+/** By the type's oid: bigint, numeric, date, timestamp and timestamptz. */
 const parsers = {
   20: exactNumber,
   1700: exactNumber,
-  114: parseExactJson,
-  3802: parseExactJson,
   1082: null,
   1114: isoTimestamp,
   1184: isoTimestamp,
 }
+
+/** For json and jsonb. Unlike a query's parsers, a pool's types apply inside arrays too. */
+const json = { to: 114, from: [114, 3802], serialize: JSON.stringify, parse: parseExactJson }
 
 function rethrow(error: unknown): never {
   throw judgePostgresError(error)
@@ -26,7 +27,7 @@ export async function connectPostgres(
   password: string | undefined,
   network: NetworkSettings,
 ): Promise<Database> {
-  const pool = await openPostgres(url, password, network)
+  const pool = await openPostgres(url, password, network, { json })
   // Unlike the simple protocol, the extended one refuses a second statement.
   const extended = { prepare: false, simple: false }
   const send = (query: string, signal: AbortSignal) =>
