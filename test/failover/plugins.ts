@@ -1,5 +1,5 @@
 import { sleep } from '../../daemon/async.ts'
-import { never } from '../helpers/clock.ts'
+import { never } from '../helpers/fake-clock.ts'
 import { output, repository, type Stage, splitter, type Traits } from '../simulation/plugins.ts'
 import type { Host } from './host.ts'
 

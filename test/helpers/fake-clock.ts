@@ -85,3 +85,6 @@ export class FakeClock {
     return this.drive(this.sleep(ms))
   }
 }
+
+/** A new promise each time, since a shared one would keep all that ever waited on it in memory. */
+export const never = () => new Promise<never>(() => {})

@@ -10,8 +10,7 @@ import { KvStore } from '../../daemon/store/kv/kv-store.ts'
 import { memoryKeyspace } from '../../daemon/store/level/memory.ts'
 import { FORMAT_VERSION } from '../../daemon/store/records.ts'
 import { MemoryCatalog } from '../../plugin-sdk/testing/memory-catalog.ts'
-import { never } from './clock.ts'
-import { FakeClock } from './fake-clock.ts'
+import { FakeClock, never } from './fake-clock.ts'
 
 /** A real daemon on a fake clock, that can be killed and started again. */
 export class Machine {

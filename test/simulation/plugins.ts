@@ -1,6 +1,6 @@
 import { defineOutput, defineRepository, defineTransformation, PermanentError, z } from 'trawld/sdk'
-import { never } from '../helpers/clock.ts'
 import type { FakeClock } from '../helpers/fake-clock.ts'
+import { never } from '../helpers/fake-clock.ts'
 import type { Random } from './random.ts'
 import type { World } from './world.ts'
 
