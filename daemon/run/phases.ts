@@ -83,8 +83,11 @@ function beginListing({ writer, queue }: Run) {
     run.givenCursor = cursor !== undefined
     queue.noteCursor(run.givenCursor)
     run.listedAll = undefined
-    // What an earlier try listed may have changed since, and a whole listing would not say so.
-    if (!run.givenCursor && run.totals.seeds && !run.listedNothing) run.relisted = true
+    // What an earlier try reached may have changed since. A list of changes would say so of its
+    // seeds, but not of what they link to. A whole listing would say so of neither.
+    const { seeds = 0, seen = 0 } = run.totals
+    const mayBeStale = run.givenCursor ? seen > seeds : seeds > 0
+    if (mayBeStale && !run.listedNothing) run.relisted = true
     return cursor
   })
 }

@@ -220,7 +220,7 @@ export interface RunState {
   seeded?: boolean
   /** Seeding has yet to enqueue anything, so its only seeds are pinned ones. */
   listedNothing?: boolean
-  /** A whole listing started over, so its cursor is not kept. */
+  /** Seeding started over, and its new cursor could skip a change, so it is not kept. */
   relisted?: boolean
   /** What produced its documents; dropped if that changes on the way, which voids the cursor. */
   fingerprint?: string

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { deferred } from '../../daemon/async.ts'
 import { idsIn, ok, repositoryWith, testJob } from '../helpers/fakes.ts'
 import { served } from '../helpers/served.ts'
 
@@ -107,6 +108,42 @@ test.each([false, true])(
     expect(job.records().find(({ id }) => id === 'file').text).toBe('two')
   },
 )
+
+test('an attachment that changes between two tries at seeding is not skipped by the cursor', async () => {
+  const log: string[] = []
+  let text = 'one'
+  let fetched = deferred()
+  let failsOnce = false
+  const plugin = repositoryWith(
+    {
+      async seed({ queue, cursor }) {
+        await queue.enqueue(cursor === undefined ? 'ticket' : log.slice(cursor))
+        if (!failsOnce) return { cursor: log.length }
+        await fetched.promise
+        failsOnce = false
+        text = 'three'
+        log.push('ticket')
+        throw new Error('the listing broke off')
+      },
+      process({ id }) {
+        if (id === 'ticket') return { ...ok(id), links: ['file'] }
+        fetched.resolve()
+        return ok(text)
+      },
+    },
+    { reportsDeletions: true },
+  )
+  const job = await testJob({ repository: plugin, retry: { delay: '1ms' } })
+  await job.run()
+
+  text = 'two'
+  log.push('ticket')
+  fetched = deferred()
+  failsOnce = true
+  await job.run()
+  await job.run()
+  expect(job.records().find(({ id }) => id === 'file').text).toBe('three')
+})
 
 test("an unchanged folder does not vouch for its files' versions", async () => {
   let text = 'one'
