@@ -64,6 +64,8 @@ export interface OutcomeDetails {
   code?: number
   /** Links from this item. Like `enqueue`, but with no wait for a count. */
   links?: ItemInput[]
+  /** Says what could not be read, and the remedy. The run's summary counts it, and `explain` shows it. */
+  warning?: string
 }
 
 /** What an outcome with no document may carry. */

@@ -21,6 +21,8 @@ export interface HtmlPage {
   robots: string[]
   /** Whether its main content asks for a password, as a sign-in form does. */
   asksForPassword: boolean
+  /** Whether it has next to no text until its scripts have run. */
+  isShell: boolean
 }
 
 const svg = kindNamed('svg')
@@ -35,10 +37,12 @@ class PageReader implements MarkupHandler {
     links: [],
     robots: [],
     asksForPassword: false,
+    isShell: false,
   }
   private readonly links = new Set<string>()
   private readonly passwordPlaces = new Set<string>()
   private inTitle = false
+  private hasScript = false
 
   constructor(private readonly outline: Outline) {}
 
@@ -66,6 +70,7 @@ class PageReader implements MarkupHandler {
     // A copy, since a slice would keep the whole page in memory until its document is written.
     page.title = title && Buffer.from(title).toString()
     page.asksForPassword = this.passwordPlaces.has(zone) || this.passwordPlaces.has('main')
+    page.isShell = this.hasScript && text.length < 100
     page.links = [...this.links]
     if (headings.length > 0) page.fields.headings = headings
     return page
@@ -84,6 +89,9 @@ class PageReader implements MarkupHandler {
       case 'link':
         if (hasRelation(tag, /\bcanonical\b/i)) this.page.canonical ??= tag.attribute('href')
         if (hasRelation(tag, /\b(?:next|prev)\b/i)) this.addLink(tag.attribute('href'))
+        break
+      case 'script':
+        this.hasScript = true
         break
       case 'base':
         this.page.base ??= tag.attribute('href')

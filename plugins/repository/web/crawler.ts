@@ -76,6 +76,6 @@ export async function createCrawler(given: Options, context: PluginContext): Pro
 
     check: (call) => check(site, call),
     explain: (target, call) => explain(site, target, call),
-    close: () => site.client.close(),
+    close: () => site.close(),
   }
 }

@@ -129,6 +129,10 @@ export class Site {
     this.landings.clear()
   }
 
+  close(): Promise<void> {
+    return this.client.close()
+  }
+
   private walk(seed: Seed, call: Attempt): Promise<Reply> {
     return this.client.follow(seed.url, { ...call, wants: () => false }, async (target) => {
       this.scope.follow(seed, target)
