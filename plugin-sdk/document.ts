@@ -9,13 +9,32 @@ export interface AclLevel {
   deny?: string[]
 }
 
+/** A span of a document's `text`, with its type and its place in the original. */
+export interface Block {
+  /** A `link` lies inside another block. The others do not overlap. */
+  type: 'heading' | 'paragraph' | 'item' | 'code' | 'table' | 'link'
+  /** Offsets into `text`, as for `slice`. */
+  start: number
+  end: number
+  /** A heading's level, from 1. */
+  level?: number
+  /** The fragment of the document's `url` that opens at this block, without `#`. */
+  anchor?: string
+  /** The language of code. */
+  language?: string
+  /** Where a link leads. It may be relative to the document's `url`. */
+  href?: string
+}
+
 /** What a repository fetched, or what a transformation made of it. */
 export interface Document {
   /** Where a reader finds the original. */
   url?: string
   title?: string
-  /** Plain text. Blank lines divide paragraphs, and headings start with `#`, as in Markdown. */
+  /** Markdown, or plain text. */
   text?: string
+  /** The structure of `text`, in order, for transformations. Outputs do not get it. */
+  blocks?: Block[]
   /** The raw bytes. `extract` turns them into `text`, and drops them. */
   body?: Blob
   mimeType?: string
@@ -55,7 +74,7 @@ export interface ChangeTarget {
 }
 
 /** Creates the record with this `key`, or replaces it whole. */
-export interface Upsert extends ChangeTarget, Document {
+export interface Upsert extends ChangeTarget, Omit<Document, 'blocks'> {
   op: 'upsert'
   modified?: string
 }

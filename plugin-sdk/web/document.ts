@@ -1,5 +1,5 @@
-import { type HtmlOptions, readHtml } from '../content/html.ts'
-import type { HtmlPage } from '../content/page.ts'
+import type { HtmlPage } from '../content/html/page.ts'
+import { type HtmlOptions, readHtml } from '../content/html/read.ts'
 import type { Document } from '../document.ts'
 import { lastModified, type Reply, type ReplyHead } from '../http/exchange.ts'
 import { headerDirectives } from './header-rules.ts'
@@ -41,16 +41,27 @@ export interface ReadReply {
 
 /** Makes a document of a successful response. */
 export function readReply(reply: Reply, options: HtmlOptions & { keepBody?: boolean }): ReadReply {
-  const { keep, drop, fields, keepBody } = options
+  const { keep, drop, fields, inlineLinks, keepBody } = options
   const { charset, mimeType } = reply
-  const page = isHtml(reply) ? readHtml(reply.body, { keep, drop, fields, charset }) : undefined
+  const url = withoutMarkers(reply.url.href)
+  const page = isHtml(reply)
+    ? readHtml(reply.body, { keep, drop, fields, inlineLinks, charset, url })
+    : undefined
 
   const document: Document = page
-    ? { title: page.title, text: page.text, fields: page.fields, mimeType: 'text/html' }
+    ? {
+        title: page.title,
+        text: page.text,
+        blocks: page.blocks,
+        fields: page.fields,
+        mimeType: 'text/html',
+      }
     : { mimeType: (charset ? `${mimeType}; charset=${charset}` : mimeType) || undefined }
-  document.url = withoutMarkers(reply.url.href)
+  document.url = url
   if (!page || keepBody) document.body = new Blob([reply.body])
-  const modified = lastModified(reply)
+  // A server that builds its pages on request gives the time of that, so the page's own word is better.
+  const modified =
+    page?.modified ?? lastModified(reply) ?? (page?.fields.published as string | undefined)
   if (modified) document.modified = modified
 
   const directives = [...headerDirectives(reply), ...(page?.robots ?? [])]

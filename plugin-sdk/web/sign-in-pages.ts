@@ -1,4 +1,4 @@
-import type { HtmlPage } from '../content/page.ts'
+import type { HtmlPage } from '../content/html/page.ts'
 
 /** A page with more text than this has something to say beside its password field. */
 const MAX_FORM_TEXT = 200

@@ -14,7 +14,7 @@ export async function read(source: Source): Promise<Content> {
   if (isCutShort(source.bytes, type)) throw corrupt('the message ends before its last part does')
 
   const prose = new Prose(source.options.maxSize)
-  prose.paragraph(mail.text?.trim() || readHtml(mail.html ?? '').text)
+  prose.paragraph(mail.text?.trim() || readHtml(mail.html ?? '', { whole: true }).text)
   for (const attachment of mail.attachments) {
     const content = await readAttachment(attachment, source)
     if (!content?.text) continue

@@ -1,6 +1,5 @@
 /** How an element sets its content apart from the text around it. */
-export type Layout =
-  'inline' | 'spaced' | 'cell' | 'line' | 'item' | 'paragraph' | 'heading' | 'preformatted'
+export type Layout = 'inline' | 'spaced' | 'block' | 'heading' | 'preformatted'
 
 /** What the reader knows about one kind of element. */
 export interface ElementKind {
@@ -21,38 +20,37 @@ export interface ElementKind {
 const words = (list: string) => list.split(/\s+/)
 
 const layouts: [Layout, string][] = [
-  ['spaced', 'noscript button label input img select textarea'],
-  ['cell', 'td th'],
-  ['line', 'br tr dt dd caption summary legend'],
-  ['item', 'li'],
+  ['spaced', 'br button label input img select textarea'],
   ['heading', 'h1 h2 h3 h4 h5 h6'],
   ['preformatted', 'pre xmp listing'],
   [
-    'paragraph',
-    `address article aside blockquote center details dialog div dl fieldset figcaption figure
-     footer form header hgroup hr main menu nav ol p search section table ul`,
+    'block',
+    `address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption
+     figure footer form header hgroup hr legend li main menu nav noscript ol p search section summary
+     table tbody td tfoot th thead tr ul`,
   ],
 ]
+const inline = words('a b body code html math annotation object span strong sup time')
 const empty = words('area base br col embed frame hr img input link meta param source track wbr')
 const raw = words('script style title textarea xmp iframe noembed')
 const invisible = words(
   'script style title textarea iframe noembed template svg select datalist audio video rp',
 )
-const siblings = ['li', 'dt dd', 'td th', 'h1 h2 h3 h4 h5 h6', 'a'].map(words)
+const siblings = ['li', 'dt dd', 'td th', 'h1 h2 h3 h4 h5 h6'].map(words)
+const rowGroups = words('thead tbody tfoot')
 
 function endedBy(name: string, layout: Layout): string[] {
-  const ended = name === 'tr' ? words('tr td th') : siblings.find((group) => group.includes(name))
-  const endsParagraph = layout !== 'inline' && layout !== 'spaced' && name !== 'br'
-  return [...(ended ?? []), ...(endsParagraph ? ['p'] : [])]
+  if (layout === 'inline' || layout === 'spaced' || name === 'noscript') return []
+  if (name === 'tr') return words('p td th tr caption')
+  if (rowGroups.includes(name)) return [...endedBy('tr', layout), ...rowGroups]
+  return ['p', ...(siblings.find((group) => group.includes(name)) ?? [])]
 }
 
 const layoutOf = new Map(
   layouts.flatMap(([layout, list]) => words(list).map((name) => [name, layout] as const)),
 )
-/** The empty name stands for all the others, which are inline. */
-const names = [
-  ...new Set(['', 'a', 'html', 'span', 'sup', ...empty, ...raw, ...invisible, ...layoutOf.keys()]),
-]
+/** `-` stands for custom elements, and the empty name for all the others. Both are inline. */
+const names = [...new Set(['', '-', ...inline, ...empty, ...raw, ...invisible, ...layoutOf.keys()])]
 
 const kinds = names.map((name, index): ElementKind => {
   const layout = layoutOf.get(name) ?? 'inline'
@@ -89,6 +87,8 @@ const shelves = Array.from({ length: 32 * 16 }, (_, shelf) =>
   kinds.filter(({ name }) => name && shelfOf(name.charCodeAt(0), name.length) === shelf),
 )
 const unlisted = kindNamed('')
+const custom = kindNamed('-')
+const HYPHEN = 0x2d
 
 /** The kind whose name is written in `html` from `start` to `end`. */
 export function kindAt(html: string, start: number, end: number): ElementKind {
@@ -96,5 +96,6 @@ export function kindAt(html: string, start: number, end: number): ElementKind {
   for (const kind of shelves[shelfOf(html.charCodeAt(start), length)] as ElementKind[]) {
     if (kind.name.length === length && hasName(html, start, kind.name)) return kind
   }
+  for (let at = start; at < end; at++) if (html.charCodeAt(at) === HYPHEN) return custom
   return unlisted
 }

@@ -5,8 +5,11 @@
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode'
 import { type ElementKind, hasName, kindAt } from './elements.ts'
 
-/** The start tag being reported. It is valid only during the call. */
-export interface StartTag {
+/** The tag being reported. It is valid only during the call. */
+export interface Tag {
+  /** Where it lies in the page. */
+  readonly start: number
+  readonly end: number
   readonly selfClosing: boolean
   /** The decoded value of an attribute, by its lower-case name. */
   attribute(name: string): string | undefined
@@ -14,8 +17,8 @@ export interface StartTag {
 
 /** Receives tags as they are written: nothing is balanced or implied. */
 export interface MarkupHandler {
-  open(kind: ElementKind, tag: StartTag): void
-  close(kind: ElementKind): void
+  open(kind: ElementKind, tag: Tag): void
+  close(kind: ElementKind, tag: Tag): void
   text(text: string): void
 }
 
@@ -36,18 +39,25 @@ const isInName = (code: number) => code > SPACE && code !== GREATER && code !== 
 
 const commentEnd = /--!?>/g
 
-class Scanner implements StartTag {
+class Scanner implements Tag {
+  start = 0
   selfClosing = false
   private at = 0
   private nextAmpersand = -1
   /** Four offsets for each attribute of the current tag: where its name and value start and end. */
   private readonly offsets: number[] = []
   private offsetCount = 0
+  /** A bit for the first letter of each attribute, since most that are asked for are absent. */
+  private initials = 0
 
   constructor(
     private readonly html: string,
     private readonly handler: MarkupHandler,
   ) {}
+
+  get end(): number {
+    return this.at
+  }
 
   run(): void {
     const { html } = this
@@ -58,6 +68,7 @@ class Scanner implements StartTag {
         this.readText(html.length)
         break
       }
+      this.start = start
       const next = html.charCodeAt(start + 1)
       if (isLetter(next)) this.readStartTag(start + 1)
       else if (next === SLASH && isLetter(html.charCodeAt(start + 2))) this.readEndTag(start + 2)
@@ -68,6 +79,7 @@ class Scanner implements StartTag {
   }
 
   attribute(name: string): string | undefined {
+    if ((this.initials & (1 << name.charCodeAt(0))) === 0) return undefined
     const { html, offsets } = this
     for (let index = 0; index < this.offsetCount; index += 4) {
       const start = offsets[index] as number
@@ -117,11 +129,15 @@ class Scanner implements StartTag {
     if (this.at > this.html.length) return
     this.handler.open(kind, this)
     // A browser would swallow the page after `<script/>`, but XHTML means it as an empty element.
-    if (kind.rawUntil && !this.selfClosing) this.readText(this.match(kind.rawUntil, this.at))
+    if (!kind.rawUntil || this.selfClosing) return
+    const end = this.match(kind.rawUntil, this.at)
+    if (kind.name === 'title') return this.readText(end)
+    if (end > this.at) this.handler.text(this.html.slice(this.at, end))
+    this.at = end
   }
 
   private readEndTag(start: number): void {
-    this.handler.close(this.readTag(start))
+    this.handler.close(this.readTag(start), this)
   }
 
   private readTag(start: number): ElementKind {
@@ -131,6 +147,7 @@ class Scanner implements StartTag {
     const kind = kindAt(html, start, at)
 
     this.offsetCount = 0
+    this.initials = 0
     this.selfClosing = false
     while (at < html.length) {
       const code = html.charCodeAt(at)
@@ -148,6 +165,7 @@ class Scanner implements StartTag {
     while (isInName(html.charCodeAt(at)) && html.charCodeAt(at) !== EQUALS) at++
     this.offsets[this.offsetCount++] = start
     this.offsets[this.offsetCount++] = at
+    this.initials |= 1 << html.charCodeAt(start)
 
     at = this.skipSpaces(at)
     if (html.charCodeAt(at) !== EQUALS) return this.noteValue(at, at)

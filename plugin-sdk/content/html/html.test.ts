@@ -2,7 +2,8 @@ import fc from 'fast-check'
 import { Parser } from 'htmlparser2'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
-import { decodeText, htmlOptions, readHtml } from './index.ts'
+import { decodeText } from '../decode.ts'
+import { htmlOptions, readHtml } from './read.ts'
 
 const textOf = (html: string, options = {}) => readHtml(html, options).text
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { decodeMarkup } from './decode.ts'
-import { type HtmlPage, parsePage } from './page.ts'
+import { decodeMarkup } from '../decode.ts'
+import { type HtmlPage, type PageOptions, parsePage } from './page.ts'
 import { applySelectors, type Selectors, selectorFault } from './selectors.ts'
 
 const selector = z
@@ -23,18 +23,22 @@ export const htmlOptions = {
     .record(z.string(), selector)
     .optional()
     .describe('Fields to lift out of a page, each by a CSS selector'),
+  inlineLinks: z
+    .boolean()
+    .optional()
+    .describe('Write links into the text, as `[label](address)`. By default, only their labels'),
 }
 
 /** How to read a page. */
-export interface HtmlOptions extends Selectors {
+export interface HtmlOptions extends Selectors, PageOptions {
   /** The charset that the server or the enclosing file named, if any. */
   charset?: string
 }
 
-/** Reads a page's text, metadata and links. Without selectors it builds no tree. */
+/** Reads a page's text, metadata and links. Without selectors it takes one pass. */
 export function readHtml(source: Uint8Array | string, options: HtmlOptions = {}): HtmlPage {
   const html = typeof source === 'string' ? source : decodeMarkup(source, options.charset)
-  const page = parsePage(html)
+  const page = parsePage(html, options)
   const hasSelectors = options.keep?.length || options.drop?.length || options.fields
   return hasSelectors ? applySelectors(page, html, options) : page
 }

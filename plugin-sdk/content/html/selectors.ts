@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import type { AnyNode, Element } from 'domhandler'
-import { SkipDocument } from '../errors.ts'
-import { type HtmlPage, parsePage } from './page.ts'
+import { SkipDocument } from '../../errors.ts'
+import { type HtmlPage, type PageOptions, parsePage } from './page.ts'
 
 /** CSS selectors that say what a page's text and fields are. */
 export interface Selectors {
@@ -56,15 +56,25 @@ function outermost(elements: Element[]): Element[] {
   })
 }
 
+/** An element that is asked for by name is wanted even if the page hides it. */
+function shown(element: Element): Element {
+  element.attribs.hidden = 'until-found'
+  return element
+}
+
 function liftedValue(element: Element): string {
   const { content, datetime, href } = element.attribs
   const stated = content ?? datetime ?? (element.name === 'link' ? href : undefined)
-  return stated?.trim() ?? parsePage(render(element.children), false).text
+  return stated?.trim() ?? parsePage(render(element.children), { whole: true }).text
 }
 
 /** Replaces a page's text and adds to its fields, as the selectors say. Its links stay. */
-export function applySelectors(page: HtmlPage, html: string, selectors: Selectors): HtmlPage {
-  const { keep = [], drop = [], fields = {} } = selectors
+export function applySelectors(
+  page: HtmlPage,
+  html: string,
+  options: Selectors & PageOptions,
+): HtmlPage {
+  const { keep = [], drop = [], fields = {} } = options
   const tree = parseTree(html)
   const select = (list: string[]) =>
     list.length > 0 ? cssSelect().selectAll<AnyNode, Element>(list.join(','), tree) : []
@@ -77,8 +87,13 @@ export function applySelectors(page: HtmlPage, html: string, selectors: Selector
 
   for (const element of select(drop)) element.children = []
   const kept = outermost(select(keep))
-  const content = kept.length > 0 ? parsePage(render(kept), false) : parsePage(render([tree]))
+  const url = (page.base && URL.parse(page.base, options.url)?.href) || options.url
+  const content =
+    kept.length > 0
+      ? parsePage(render(kept.map(shown)), { ...options, url, whole: true })
+      : parsePage(render([tree]), options)
 
   const { headings: _replaced, ...described } = page.fields
-  return { ...page, text: content.text, fields: { ...content.fields, ...described, ...lifted } }
+  const { text, blocks } = content
+  return { ...page, text, blocks, fields: { ...content.fields, ...described, ...lifted } }
 }

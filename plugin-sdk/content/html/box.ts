@@ -1,0 +1,77 @@
+import type { Block } from '../../document.ts'
+import type { ElementKind } from './elements.ts'
+import type { Grid } from './grid.ts'
+
+/** Where on a page some text stands. `frame` is navigation, banners and footers. */
+export type Zone = 'main' | 'body' | 'frame'
+
+/** An element that holds lines. What it inherits is copied from its parent, so no one need climb. */
+export class Box {
+  /** Its place among the page's boxes. A parent comes before its children. */
+  index = 0
+  id = ''
+  className = ''
+  role = ''
+  /** What else names it, such as its `itemprop` or `aria-label`. */
+  label = ''
+  /** Whether its class or id is a usual one for clutter. */
+  isNamedAsClutter = false
+  /** Its lines are those from `firstLine` up to `endLine`. */
+  firstLine = 0
+  endLine = 0
+  /** An ordered list's next number, or an item's own. */
+  number: number | undefined = undefined
+
+  zone: Zone = 'body'
+  /** The nearest box, itself included, that is a list item; and the same for one that is hidden. */
+  item: Box | undefined = undefined
+  hidden: Box | undefined = undefined
+  grid: Grid | undefined = undefined
+  headingLevel = 0
+  isCode = false
+  isQuoted = false
+  inNoscript = false
+  /** Whether its text is never shown, as that of a script. */
+  isUnseen = false
+
+  constructor(
+    readonly kind: ElementKind,
+    readonly parent: Box | undefined,
+  ) {
+    if (!parent) return
+    this.zone = parent.zone
+    this.item = parent.item
+    this.hidden = parent.hidden
+    this.grid = parent.grid
+    this.headingLevel = parent.headingLevel
+    this.isCode = parent.isCode
+    this.isQuoted = parent.isQuoted
+    this.inNoscript = parent.inNoscript
+    this.isUnseen = parent.isUnseen
+  }
+}
+
+/** The smallest piece of a page that is kept or left out: a line of prose, or a whole table or listing. */
+export interface Line {
+  type: 'text' | 'code' | 'table'
+  text: string
+  box: Box
+  /** Spans of `text`. */
+  links: Block[] | undefined
+  anchor: string | undefined
+  language: string | undefined
+  /** Whether only one `<br>` divides it from the line before. */
+  followsBreak: boolean
+  /** The class of the inline element that it starts in. */
+  leadClass: string
+  isBold: boolean
+  /** How many images, and how many form controls, there are since the line before. */
+  images: number
+  controls: number
+}
+
+/** A page as boxes and lines, each in the order of the source. */
+export interface Layout {
+  boxes: Box[]
+  lines: Line[]
+}

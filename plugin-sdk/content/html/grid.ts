@@ -1,0 +1,169 @@
+import type { Block } from '../../document.ts'
+import { SkipDocument } from '../../errors.ts'
+import type { Box, Line } from './box.ts'
+import type { Tag } from './scanner.ts'
+
+interface Cell {
+  box: Box
+  columns: number
+  rows: number
+}
+
+interface Row {
+  cells: Cell[]
+  /** Its `<thead>` or `<tbody>`, past which no cell spans. */
+  group: Box | undefined
+}
+
+interface Content {
+  text: string
+  links: Block[]
+}
+
+/** The limit in the HTML standard. */
+const MAX_COLUMN_SPAN = 1000
+/** A spanning cell is repeated, so that each row can be read alone, unless it is longer than this. */
+const MAX_REPEATED_LENGTH = 100
+/** In a table with no header, a cell larger than this is a column of the page. */
+const MAX_CELL_LINES = 6
+const MAX_CELL_LENGTH = 1000
+const MAX_SLOTS = 5_000_000
+
+const EMPTY: Content = { text: '', links: [] }
+const spanIn = (value = '1') => Math.max(Number.parseInt(value, 10), 0)
+
+/** The rows and cells of one `<table>`. */
+export class Grid {
+  private readonly rows: Row[] = []
+  private hasHeader = false
+  /** How deep the tables inside it nest. */
+  private height = 0
+  /** How many slots the page's tables may still fill. A few bytes of spans can ask for billions. */
+  constructor(
+    private readonly table: Box,
+    private readonly room: { slots: number },
+  ) {}
+
+  static room = () => ({ slots: MAX_SLOTS })
+
+  addRow(row: Box): void {
+    this.rows.push({ cells: [], group: row.parent })
+  }
+
+  addCell(box: Box, tag: Tag): void {
+    if (this.rows.length === 0) this.addRow(box)
+    const columns = Math.min(spanIn(tag.attribute('colspan')) || 1, MAX_COLUMN_SPAN)
+    const rows = spanIn(tag.attribute('rowspan'))
+    // A `rowspan` of 0 runs to the end of its group.
+    this.rows.at(-1)?.cells.push({ box, columns, rows: rows === 0 ? MAX_SLOTS : rows || 1 })
+    this.hasHeader ||= box.kind.name === 'th'
+  }
+
+  /** Replaces the lines of a table of data with one that holds it in Markdown. It must be the last. */
+  finish(lines: Line[]): void {
+    const outer = this.table.parent?.grid
+    if (outer) outer.height = Math.max(outer.height, this.height + 1)
+    if (this.height > 1 || !this.holdsData(lines)) return
+
+    const content = write(this.place(lines))
+    const first = lines[this.table.firstLine] as Line
+    const inCells = new Set(this.cells().flatMap((cell) => linesOf(cell, lines)))
+    const captions = lines.splice(this.table.firstLine).filter((line) => !inCells.has(line))
+    for (const caption of captions) lines.push({ ...caption, box: this.table })
+    if (content.text) lines.push({ ...first, ...content, type: 'table', box: this.table })
+  }
+
+  private cells(): Cell[] {
+    return this.rows.flatMap(({ cells }) => cells)
+  }
+
+  /** Tables also lay out whole pages, and those are read as prose. */
+  private holdsData(lines: Line[]): boolean {
+    const { table, rows, hasHeader } = this
+    if (lines.length === table.firstLine || /^(?:presentation|none)$/.test(table.role)) return false
+    if (!rows.some(({ cells }) => cells.length > 1)) return false
+    if (!hasHeader && (rows.length < 2 || this.height > 0)) return false
+    return this.cells().every((cell) => {
+      const own = linesOf(cell, lines)
+      if (own.some(({ box }) => box.headingLevel === 1 || box.zone !== table.zone)) return false
+      if (hasHeader) return this.height === 0 || own.length <= MAX_CELL_LINES
+      const isPlain = ({ type, text, box }: Line) =>
+        type === 'text' && text.length <= MAX_CELL_LENGTH && box.headingLevel === 0
+      return own.length <= MAX_CELL_LINES && own.every(isPlain)
+    })
+  }
+
+  /** Gives each cell its slots, as the HTML standard does. */
+  private place(lines: Line[]): Content[][] {
+    const slots = this.rows.map((): Content[] => [])
+    for (const [y, { cells, group }] of this.rows.entries()) {
+      let x = 0
+      for (const cell of cells) {
+        while (slots[y]?.[x]) x++
+        const content = contentOf(linesOf(cell, lines), this.table)
+        const repeat = content.text.length <= MAX_REPEATED_LENGTH ? content : EMPTY
+        for (let row = y; row < y + cell.rows && this.rows[row]?.group === group; row++) {
+          const filled = slots[row] as Content[]
+          // A cell that is alone in its row is a subheading.
+          const beside = cells.length === 1 && x === 0 ? EMPTY : repeat
+          this.take(x + cell.columns - filled.length)
+          for (let column = x + 1; column < x + cell.columns; column++) filled[column] = beside
+          filled[x] = row === y ? content : repeat
+        }
+        x += cell.columns
+      }
+    }
+    return slots
+  }
+
+  private take(slots: number): void {
+    this.room.slots -= Math.max(slots, 1)
+    if (this.room.slots < 0) throw new SkipDocument('the page has over five million table cells')
+  }
+}
+
+function linesOf({ box }: Cell, lines: Line[]): Line[] {
+  return lines.slice(box.firstLine, box.endLine)
+}
+
+function append(to: Content, text: string, links: Block[] = []): void {
+  const shift = to.text.length
+  for (const { start, end, href } of links) {
+    to.links.push({ type: 'link', start: start + shift, end: end + shift, href })
+  }
+  to.text += text
+}
+
+function contentOf(lines: Line[], table: Box): Content {
+  const content: Content = { text: '', links: [] }
+  for (const { type, text, links, box } of lines) {
+    if (box.hidden !== table.hidden) continue
+    if (content.text) content.text += box.item === table.item ? ' ' : '; '
+    if (type === 'text' && !text.includes('|')) append(content, text, links)
+    else append(content, text.replaceAll('|', '\\|').replaceAll('\n', '<br>'))
+  }
+  return content
+}
+
+/** Writes rows as Markdown, without the rows and columns that are empty throughout. */
+function write(slots: Content[][]): Content {
+  const rows = slots.filter((row) => row.some(({ text }) => text))
+  const isUsed: boolean[] = []
+  for (const row of rows) {
+    for (const [x, content] of row.entries()) isUsed[x] ||= Boolean(content?.text)
+  }
+  const table: Content = { text: '', links: [] }
+  for (const [y, row] of rows.entries()) {
+    table.text += y === 0 ? '|' : '\n|'
+    // Markdown fills short rows itself, but for the first.
+    const width = y === 0 || isUsed.length <= MAX_COLUMN_SPAN / 10 ? isUsed.length : row.length
+    for (let x = 0; x < width; x++) {
+      if (!isUsed[x]) continue
+      table.text += ' '
+      append(table, row[x]?.text ?? '', row[x]?.links)
+      table.text += ' |'
+    }
+    if (y === 0) table.text += `\n|${' --- |'.repeat(isUsed.filter(Boolean).length)}`
+  }
+  return table
+}

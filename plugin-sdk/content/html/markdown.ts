@@ -1,0 +1,94 @@
+import type { Block } from '../../document.ts'
+import type { Box, Line } from './box.ts'
+
+/** A page's text, and its structure. */
+export interface Markdown {
+  text: string
+  blocks: Block[]
+  headings: string[]
+}
+
+const MAX_INDENTS = 8
+/** Prose that starts so would be read as a heading, or would open a fence. */
+const markup = /^(?:#{1,6}(?: |$)|```|~~~)/
+const labels = new Set(['dt', 'caption', 'summary', 'legend'])
+
+const markerOf = ({ number }: Box) => (number === undefined ? '- ' : `${number}. `)
+
+function indentOf(item: Box | undefined): string {
+  let width = 0
+  for (let depth = 0; item && depth < MAX_INDENTS; depth++) {
+    width += markerOf(item).length
+    item = item.parent?.item
+  }
+  return ' '.repeat(width)
+}
+
+function fenced({ text, language = '' }: Line): string {
+  let fence = '```'
+  for (const [run] of text.matchAll(/`{3,}/g)) if (run.length >= fence.length) fence = `${run}\``
+  return `${fence}${language}\n${text}\n${fence}`
+}
+
+/** Whether a line goes right below the last, with no blank one between. */
+function isClose(line: Line, last: Line): boolean {
+  const { box } = line
+  if (line.type !== 'text' || last.type !== 'text') return false
+  if (box.headingLevel > 0 || last.box.headingLevel > 0) return false
+  if (line.followsBreak) return true
+  if (!box.item || !last.box.item) return labels.has(last.box.kind.name) && box.kind.name !== 'dt'
+  const areSiblings = box.item.parent === last.box.item.parent
+  const isNested = box.item.parent?.item ?? last.box.item.parent?.item
+  return box.item !== last.box.item && (areSiblings || isNested !== undefined)
+}
+
+/** Writes lines as Markdown. Their links become blocks, so a line can be written only once. */
+export function writeMarkdown(lines: Line[]): Markdown {
+  const parts: string[] = []
+  const blocks: Block[] = []
+  const headings: string[] = []
+  const begunItems = new Set<Box>()
+  let length = 0
+  let last: Line | undefined
+
+  for (const line of lines) {
+    const { box, anchor, language } = line
+    const block: Block = { type: 'paragraph', start: 0, end: 0, anchor }
+    let prefix = ''
+    let { text } = line
+    if (line.type !== 'text') {
+      block.type = line.type
+      if (line.type === 'code') text = fenced(line)
+      if (language) block.language = language
+    } else if (box.headingLevel > 0) {
+      block.type = 'heading'
+      block.level = box.headingLevel
+      prefix = `${'#'.repeat(box.headingLevel)} `
+      headings.push(text)
+    } else {
+      if (box.isQuoted) prefix = '> '
+      if (box.item) {
+        block.type = 'item'
+        if (begunItems.has(box.item)) prefix += indentOf(box.item)
+        else prefix += indentOf(box.item.parent?.item) + markerOf(box.item)
+        begunItems.add(box.item)
+      }
+      if (markup.test(text)) prefix += '\\'
+    }
+
+    const gap = last ? (isClose(line, last) ? '\n' : '\n\n') : ''
+    if (!last) prefix = prefix.trimStart()
+    parts.push(gap + prefix, text)
+    block.start = length + gap.length
+    const shift = block.start + prefix.length
+    block.end = length = shift + text.length
+    blocks.push(block)
+    for (const link of line.links ?? []) {
+      link.start += shift
+      link.end += shift
+      if (link.end > link.start) blocks.push(link)
+    }
+    last = line
+  }
+  return { text: parts.join(''), blocks, headings }
+}

@@ -1,0 +1,289 @@
+import { SkipDocument } from '../../errors.ts'
+import { Box, type Layout, type Zone } from './box.ts'
+import { languageIn, type Meaning, meaningOf } from './conventions.ts'
+import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
+import { Grid } from './grid.ts'
+import { LineWriter, MAX_BLOCKS } from './lines.ts'
+import type { MarkupHandler, Tag } from './scanner.ts'
+import { idsOpenedBy, isHidden, isPanel } from './visibility.ts'
+
+const frameRoles = new Set(['navigation', 'banner', 'contentinfo', 'search', 'menubar'])
+const namedFrames = new Set(['div', 'ul', 'ol', 'table'])
+/** A `<footer>` in one of these belongs to it, and not to the site. */
+const footerOwners = ['article', 'section', 'blockquote', 'figure'].map(kindNamed)
+const tableRoles = new Map([
+  ['table', 'table'],
+  ['grid', 'table'],
+  ['row', 'tr'],
+  ...['cell', 'gridcell', 'columnheader', 'rowheader'].map((role) => [role, 'td'] as const),
+])
+const NO_MEANING = meaningOf('')
+
+/** Follows how elements nest, and lays a page out as boxes and lines. */
+export class Outline implements MarkupHandler {
+  /** The innermost open box. */
+  box = new Box(kindNamed('body'), undefined)
+  /** The ids that links and buttons open. */
+  readonly openedIds = new Set<string>()
+  private readonly boxes = [this.box]
+  private readonly writer = new LineWriter()
+  private readonly openCounts = new Array<number>(KIND_COUNT).fill(0)
+  private readonly room = Grid.room()
+  /** The box in which the open link began. */
+  private linkBox: Box | undefined
+
+  isInside({ index }: ElementKind): boolean {
+    return this.openCounts[index] !== 0
+  }
+
+  open(kind: ElementKind, tag: Tag): void {
+    while (kind.ends.includes(this.box.kind.name)) this.pop()
+    if (kind.empty) {
+      if (!this.box.isUnseen) this.openEmpty(kind)
+    } else if (tag.selfClosing && (kind.invisible || kind.layout === 'inline')) {
+      this.writer.anchor = tag.attribute('id') ?? this.writer.anchor
+    } else if (kind.invisible || this.box.isUnseen) {
+      if (kind.name === 'select' || kind.name === 'textarea') this.openEmpty(kind)
+      if (kind.layout !== 'inline' || kind.invisible || this.isInside(kind)) {
+        this.push(kind).isUnseen = true
+      }
+    } else {
+      const className = tag.attribute('class') ?? ''
+      const meaning = className ? meaningOf(className) : NO_MEANING
+      if (kind.layout === 'inline') this.openInline(kind, tag, className, meaning)
+      else this.openBox(kind, tag, className, meaning)
+    }
+  }
+
+  close(kind: ElementKind): void {
+    if (kind.name === 'a') this.endLink()
+    if (this.isInside(kind)) {
+      while (this.pop() !== kind);
+    } else if (kind.layout === 'heading' && this.box.kind.layout === 'heading') {
+      this.pop()
+    } else if (kind.name === 'p' || kind.name === 'br') {
+      this.divide(kind)
+    }
+  }
+
+  text(text: string): void {
+    if (!this.box.isUnseen) this.writer.add(text, this.box)
+  }
+
+  finish(): Layout {
+    while (this.box.parent) this.pop()
+    this.writer.end()
+    const { lines } = this.writer
+    this.box.endLine = lines.length
+    return { boxes: this.boxes, lines }
+  }
+
+  private openEmpty(kind: ElementKind): void {
+    const { writer, box } = this
+    if (kind.name === 'img') writer.images++
+    else if (kind.layout === 'spaced' && kind.name !== 'br') writer.controls++
+
+    if (kind.name !== 'br' || box.headingLevel > 0) this.divide(kind)
+    else if (box.isCode) writer.add('\n', box)
+    else writer.addBreak()
+  }
+
+  private openInline(kind: ElementKind, tag: Tag, className: string, meaning: Meaning): void {
+    const { writer, box } = this
+    const { name } = kind
+    if (name === 'html' || name === 'body') return
+    if (name === 'a') this.startLink(tag, meaning)
+    else if (name === 'sup') writer.isRaised = true
+    else if (name === 'code' && box.isCode) writer.language ??= languageOf(tag, className)
+    else if (name === 'b' || name === 'strong') writer.isBold ||= writer.isAtStart
+
+    if (writer.isAtStart && className) writer.leadClass = className
+    if (writer.isAtStart || box.headingLevel > 0) this.noteAnchor(tag.attribute('id'))
+    if (box.isCode && meaning.codeLine) writer.startCodeLine()
+
+    // Most tags are inline ones that change nothing, and need no box.
+    const isPlain = meaning === NO_MEANING || !isOrnament(kind, meaning, box)
+    if (name === '-' || !isPlain || isHidden(tag, meaning) || this.isInside(kind)) {
+      this.openBox(kind, tag, className, meaning)
+    }
+  }
+
+  private openBox(kind: ElementKind, tag: Tag, className: string, meaning: Meaning): void {
+    const { writer } = this
+    const parent = this.box
+    if (!parent.isCode && kind.layout === 'preformatted') writer.end()
+    else this.divide(kind)
+    const box = this.push(kind)
+    box.className = className
+    box.id = tag.attribute('id') ?? ''
+    box.role = tag.attribute('role') ?? ''
+    box.label = labelOf(tag)
+    const ofId = box.id && namedFrames.has(kind.name) ? meaningOf(box.id) : NO_MEANING
+    box.zone = this.zoneOf(box, meaning.frame || ofId.frame)
+    box.isNamedAsClutter = meaning.clutter || ofId.clutter
+    box.isUnseen = isOrnament(kind, meaning, parent)
+    if (writer.isAtStart) this.noteAnchor(box.id)
+    if (isHidden(tag, meaning) && !isPanel(tag, box)) this.hide(box)
+    if (kind.name === 'button' || box.role) this.noteOpened(tag)
+    if (!parent.isCode) this.giveRole(box, tag)
+  }
+
+  private hide(box: Box): void {
+    const { name, layout } = box.kind
+    // Hidden rows and cells are those of a narrow window or a later page, and must keep their place.
+    if (name === 'tr' || name === 'td' || name === 'th') return
+    const isInLine = layout === 'spaced' || (layout === 'inline' && !this.writer.isAtStart)
+    if (isInLine || box.isCode || (layout === 'inline' && name !== '-')) box.isUnseen = true
+    else box.hidden = box
+  }
+
+  private giveRole(box: Box, tag: Tag): void {
+    const { kind, parent } = box
+    if (kind.layout === 'heading') box.headingLevel = isNoteTitle(box) ? 0 : Number(kind.name[1])
+    if (kind.layout === 'preformatted') {
+      box.isCode = true
+      this.writer.language = languageOf(tag, box.className) ?? languageAround(box)
+    }
+    switch ((box.role && kind.name === 'div' && tableRoles.get(box.role)) || kind.name) {
+      case 'ol':
+        box.number = numberIn(tag.attribute('start')) ?? 1
+        break
+      case 'li':
+        box.item = box
+        if (parent?.kind.name !== 'ol') break
+        box.number = numberIn(tag.attribute('value')) ?? parent.number
+        parent.number = (box.number as number) + 1
+        break
+      case 'blockquote':
+        box.isQuoted = true
+        break
+      case 'noscript':
+        box.inNoscript = true
+        break
+      case 'button':
+        this.writer.controls++
+        break
+      case 'table':
+        box.grid = new Grid(box, this.room)
+        break
+      case 'tr':
+        box.grid?.addRow(box)
+        break
+      case 'td':
+      case 'th':
+        box.grid?.addCell(box, tag)
+    }
+  }
+
+  private startLink(tag: Tag, meaning: Meaning): void {
+    const href = tag.attribute('href')
+    this.writer.linkTo(href)
+    this.linkBox = this.box
+    if (href === undefined) this.noteAnchor(tag.attribute('name'))
+    if (href === undefined || href.startsWith('#') || href.startsWith('javascript:')) {
+      this.noteOpened(tag)
+      if (href && meaning.permalink) this.noteAnchor(href.slice(1))
+      else if (href) this.openedIds.add(href.slice(1))
+    }
+  }
+
+  private endLink(): void {
+    this.writer.linkTo(undefined)
+    this.linkBox = undefined
+  }
+
+  private noteOpened(tag: Tag): void {
+    for (const id of idsOpenedBy(tag) ?? []) this.openedIds.add(id)
+  }
+
+  /** The last id before a line's text is its anchor, unless its heading has one of its own. */
+  private noteAnchor(id: string | undefined): void {
+    const { box } = this
+    if (id) this.writer.anchor = (box.kind.layout === 'heading' && box.id) || id
+  }
+
+  /** Sets an element apart from the text before it. */
+  private divide({ layout }: ElementKind): void {
+    const { writer, box } = this
+    if (layout === 'inline' || box.isUnseen) return
+    if (box.isCode) {
+      if (layout !== 'spaced') writer.startCodeLine()
+    } else if (layout === 'spaced' || (box.headingLevel > 0 && layout !== 'heading')) {
+      writer.add(' ', box)
+    } else {
+      writer.end()
+    }
+  }
+
+  private push(kind: ElementKind): Box {
+    if (this.boxes.length > MAX_BLOCKS) throw new SkipDocument('the page has over a million blocks')
+    const box = new Box(kind, this.box)
+    box.firstLine = this.writer.lines.length
+    box.index = this.boxes.push(box) - 1
+    this.count(kind, 1)
+    this.box = box
+    return box
+  }
+
+  private pop(): ElementKind {
+    const { box, writer } = this
+    const parent = box.parent as Box
+    if (box === this.linkBox) this.endLink()
+    this.count(box.kind, -1)
+    this.box = parent
+    if (parent.isCode && box.kind.layout === 'block') writer.endCodeLine()
+    else if (box.hidden === box && !parent.isCode) writer.end()
+    else this.divide(box.kind)
+    if (box.grid !== parent.grid) box.grid?.finish(writer.lines)
+    box.endLine = writer.lines.length
+    return box.kind
+  }
+
+  private count({ index }: ElementKind, change: number): void {
+    this.openCounts[index] = (this.openCounts[index] as number) + change
+  }
+
+  private zoneOf({ kind: { name }, role, zone }: Box, isNamed: boolean): Zone {
+    if (name === 'main' || role === 'main') return 'main'
+    if (name === 'nav' || (role !== '' && frameRoles.has(role))) return 'frame'
+    if (zone !== 'body') return zone
+
+    // Inside marked main content, the author's own word is enough; outside, conventions help.
+    const isFrame = name === 'footer' || (isNamed && namedFrames.has(name))
+    return isFrame && !footerOwners.some((owner) => this.isInside(owner)) ? 'frame' : 'body'
+  }
+}
+
+function isOrnament({ name, layout }: ElementKind, meaning: Meaning, parent: Box): boolean {
+  if (meaning.ornament || meaning.permalink) return layout !== 'heading'
+  if (parent.isCode) return meaning.lineNumber || name === 'button'
+  return meaning.lineNumber && name === 'td'
+}
+
+/** Whether a heading only labels a note or a warning, and so begins no section. */
+function isNoteTitle({ kind, parent, firstLine }: Box): boolean {
+  const isNote = (box: Box | undefined) =>
+    box?.firstLine === firstLine &&
+    (box.role === 'note' || box.role === 'alert' || meaningOf(box.className).note)
+  return kind.name !== 'h1' && (isNote(parent) || isNote(parent?.parent))
+}
+
+function languageOf(tag: Tag, className: string): string | undefined {
+  const stated = tag.attribute('data-language') ?? tag.attribute('data-lang')
+  return languageIn(stated ? `language-${stated}` : className)
+}
+
+function languageAround({ parent }: Box): string | undefined {
+  return languageIn(`${parent?.className} ${parent?.parent?.className}`)
+}
+
+function numberIn(value = ''): number | undefined {
+  return /^\d{1,9}$/.test(value) ? Number(value) : undefined
+}
+
+function labelOf(tag: Tag): string {
+  if (tag.attribute('aria-hidden') === 'true') return 'concealed'
+  return (
+    tag.attribute('itemprop') ?? tag.attribute('data-testid') ?? tag.attribute('aria-label') ?? ''
+  )
+}

@@ -1,0 +1,93 @@
+import type { Block } from '../../document.ts'
+import type { Line } from './box.ts'
+import { postsInJsonLd } from './embedded.ts'
+import { inlineLinks, resolveLinks } from './link-targets.ts'
+import { mainContent } from './main-content/select.ts'
+import { writeMarkdown } from './markdown.ts'
+import { type ScannedPage, scanPage } from './page-scanner.ts'
+import { isShell } from './shell.ts'
+
+/** What one parse of a page finds. Addresses are as written, not yet resolved. */
+export interface HtmlPage {
+  /** The `<title>`, or else the first heading. */
+  title?: string
+  /** The main content, as Markdown. */
+  text: string
+  blocks: Block[]
+  /** `description`, `author`, `language`, `published` and `headings`, if any, and lifted ones. */
+  fields: Record<string, string | string[]>
+  /** When the page says that it last changed, in ISO 8601. */
+  modified?: string
+  /** Where links, frames and embedded files lead: each once, without `rel="nofollow"` ones. */
+  links: string[]
+  base?: string
+  canonical?: string
+  /** Where a `<meta http-equiv="refresh">` leads, and after how long. */
+  refresh?: { url: string; seconds: number }
+  /** The lower-case directives of robots `<meta>` tags, such as `noindex`. */
+  robots: string[]
+  /** Whether its main content asks for a password, as a sign-in form does. */
+  asksForPassword: boolean
+  /** Whether it has next to no text until its scripts have run. */
+  isShell: boolean
+}
+
+/** How to turn a page into text. */
+export interface PageOptions {
+  /** Takes all of the visible text, as suits a fragment or an email, and not the main content alone. */
+  whole?: boolean
+  inlineLinks?: boolean
+  /** The page's address, which relative links start from. */
+  url?: string
+}
+
+const lengthOf = (lines: Line[]) => lines.reduce((sum, { text }) => sum + text.length, 0)
+const shownLines = ({ lines, visible }: ScannedPage) => lines.filter((_, at) => visible[at])
+const lettersOf = (lines: Line[]) =>
+  lines.map(({ text }) => text.replace(/[\s!-/:-@]+/g, '')).join('')
+
+/** Adds the posts that a page holds as data, if they come to more than the text that it shows. */
+function withPosts(content: Line[], page: ScannedPage): Line[] {
+  const posts = [...page.posts, ...postsInJsonLd(page.things)]
+  const shownLength = lengthOf(content)
+  if (posts.reduce((sum, post) => sum + post.length, 0) <= shownLength) return content
+
+  const lines = shownLines(scanPage(posts.map((post) => `<section>${post}</section>`).join('')))
+  if (lengthOf(lines) <= 1.5 * shownLength) return content
+  const all = lettersOf(lines)
+  const isSaid = (line: Line) => line.box.headingLevel !== 1 && all.includes(lettersOf([line]))
+  return [...content.filter((line) => !isSaid(line)), ...lines]
+}
+
+function asksForPassword({ passwords }: ScannedPage, content: Line[]): boolean {
+  const hasMain = passwords.length > 0 && content.some(({ box }) => box.zone === 'main')
+  return passwords.some(({ zone }) => zone === 'main' || (zone === 'body' && !hasMain))
+}
+
+/** Reads a decoded page. */
+export function parsePage(html: string, options: PageOptions = {}): HtmlPage {
+  const page = scanPage(html)
+  let content = options.whole ? shownLines(page) : withPosts(mainContent(page), page)
+  const isBlank = !page.refresh && isShell(page, content, page)
+  const base = page.base && URL.parse(page.base, options.url)?.href
+  if (base) for (const line of content) resolveLinks(line, base)
+  if (options.inlineLinks) content = content.map((line) => inlineLinks(line, options.url))
+  const { text, blocks, headings } = writeMarkdown(content)
+  const { modified, type: _type, ...stated } = page.metadata.values
+  const title = page.title || headings[0]
+  return {
+    // A copy, since a slice would keep the whole page in memory until its document is written.
+    title: title && Buffer.from(title).toString(),
+    text,
+    blocks,
+    fields: headings.length > 0 ? { ...stated, headings } : stated,
+    modified,
+    links: [...page.links],
+    base: page.base,
+    canonical: page.canonical,
+    refresh: page.refresh,
+    robots: page.robots,
+    asksForPassword: asksForPassword(page, content),
+    isShell: isBlank,
+  }
+}

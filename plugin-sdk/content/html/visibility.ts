@@ -1,0 +1,71 @@
+import type { Box, Layout } from './box.ts'
+import type { Meaning } from './conventions.ts'
+import type { Tag } from './scanner.ts'
+
+const hidingStyle = /(?:^|[\s;])(?:display\s*:\s*none|visibility\s*:\s*hidden)/i
+const panelName =
+  /accordion|collaps|tab(?!l)|pane|toggle|expand|faq|answer|spoiler|more|full|detail|slide|transcript|math/i
+const dialogName = /modal|dialog|popup|alert|error|success/i
+const openerNames = new Set(['button', 'summary', 'dt', 'label', 'h2', 'h3', 'h4', 'h5', 'h6'])
+
+/** Whether a start tag hides its element when the page loads. */
+export function isHidden(tag: Tag, meaning: Meaning): boolean {
+  const hidden = tag.attribute('hidden')
+  if (hidden !== undefined) return hidden !== 'until-found'
+  if (meaning.hidden && !meaning.responsive) return true
+  const style = tag.attribute('style')
+  return style !== undefined && hidingStyle.test(style)
+}
+
+/** Whether a hidden element is named or marked as a panel that a visitor can open. */
+export function isPanel(tag: Tag, box: Box): boolean {
+  const own = `${box.role} ${box.id} ${box.className}`
+  if (dialogName.test(own)) return false
+  if (tag.attribute('aria-labelledby') || tag.attribute('x-show')) return true
+  return panelName.test(`${own} ${box.parent?.className}`)
+}
+
+/** The ids that an element opens when it is clicked. */
+export function idsOpenedBy(tag: Tag): string[] | undefined {
+  const named =
+    tag.attribute('aria-controls') ??
+    tag.attribute('data-target') ??
+    tag.attribute('data-bs-target') ??
+    tag.attribute('data-tab') ??
+    tag.attribute('onclick')
+  return named?.split(/[^\w:-]+/)
+}
+
+/** Whether a hidden box stands right below a button or a question, which presumably opens it. */
+function followsOpener(box: Box, { lines }: Layout): boolean {
+  const before = lines[box.firstLine - 1]
+  if (!before || before.box.hidden === box) return false
+  if (dialogName.test(`${box.role} ${box.id} ${box.className}`)) return false
+  const { kind, role, parent } = before.box
+  const isOwnHeading = kind.layout !== 'heading' || (parent?.endLine ?? 0) <= box.endLine
+  const isOpener = role === 'button' || (openerNames.has(kind.name) && isOwnHeading)
+  return (isOpener && !parent?.kind.name.startsWith('form')) || /[?？]$/.test(before.text)
+}
+
+/** Marks with 1 each line that a visitor sees, or can open. */
+export function visibleLines(layout: Layout, openedIds: Set<string>): Uint8Array {
+  const { boxes, lines } = layout
+  const visible = new Uint8Array(lines.length).fill(1)
+  if (!lines.some(({ box }) => box.hidden)) return visible
+
+  const offsets = [0]
+  for (const { text, box } of lines) {
+    offsets.push((offsets.at(-1) as number) + (box.zone === 'frame' ? 0 : text.length))
+  }
+  const shut = new Set<Box | undefined>()
+  for (const box of boxes) {
+    if (box.hidden !== box) continue
+    const length = (offsets[box.endLine] as number) - (offsets[box.firstLine] as number)
+    // Some pages hide all of themselves until their scripts have loaded.
+    const isPage = length > 0.8 * (offsets.at(-1) as number)
+    const opens = isPage || openedIds.has(box.id) || followsOpener(box, layout)
+    if (!opens || shut.has(box.parent?.hidden)) shut.add(box)
+  }
+  for (const [at, { box }] of lines.entries()) if (shut.has(box.hidden)) visible[at] = 0
+  return visible
+}

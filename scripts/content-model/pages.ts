@@ -1,0 +1,70 @@
+import { readFileSync } from 'node:fs'
+import { decodeMarkup } from '../../plugin-sdk/content/decode.ts'
+import type { Box } from '../../plugin-sdk/content/html/box.ts'
+import type { Vocabulary } from '../../plugin-sdk/content/html/main-content/features.ts'
+import { Measures } from '../../plugin-sdk/content/html/main-content/measures.ts'
+import * as terms from '../../plugin-sdk/content/html/main-content/terms.ts'
+import { scanPage } from '../../plugin-sdk/content/html/page-scanner.ts'
+import { type Sample, wordsOf } from './corpus.ts'
+import { labelLines } from './labels.ts'
+import { fitTerms } from './regression.ts'
+
+/** A page to learn from. Its lists have an entry for each candidate line. */
+export interface LabelledPage extends Sample {
+  measures: Measures
+  labels: number[]
+  /** How much a line can move the page's score. */
+  weights: number[]
+}
+
+export function labelPage(sample: Sample): LabelledPage {
+  const page = scanPage(decodeMarkup(readFileSync(sample.path)))
+  const measures = new Measures(page)
+  const lines = measures.candidates.map((at) => wordsOf(page.lines[at].text))
+  const labels = labelLines(lines, sample.text)
+  const all = lines.reduce((sum, { length }) => sum + length, 0)
+  const found = lines.reduce((sum, { length }, at) => sum + length * labels[at], 0)
+  const wanted = wordsOf(sample.text).length
+  // Where the true text is mostly not on the page, its labels teach little.
+  const trust = Math.min(1, found / wanted / 0.7) ** 2
+  const weights = lines.map(({ length }) => (trust * (length + 1)) / Math.max(wanted, all / 4, 50))
+  return { ...sample, measures, labels, weights }
+}
+
+function count(counts: Map<string, number>, list: string[], say = 1): Map<string, number> {
+  const share = say * terms.shareOfTerm(list)
+  for (const term of list) counts.set(term, (counts.get(term) ?? 0) + share)
+  return counts
+}
+
+function examplesOf({ measures, labels, weights, host }: LabelledPage) {
+  const known = new Map<Box | undefined, Map<string, number>>([[undefined, new Map()]])
+  const namesOf = (box: Box): Map<string, number> => {
+    if (!known.has(box)) {
+      const above = new Map(namesOf(box.parent))
+      known.set(box, count(above, terms.boxTerms(box), terms.sayOf(box, measures)))
+    }
+    return known.get(box)
+  }
+  return measures.candidates.map((at, position) => {
+    const line = measures.page.lines[at]
+    // Short lines say most by their names and words, so they count for more here.
+    const weight = Math.sqrt(weights[position] / labels.length)
+    const shared = { label: labels[position], weight, host }
+    return {
+      names: {
+        ...shared,
+        terms: count(new Map(namesOf(line.box)), terms.nameTerms(line.leadClass)),
+      },
+      words: { ...shared, terms: count(new Map(), terms.lineTerms(line)) },
+    }
+  })
+}
+
+export function fitVocabulary(pages: LabelledPage[]): Vocabulary {
+  const examples = pages.flatMap(examplesOf)
+  return {
+    names: fitTerms(examples.map(({ names }) => names)),
+    words: fitTerms(examples.map(({ words }) => words)),
+  }
+}
