@@ -58,12 +58,23 @@ export interface TakenItem extends Item {
   fail(error: unknown): Promise<void>
 }
 
+/** Another item that an outcome was decided by, as the repository saw it. */
+export interface Dependency {
+  id: string
+  /** The version of its document. Absent if it had none. */
+  version?: string
+  /** This item duplicates that document, so the deletion guard need not hold this one's copy. */
+  duplicate?: boolean
+}
+
 /** What any outcome may carry. */
 export interface OutcomeDetails {
   /** A status from the source, such as HTTP's, for reports, `purge` and `enqueueExisting`. */
   code?: number
   /** Links from this item. Like `enqueue`, but with no wait for a count. */
   links?: ItemInput[]
+  /** Once any of these differs from what the job holds, the item is redone, with no `version`. */
+  dependsOn?: Dependency[]
   /** Says what could not be read, and the remedy. The run's summary counts it, and `explain` shows it. */
   warning?: string
 }

@@ -31,6 +31,12 @@ export interface QueueService {
   isEnqueued(id: string): Promise<boolean>
 
   /**
+   * Those of these ids that have a document, or are queued and may get one. It can change later in
+   * the run, so an outcome that rests on it names them in `dependsOn`.
+   */
+  findDocuments(ids: string[]): Promise<string[]>
+
+  /**
    * Queues known items again: all of them, those with a matching last outcome, or with
    * `indexed: false` those that have no document in the outputs. Resolves to how many.
    */

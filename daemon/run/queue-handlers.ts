@@ -1,4 +1,5 @@
 import type { QueueApi } from '../runner/protocol.ts'
+import { findDocuments } from '../sync/dependencies.ts'
 import type { Run } from './run.ts'
 import type { RunnerHandle } from './runner-handle.ts'
 
@@ -40,6 +41,7 @@ export function queueHandlers(handle: RunnerHandle, run: Run): QueueApi {
     purge: ({ filter }) => orFail(queue.purge(filter)),
     size: () => queue.size(),
     isEnqueued: (id) => queue.isEnqueued(id),
+    findDocuments: (ids) => findDocuments(writer, ids),
     enqueueExisting: ({ filter }) => orFail(queue.enqueueExisting(filter)),
     removeNotInQueue: () => setFlag('listedAll'),
     stop: async () => void (await Promise.all([setFlag('stopped'), queue.stop()])),

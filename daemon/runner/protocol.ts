@@ -174,6 +174,7 @@ export interface QueueApi extends Pick<ServicesApi, 'throttle'> {
   purge(input: { filter?: OutcomeFilter }): Promise<number>
   size(): Promise<number>
   isEnqueued(id: string): Promise<boolean>
+  findDocuments(ids: string[]): Promise<string[]>
   enqueueExisting(input: { filter?: OutcomeFilter & { indexed?: boolean } }): Promise<number>
   removeNotInQueue(): Promise<void>
   stop(): Promise<void>

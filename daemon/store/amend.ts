@@ -37,6 +37,7 @@ export function amend(record: ItemRecord, changes: Partial<ItemRecord>): ItemRec
     outcome: record.outcome,
     answered: record.answered,
     fetched: record.fetched,
+    redone: record.redone,
     accepted: record.accepted,
     text: record.text,
     formerText: record.formerText,

@@ -18,6 +18,7 @@ const indexNames = [
   'relinked',
   'outdated',
   'staleData',
+  'dependent',
   'pending',
   'held',
   'approved',
@@ -94,6 +95,7 @@ export function labelsOf(record: ItemRecord): Label[] {
   if (isUnlinked(record)) labels.push('unlinked')
   if (record.adopted && holdsParts(record)) labels.push('adopted')
   if (isStray(record)) labels.push('strays')
+  if (record.fetched?.dependsOn) labels.push('dependent')
   if (place) {
     labels.push(place.parked ? 'parked' : place.due ? 'deferred' : 'ready')
     return labels

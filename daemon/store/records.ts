@@ -1,4 +1,4 @@
-import type { ItemSpec, ItemStatus, Json, RunSummary } from 'trawld/sdk'
+import type { Dependency, ItemSpec, ItemStatus, Json, RunSummary } from 'trawld/sdk'
 
 /** Raise this with any change to what is stored, and add a migration. */
 export const FORMAT_VERSION = 2
@@ -98,6 +98,9 @@ export interface Fetched {
   reason?: string
   /** The `dataHash` that it was processed with. */
   data?: string
+  /** The other items that it was decided by, and the run in which it was. */
+  dependsOn?: Dependency[]
+  run?: number
 }
 
 export type CountedAs = 'added' | 'updated' | 'unchanged' | 'skipped' | 'failed' | 'accepted'
@@ -153,6 +156,8 @@ export interface ItemRecord extends Pick<ItemSpec, 'id' | 'url' | 'bin' | 'prior
   /** The repository has answered for it at least once. */
   answered?: boolean
   fetched?: Fetched
+  /** The last run that redid it because of an item that it depends on. */
+  redone?: number
   /** A hash of the failure that an operator has accepted. */
   accepted?: string
 
@@ -233,6 +238,8 @@ export interface RunState {
   purged?: boolean
   stopped?: boolean
   newSeedFailed?: boolean
+  /** It has reached all that it will, and is redoing what depends on other items. */
+  reachedAll?: boolean
   /** The guard's verdict, once it has given one. */
   tooMany?: boolean
   /** What makes it partial, beside its counts. */

@@ -3,6 +3,7 @@ import { countOf, type Index } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import type { Transaction } from '../store/transaction.ts'
+import { approveDuplicates } from './dependencies.ts'
 import { releaseFormerLinks } from './former-links.ts'
 import { distrustErrorPages, outageTexts } from './outages.ts'
 import type { Plan, RuleContext } from './plan.ts'
@@ -41,6 +42,7 @@ export async function decideDeletions(writer: JobWriter, ctx: RuleContext, signa
   // The verdict is stored first: half-applied, it would count too few if asked again after a kill.
   if (run.tooMany === undefined) {
     await sweep(writer, run, ctx, signal)
+    await approveDuplicates(writer)
     await writer.commit(({ state, run }) => {
       run.tooMany = exceedsGuard(countOf(state, 'pending', 'held'), state, run, ctx.plan)
       const { unlinked = 0 } = run.totals

@@ -2,6 +2,7 @@ import { holdsParts, type Index } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import { recordPages } from '../store/store.ts'
+import { redoDependents } from './dependencies.ts'
 import { followKeptLinks, recheckDroppedLinks } from './former-links.ts'
 import { judgeUndecidedTexts } from './outages.ts'
 import type { RuleContext } from './plan.ts'
@@ -114,6 +115,7 @@ export async function findMoreWork(writer: JobWriter, run: RunState, ctx: RuleCo
     complete && ctx.plan.unlinkedFor && (() => askAboutUnreached(writer, run, ctx)),
     () => judgeUndecidedTexts(writer, ctx),
     follows && (() => withdrawData(writer, run.number, complete)),
+    run.kind === 'crawl' && !run.purged && (() => redoDependents(writer, run, ctx)),
   ]
   for (const step of steps) if (step && (await step()) > 0) return true
   return false

@@ -1,4 +1,4 @@
-import type { Outcome } from 'trawld/sdk'
+import type { Dependency, Outcome } from 'trawld/sdk'
 import type { Parts } from '../store/records.ts'
 
 // What runners report to the daemon, which the sync rules apply to records.
@@ -34,6 +34,7 @@ export interface ItemResult {
     reason?: string
     /** It was skipped as sensitive, and an output may hold a copy. */
     exposed?: boolean
+    dependsOn?: Dependency[]
   }
   /** The parts now in each output that was brought up to date; none, if its document was dropped. */
   outputs?: Record<string, Parts>

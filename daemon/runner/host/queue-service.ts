@@ -36,6 +36,7 @@ export function createSharedQueue(
       }
       return taken && start(taken)
     },
+    findDocuments: (ids) => daemon.call('findDocuments', ids.map(String)),
     purge: (filter) => daemon.call('purge', { filter }),
     enqueueExisting: (filter) => daemon.call('enqueueExisting', { filter }),
     removeNotInQueue: () => daemon.call('removeNotInQueue'),

@@ -45,6 +45,13 @@ const documentSchema = z.object({
   acl: z.array(z.strictObject({ allow: names, deny: names })).optional(),
 })
 
+const MAX_DEPENDENCIES = 32
+const dependencySchema = z.object({
+  id: itemSchema.shape.id,
+  version: itemSchema.shape.version,
+  duplicate: optional(z.boolean()),
+})
+
 const outcomeSchema = z.object({
   status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed']),
   version: itemSchema.shape.version,
@@ -52,6 +59,7 @@ const outcomeSchema = z.object({
   reason: optional(z.string().transform((reason) => reason.slice(0, 2000))),
   shown: optional(z.string()),
   sensitive: optional(z.boolean()),
+  dependsOn: optional(z.array(dependencySchema).max(MAX_DEPENDENCIES)),
   acl: documentSchema.shape.acl,
   links: z.unknown().optional(),
   document: z.unknown().optional(),
