@@ -1,5 +1,8 @@
-// What crawling a site takes, beyond HTTP: robots.txt, revalidation and outcomes for responses.
+// What crawling a site takes, beyond HTTP: robots.txt, feeds, revalidation and outcomes for responses.
 export * from './document.ts'
+export * from './feeds/detect.ts'
+export type * from './feeds/feed.ts'
+export * from './feeds/read.ts'
 export { headerCanonical } from './header-rules.ts'
 export { KeyedClient } from './keyed-client.ts'
 export * from './outcomes.ts'

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto'
 import { type HtmlOptions, readHtml, unifyLineEnds } from 'trawld/sdk/content'
-import { withoutMarkers } from 'trawld/sdk/web'
-import type { RawEntry, RawFeed, Rich } from './formats.ts'
+import { type Feed, type FeedEntry, type FeedText, withoutMarkers } from 'trawld/sdk/web'
 
 /** An entry as a document, in a form that can be carried down as an item's data. */
 export type Entry = {
@@ -9,21 +8,42 @@ export type Entry = {
   title?: string
   text: string
   modified?: string
-  fields: Record<string, string | string[] | undefined>
+  fields: Record<string, string | string[] | number | undefined>
 }
 
-const MAX_GUID_LENGTH = 2048
-
-/** A short, stable name for a value. */
 /** What a feed carries down to an entry's item. */
 export type Carried = {
   feed: string
   digest: string
   entry?: Entry
+  /** In place of an entry that is too long: its date, and the later page that has it. */
+  modified?: string
+  page?: string
 }
 
+/** An item's data may take 64 kB. A longer entry is read from its feed again. */
+const MAX_CARRIED_BYTES = 60_000
+
+/** A short, stable name for a value. */
 export function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 22)
+}
+
+export function carry(entry: Entry, feed: string, page?: string): Carried {
+  const fits = Buffer.byteLength(JSON.stringify(entry)) <= MAX_CARRIED_BYTES
+  const rest = fits ? { entry } : { modified: entry.modified, page }
+  return { feed, digest: digest(entry), ...rest }
+}
+
+/** Several pages may have an entry. The latest revision wins, and of equals the first. */
+export function newest(revisions: Carried[]): Carried | undefined {
+  const dateOf = ({ entry, modified }: Carried) => entry?.modified ?? modified
+  let best: Carried | undefined
+  for (const revision of revisions) {
+    const known = best && dateOf(best)
+    if (!best || (known && (dateOf(revision) ?? '') > known)) best = revision
+  }
+  return best
 }
 
 /** An entry for readers. Its link keeps any marker only for fetching the page. */
@@ -31,63 +51,29 @@ export function documentOf(entry: Entry): Entry {
   return { ...entry, url: entry.url && withoutMarkers(entry.url) }
 }
 
-function read({ value = '', isHtml }: Rich, options?: HtmlOptions) {
-  return isHtml ? readHtml(value, options) : { text: unifyLineEnds(value), fields: {} }
+function read(text: FeedText | undefined, options?: HtmlOptions) {
+  const value = text?.value ?? ''
+  return text?.isHtml ? readHtml(value, options) : { text: unifyLineEnds(value), fields: {} }
 }
 
-function linkOf({ link, bases = [] }: RawEntry, feedUrl: URL): string | undefined {
-  if (!link) return undefined
-  let url = feedUrl
-  for (const href of [...bases, link]) {
-    if (href && !URL.canParse(href, url.href)) return undefined
-    if (href) url = new URL(href, url)
-  }
-  // Readers click it, so it must never be a script.
-  return /^https?:$/.test(url.protocol) ? url.href : undefined
-}
-
-function toEntry(raw: RawEntry, feed: RawFeed, feedUrl: URL, options: HtmlOptions): Entry {
-  const content = read(raw.contents.find(({ value }) => value) ?? { isHtml: false }, options)
-  const date = new Date(raw.date ?? Number.NaN)
-  const tags = raw.tags?.filter((tag) => tag !== undefined)
+export function toEntry(raw: FeedEntry, feed: Feed, options: HtmlOptions): Entry {
+  const content = read(raw.content, options)
   return {
-    url: linkOf(raw, feedUrl),
+    url: raw.url,
     title: read(raw.title).text || undefined,
     text: content.text,
-    modified: Number.isNaN(date.getTime()) ? undefined : date.toISOString(),
+    modified: raw.modified,
     fields: {
       feed: feed.title,
-      language: raw.language ?? feed.language,
-      author: raw.authors?.filter(Boolean).join(', ') || undefined,
-      tags,
+      language: raw.language,
+      author: raw.authors?.join(', '),
+      tags: raw.tags,
+      publisher: raw.publisher,
+      enclosure: raw.enclosure && withoutMarkers(raw.enclosure),
+      duration: raw.duration,
+      season: raw.season,
+      episode: raw.episode,
       ...content.fields,
     },
   }
-}
-
-/**
- * A feed's entries by id. A guid that is a URI is the id as it is; any other is unique only in its
- * feed, so it follows the feed's `prefix`.
- */
-export function entriesOf(feed: RawFeed, prefix: string, reached: URL, options: HtmlOptions) {
-  const entries = new Map<string, Entry>()
-  const local = (name: string) => `${prefix}#${name}`
-  const linkCounts = new Map<string | undefined, number>()
-  for (const { link } of feed.entries) linkCounts.set(link, (linkCounts.get(link) ?? 0) + 1)
-
-  for (const raw of feed.entries) {
-    const entry = toEntry(raw, feed, reached, options)
-    const given = raw.guid ?? (linkCounts.get(raw.link) === 1 ? entry.url : undefined)
-    const name = given && withoutMarkers(given)
-    let id = local(digest(name ?? [entry.title ?? entry.text, entry.modified]))
-    const namesake = name ? undefined : entries.get(id)
-    if (namesake && namesake.text !== entry.text) id = local(digest([id, entry.text]))
-    if (name && name.length <= MAX_GUID_LENGTH) {
-      id = /^(?:https?|urn|tag):/i.test(name) ? name : local(name)
-    }
-    // Atom lets a feed hold several revisions of an entry.
-    const rival = entries.get(id)
-    if (!rival || (entry.modified ?? '') > (rival.modified ?? '')) entries.set(id, entry)
-  }
-  return entries
 }

@@ -4,28 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { dated, page, type Route, send, serve } from '../web/test/site.ts'
 import feed from './index.ts'
 import { FeedReader } from './reader.ts'
-
-const item = (guid: string, text = `about ${guid}`, link = `/${guid}`) =>
-  `<item><guid>${guid}</guid><link>${link}</link><description>${text}</description></item>`
-const rss = (...items: string[]) =>
-  `<rss version="2.0"><channel><title>News</title>${items.join('')}</channel></rss>`
-
-async function follow(routes: Record<string, Route>, options = {}, paths = ['/feed']) {
-  const site = await serve(routes)
-  const job = await createTestJob({
-    repository: [feed, { urls: paths.map((path) => site.origin + path), ...options }],
-    transformations: [],
-    retry: { attempts: 1 },
-  })
-  onTestFinished(() => job.close())
-  const run = async () => (await job.run()).summary
-  const texts = () =>
-    job
-      .records()
-      .map(({ text }) => text)
-      .sort()
-  return { site, job, run, texts, first: await run() }
-}
+import { follow, item, rss } from './test/follow.ts'
 
 test('keeps the repository contract', async () => {
   const { origin } = await serve({ '/feed': rss(item('a')) })
@@ -241,7 +220,7 @@ describe('what an entry says for itself', () => {
     return job.records()[0]
   }
 
-  test('content in base64 gives way to the summary', async () => {
+  test('binary content gives way to the summary', async () => {
     const type = 'application/vnd.openxmlformats-officedocument.wordprocessingml.document'
     const record = await atomRecord(`<content type="${type}">UEsDBA==</content>`)
     expect(record.text).toBe('In brief')

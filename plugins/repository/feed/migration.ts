@@ -34,7 +34,12 @@ export class KeyMigration {
     const entry = carried.entry && JSON.parse(conceal(JSON.stringify(carried.entry)))
     return {
       id: withoutMarkers(conceal(id.replace(nameOf(given), nameOf(current)))),
-      carried: { feed: feedId(current), digest: entry ? digest(entry) : carried.digest, entry },
+      carried: {
+        ...carried,
+        feed: feedId(current),
+        digest: entry ? digest(entry) : carried.digest,
+        entry,
+      },
     }
   }
 }

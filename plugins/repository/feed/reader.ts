@@ -8,29 +8,33 @@ import {
   type Repository,
   type SeedCall,
 } from 'trawld/sdk'
-import { CredentialScreen, decodeMarkup, skipSensitive } from 'trawld/sdk/content'
+import { CredentialScreen, skipSensitive } from 'trawld/sdk/content'
 import {
   type HttpClient,
   type HttpClientSettings,
+  isGone,
   isSameServer,
   isSameSite,
   lowerCaseNames,
-  type Reply,
 } from 'trawld/sdk/http'
-import { assertWhole, KeyedClient, Revalidator, Robots, StatusError, UrlKeys } from 'trawld/sdk/web'
-import { type Carried, digest, documentOf, type Entry, entriesOf } from './entries.ts'
-import { type RawFeed, readFeed } from './formats.ts'
-import { feedId, isFeedId, nameOf, placeOf } from './ids.ts'
+import { type Feed, KeyedClient, Revalidator, Robots, StatusError, UrlKeys } from 'trawld/sdk/web'
+import { download, parse } from './download.ts'
+import { type Carried, carry, digest, documentOf, type Entry, newest } from './entries.ts'
+import { guidSuffixes } from './guid-owners.ts'
+import { entriesById, feedId, isFeedId, nameOf, placeOf } from './ids.ts'
 import { LinkedPages } from './linked-page.ts'
 import { KeyMigration } from './migration.ts'
 import type { Options } from './options.ts'
+import { firstPage, nextPage, type Page } from './paging.ts'
 
-/** An item's data may take 64 kB. A longer entry is read from its feed again. */
-const MAX_CARRIED_BYTES = 60_000
+/** The version of a page that says that it will never change, and so is not asked for again. */
+const ARCHIVED = 'archived'
 
-function carry(entry: Entry, feed: string): Carried {
-  const fits = Buffer.byteLength(JSON.stringify(entry)) <= MAX_CARRIED_BYTES
-  return { feed, digest: digest(entry), entry: fits ? entry : undefined }
+/** Many feeds name a next page until one is not found. Entries that it once gave stay in any case. */
+function outcomeForMissingPage(error: unknown): Outcome {
+  if (!(error instanceof StatusError && isGone(error.code))) throw error
+  const warning = `${error.message}, so the feed ends before that page`
+  return { status: 'container', warning, code: error.code }
 }
 
 export class FeedReader implements Repository {
@@ -40,8 +44,8 @@ export class FeedReader implements Repository {
   private readonly revalidator: Revalidator
   private readonly pages: LinkedPages
   private readonly migration: KeyMigration
-  /** The feed read last, kept for its long entries. */
-  private recent?: { feed: string; entries: Promise<Map<string, Entry>> }
+  /** The page read last, kept for its long entries. */
+  private recent?: { url: string; entries: Promise<Map<string, Entry>> }
 
   constructor(
     private readonly options: Options,
@@ -75,11 +79,16 @@ export class FeedReader implements Repository {
   }
 
   async process(item: Item, { signal }: Call): Promise<Outcome> {
-    if (this.feeds.has(item.id)) return this.processFeed(item, signal)
+    const url = this.feeds.get(item.id)
+    if (url) return this.processPage(item, firstPage(item.id, url), signal)
+    if (isFeedId(item.id) && this.feeds.has(item.data?.feed)) {
+      return this.processPage(item, item.data, signal).catch(outcomeForMissingPage)
+    }
     // A feed that is no longer in the options takes back the data that it gave its entries.
     if (isFeedId(item.id)) return { status: 'container' }
 
-    const { id, carried } = this.migration.convert(item.id, item.data)
+    const revisions = (await item.parents()).map(({ data }) => data as Carried)
+    const { id, carried } = this.migration.convert(item.id, newest(revisions))
     if (carried && id !== item.id) {
       const outcome = skipSensitive(`its id was made from the feed's key, and is now ${id}`)
       return { ...outcome, links: [this.linkTo(id, carried)] }
@@ -102,17 +111,33 @@ export class FeedReader implements Repository {
     return this.client.close()
   }
 
-  private async processFeed(item: Item, signal: AbortSignal): Promise<Outcome> {
-    const url = this.feeds.get(item.id) as URL
-    const { reply, unchanged, version } = await this.download(url, signal, item.version)
+  private async processPage(item: Item, page: Page, signal: AbortSignal): Promise<Outcome> {
+    if (item.version === ARCHIVED) return { status: 'unchanged' }
+    const url = new URL(page.url)
+    const { reply, unchanged, version } = await download(
+      this.revalidator,
+      url,
+      signal,
+      item.version,
+    )
     if (unchanged) return { status: 'unchanged', code: reply.status }
 
-    const entries = this.parse(url, reply)
-    this.recent = { feed: item.id, entries: Promise.resolve(entries) }
+    const feed = await parse(url, reply)
+    const entries = await this.entriesOf(page.feed, feed)
+    this.recent = { url: page.url, entries: Promise.resolve(entries) }
+    const isLater = page.number > 1
     const links = [...entries].map(([id, entry]) =>
-      this.linkTo(id, carry(entry, item.id), entry.url),
+      this.linkTo(id, carry(entry, page.feed, isLater ? page.url : undefined), entry.url),
     )
-    return { status: 'container', links, version, code: reply.status }
+    const found = { ids: [...entries.keys()], olderPages: feed.olderPages }
+    const { link, warning } = nextPage(page, found, this.options.maxPages)
+    return {
+      status: 'container',
+      links: link ? [...links, link] : links,
+      version: isLater && feed.isArchive ? ARCHIVED : version,
+      warning,
+      code: reply.status,
+    }
   }
 
   private linkTo(id: string, data: Carried, url = data.entry?.url): ItemSpec {
@@ -121,44 +146,29 @@ export class FeedReader implements Repository {
   }
 
   private async reread(id: string, carried: Carried, signal: AbortSignal) {
-    const { feed } = carried
-    const kept = this.recent?.feed === feed ? await this.recent.entries.catch(() => {}) : undefined
+    const first = this.feeds.get(carried.feed)
+    if (!first) return undefined
+    const url = carried.page ?? first.href
+    const kept = this.recent?.url === url ? await this.recent.entries.catch(() => {}) : undefined
     const entry = kept?.get(id)
     if (entry && digest(entry) === carried.digest) return entry
 
-    const url = this.feeds.get(feed)
-    if (!url) return undefined
-    const entries = this.read(url, signal)
-    this.recent = { feed, entries }
+    const reading = this.read(new URL(url), signal)
+    const entries = reading.then((feed) => this.entriesOf(carried.feed, feed))
+    this.recent = { url, entries }
     return (await entries).get(id)
   }
 
-  private async read(url: URL, signal: AbortSignal): Promise<Map<string, Entry>> {
-    const { reply } = await this.download(url, signal)
-    return this.parse(url, reply)
+  private async read(url: URL, signal: AbortSignal): Promise<Feed> {
+    const { reply } = await download(this.revalidator, url, signal)
+    return parse(url, reply)
   }
 
-  private async download(url: URL, signal: AbortSignal, known?: string) {
-    const accept = 'application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8'
-    const result = await this.revalidator.follow(url, known, { signal, headers: { accept } })
-    const { reply, unchanged } = result
-    if (unchanged) return result
-    assertWhole(reply)
-    if (reply.status >= 300) throw new StatusError(reply)
-    if (reply.body.length === 0) throw new StatusError(reply, 'with nothing in it')
-    return result
-  }
-
-  private parse(url: URL, reply: Reply): Map<string, Entry> {
-    let feed: RawFeed
-    try {
-      feed = readFeed(decodeMarkup(reply.body, reply.charset))
-    } catch (error) {
-      const cause = reply.mimeType === 'text/html' ? 'it is a web page' : (error as Error).message
-      throw new PermanentError(`${placeOf(url)} is not a readable RSS, Atom or JSON feed: ${cause}`)
-    }
+  private async entriesOf(id: string, feed: Feed): Promise<Map<string, Entry>> {
+    const url = this.feeds.get(id) as URL
     // Where it can, an id leaves the query out, so that a new key makes no new documents.
     const prefix = this.feedsByPlace.get(placeOf(url)) === 1 ? placeOf(url) : nameOf(url)
-    return entriesOf(feed, prefix, reply.url, this.options)
+    const suffixes = await guidSuffixes(feed, prefix, this.context.state)
+    return entriesById(feed, prefix, suffixes, this.options)
   }
 }
