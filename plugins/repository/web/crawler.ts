@@ -62,12 +62,12 @@ export async function createCrawler(given: Options, context: PluginContext): Pro
       })
     },
 
-    async process(item, { signal }) {
+    async process(item, { signal, queue }) {
       const call = { signal, attempt: item.attempt }
       if (isSitemap(item)) return readSitemap(site, item, call)
       try {
         return await unlessKeyed(item, site.keys, (page) =>
-          unlessDated(page, (dated) => pages.process(dated, call)),
+          unlessDated(page, (dated) => pages.process(dated, call, queue)),
         )
       } catch (error) {
         return outcomeForRefusal(error, item)

@@ -151,15 +151,15 @@ describe('a canonical link', () => {
     ['</b>; title="; rel=canonical"; rel=next', ['/a', '/b']],
     ['</b>; rel=canonical-not', ['/a', '/b']],
   ])('in the headers %j leaves %j', async (link, expected) => {
-    const a = send('<base href="/elsewhere/">a', { link })
+    const a = send('<base href="/elsewhere/">b', { link })
     const { indexed } = await crawl({ '/': page('home', 'a', 'b'), '/a': a, '/b': page('b') })
     expect(indexed()).toEqual(['/', ...expected])
   })
 
   test.each([
-    ['to a real page leaves that page', { '/b': page('b') }, ['/b']],
+    ['to a real page leaves that page', { '/b': page('a') }, ['/b']],
     ['to a redirect back leaves the first', { '/b': redirect('/a') }, ['/a']],
-    ['to a page that names the first leaves one', { '/b': canonical('/a', 'b') }, ['/a']],
+    ['to a page that names the first leaves one', { '/b': canonical('/a', 'a') }, ['/a']],
     ['to a redirect loop is ignored', { '/': page('home', 'a'), '/b': redirect('/b') }, ['/a']],
     ['to a dead page is ignored', { '/b': 404 }, ['/a']],
     ['to the home page is ignored', { '/a': canonical('/', 'a') }, ['/a']],
@@ -173,7 +173,10 @@ describe('a canonical link', () => {
 
 describe('a trap', () => {
   test('of ever longer paths ends, and is named', async () => {
-    const { indexed, why } = await crawl({ '*': page('text', 'more/', '/real') })
+    const { indexed, why } = await crawl({
+      '*': (request, response) =>
+        send(page(`at ${request.url}`, 'more/', '/real'))(request, response),
+    })
     expect(indexed()).toEqual(['/', '/more/', '/more/more/', '/more/more/more/', '/real'])
     expect(await why('/more/more/more/more/')).toMatch(/trap: its path repeats .*more/)
   })

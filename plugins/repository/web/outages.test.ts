@@ -141,7 +141,7 @@ describe('five pages that turn into', () => {
     ['a redirect off the site', byPath((path) => redirect(`http://127.0.0.1:1/?${path}`, 302))],
     ['a permanent redirect to one place', redirect('/')],
     ['a refresh', '<meta http-equiv="refresh" content="0; url=/other">'],
-    ['a notice with a canonical link', `<link rel="canonical" href="/other">${notice}`],
+    ['a copy of their canonical page', '<link rel="canonical" href="/other">about /other'],
     ['an image', send('x', { 'content-type': 'image/png' })],
   ])('%s are held', async (_, route) => {
     expect(await turnInto(route)).toMatchObject({ result: 'partial', held: 5, deleted: 0 })

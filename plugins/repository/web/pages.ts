@@ -1,4 +1,11 @@
-import { type Item, type Log, type Outcome, PermanentError, StopRun } from 'trawld/sdk'
+import {
+  type Item,
+  type Log,
+  type Outcome,
+  PermanentError,
+  type QueueService,
+  StopRun,
+} from 'trawld/sdk'
 import { skipSensitive } from 'trawld/sdk/content'
 import { isPermanentRedirect, redirectTarget } from 'trawld/sdk/http'
 import {
@@ -9,25 +16,28 @@ import {
   outcomeForStatus,
   StatusError,
 } from 'trawld/sdk/web'
-import { baseOf, namedCanonical, standsIn } from './canonical.ts'
+import { baseOf } from './canonical.ts'
+import { Duplicates } from './duplicates.ts'
 import { LinkResolver } from './links.ts'
+import { isListed, MOVED_SEED } from './listed.ts'
+import { mayBeListing, readListing } from './listings.ts'
+import { LEADS_ON, leadTo, RedirectChains } from './redirects.ts'
 import { shownByPage, shownByRedirect } from './shown.ts'
 import { type Attempt, describeStraying, type Site } from './site.ts'
 import { trapIn } from './traps.ts'
+import { outcomeFor } from './verdict.ts'
 import { type Visit, visit } from './visit.ts'
 
 /** A refresh that comes later than this leaves time to read the page, which then is a document. */
 const MAX_REDIRECT_SECONDS = 5
 /** This many indexed pages in a row that ask to sign in mean that the whole site does. */
 const MAX_LOCKED_OUT = 5
-const MAX_REMEMBERED_REDIRECTS = 10_000
-/** The version of an item that leads to another. No response has it, so it is always fetched. */
-const LEADS_ON = 'leads on'
 
 /** Decides the outcome of each URL. */
 export class Pages {
   private readonly links: LinkResolver
-  private readonly redirectTargets = new Set<string>()
+  private readonly duplicates: Duplicates
+  private readonly chains: RedirectChains
   private readonly reportedTraps = new Set<string>()
   private lockedOut = 0
 
@@ -36,13 +46,18 @@ export class Pages {
     private readonly log: Log,
   ) {
     this.links = new LinkResolver(site.scope)
+    this.duplicates = new Duplicates(site)
+    this.chains = new RedirectChains(site)
   }
 
-  async process(item: Item, call: Attempt): Promise<Outcome> {
+  async process(item: Item, call: Attempt, queue: QueueService): Promise<Outcome> {
     const { site } = this
     const url = new URL(item.id)
     await site.locateSeedsNear(url, call)
-    const refusal = site.scope.refusal(url) ?? this.trap(url, item) ?? (await site.admit(url, call))
+    const refusal =
+      site.scope.refusal(url, isListed(item)) ??
+      this.trap(url, item) ??
+      (await site.admit(url, call))
     if (refusal) return this.nothingAt(item, refusal)
 
     const result = await visit(site, url, call, item.version)
@@ -60,8 +75,12 @@ export class Pages {
       if (hasSomethingToLose(item)) throw new StatusError(reply, 'with nothing in it')
       return { ...this.nothingAt(item, 'it is empty'), code: reply.status }
     }
+    const listing = reply.status < 300 && (await readListing(site, item, result, call))
+    if (listing) return { ...listing, code: reply.status }
     if (content) {
-      return Object.assign(await this.read(item, result, content, call), { code: reply.status })
+      return Object.assign(await this.read(item, result, content, call, queue), {
+        code: reply.status,
+      })
     }
     if (reply.status < 300) {
       const reason = `${reply.mimeType} holds no text`
@@ -77,9 +96,10 @@ export class Pages {
     result: Visit,
     content: NonNullable<Visit['content']>,
     call: Attempt,
+    queue: QueueService,
   ): Promise<Outcome> {
     const { scope, options } = this.site
-    const { page, document, version } = content
+    const { page, version } = content
     const base = baseOf(this.site, result)
     const hrefs = page?.refresh ? [...page.links, page.refresh.url] : (page?.links ?? [])
     const links = options.obeyRobots && content.nofollow ? [] : this.links.resolve(hrefs, base)
@@ -121,19 +141,9 @@ export class Pages {
       return { status: 'container', links, version }
     }
 
-    const canonical = namedCanonical(this.site, result)
-    if (!canonical) return { status: 'ok', document, links, version }
-    // What this page is depends on another, so it has no version and is judged on every run.
-    if (!(await standsIn(this.site, canonical, result, call))) {
-      return { status: 'ok', document, links }
-    }
-    const others = links.filter((id) => id !== canonical.href)
-    return {
-      status: 'container',
-      links: [{ id: canonical.href, linkType: 'redirect' }, ...others],
-      version: LEADS_ON,
-      shown: shownByPage(result),
-    }
+    const read = { ...result, content }
+    const verdict = await this.duplicates.judge(item, read, call, queue)
+    return outcomeFor(verdict, item, read, links, scope)
   }
 
   private async redirect(
@@ -159,25 +169,17 @@ export class Pages {
       }
     }
     await site.locateSeedsNear(target, call)
-    const refusal = site.scope.refusal(target)
+    const isMovedListing = seed && mayBeListing(target, await site.locate(seed, call))
+    const refusal = site.scope.refusal(target, isMovedListing || isListed(item))
     if (refusal) {
       const reason = `it redirects to ${target.origin}${target.pathname}: ${refusal}`
       return this.nothingAt(item, reason, shown)
     }
 
-    await this.checkChain(item, target, call)
-    const links = [{ id: target.href, linkType: 'redirect' }]
+    await this.chains.check(item, target, call)
+    const link = leadTo(target, item, site.scope)
+    const links = [isMovedListing ? { ...link, data: MOVED_SEED } : link]
     return { status: 'container', links, version: isWayIn ? undefined : LEADS_ON, shown }
-  }
-
-  /** Throws for redirects without end. A lone redirect, the usual kind, costs no extra request. */
-  private async checkChain(item: Item, target: URL, call: Attempt): Promise<void> {
-    const isChained = this.redirectTargets.has(item.id)
-    if (this.redirectTargets.size >= MAX_REMEMBERED_REDIRECTS) this.redirectTargets.clear()
-    this.redirectTargets.add(target.href)
-    // An indexed page is checked too, since it would lose its copy to a loop.
-    if (!(isChained || item.indexed) || (await this.site.admit(target, call))) return
-    await this.site.follow(target, { ...call, wants: () => false })
   }
 
   private isWayIn(url: URL): boolean {

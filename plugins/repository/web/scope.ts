@@ -65,14 +65,15 @@ export class Scope {
     return this.seedsNear(url).some(({ prefixes }) => prefixes.some((it) => href.startsWith(it)))
   }
 
-  /** The rule that keeps a URL out, if one does. */
-  refusal(url: URL): string | undefined {
+  /** The rule that keeps a URL out, if one does. One that a seed lists may be anywhere on its site. */
+  refusal(url: URL, isListed = false): string | undefined {
     if (this.seeds.has(url.href)) return undefined
     if (url.href.length > MAX_ID_LENGTH) return `it is over ${MAX_ID_LENGTH} characters long`
-    if (!this.contains(url)) {
+    if (!this.contains(url) && !(isListed && this.isOnSite(url))) {
       return `it is outside the scope, which is each seed's ${this.options.scope}`
     }
-    if (neverText.test(url.pathname) && !pageAboutFile.test(url.pathname)) {
+    const mayBeSitemap = isListed && /\.(?:xml|txt)\.gz$/i.test(url.pathname)
+    if (neverText.test(url.pathname) && !pageAboutFile.test(url.pathname) && !mayBeSitemap) {
       return 'it is named like a file that holds no text'
     }
     const { form, cookies } = this.options

@@ -6,17 +6,16 @@ import {
   PermanentError,
   type PluginState,
 } from 'trawld/sdk'
-import { decodeMarkup } from 'trawld/sdk/content'
-import { decompress, isForbidden, isGone, type Reply } from 'trawld/sdk/http'
+import { isForbidden, isGone, type Reply } from 'trawld/sdk/http'
 import { assertWhole, readReply, StatusError } from 'trawld/sdk/web'
 import { isSettled } from './lastmod.ts'
+import { isListed, LISTED } from './listed.ts'
+import { entriesIn, MAX_SIZE } from './listing-file.ts'
 import type { Attempt, Site } from './site.ts'
 import type { SitemapEntry } from './sitemap-file.ts'
 
 /** Sets a sitemap's id apart from that of a page that links to the same file. */
 const PREFIX = 'sitemap:'
-/** The limit of the sitemap protocol. */
-const MAX_SIZE = 50 * 2 ** 20
 const MAX_OUTAGE_MS = 7 * 86_400_000
 
 export const isSitemap = (item: Item) => item.id.startsWith(PREFIX)
@@ -54,20 +53,31 @@ export async function discoverSitemaps(site: Site, origin: string, state: Plugin
   return items
 }
 
-async function linkTo(site: Site, entry: SitemapEntry, base: string, call: Attempt) {
+async function linkTo(
+  site: Site,
+  entry: SitemapEntry,
+  base: string,
+  call: Attempt,
+  bySeed: boolean,
+) {
   // The client cannot see into a gzipped sitemap.
   const loc = site.keys.conceal(entry.loc, base)
-  if (entry.isSitemap) return sitemapItem(loc, base)[0]
+  if (entry.isSitemap) {
+    const [link] = sitemapItem(loc, base)
+    return link && bySeed ? { ...link, data: LISTED } : link
+  }
   const url = entry.loc.trim() ? site.scope.normalize(loc, base) : undefined
   if (!url) return undefined
   await site.locateSeedsNear(url, call)
-  if (site.scope.refusal(url)) return undefined
+  if (site.scope.refusal(url, bySeed)) return undefined
   const { lastmod } = entry
   const isDated = site.options.trustLastmod && lastmod && isSettled(lastmod)
-  return isDated ? { id: url.href, data: { lastmod } } : url.href
+  const isOutside = bySeed && !site.scope.contains(url)
+  if (!isDated && !isOutside) return url.href
+  return { id: url.href, data: { ...(isDated && { lastmod }), ...(isOutside && LISTED) } }
 }
 
-async function download(site: Site, url: URL, call: Attempt): Promise<Reply> {
+export async function download(site: Site, url: URL, call: Attempt): Promise<Reply> {
   const { reply } = await site.signedIn(url, async () => {
     const reply = await site.client.follow(url, { ...call, maxSize: MAX_SIZE })
     return { reply, content: reply.mimeType === 'text/html' ? readReply(reply, {}) : undefined }
@@ -75,21 +85,22 @@ async function download(site: Site, url: URL, call: Attempt): Promise<Reply> {
   return reply
 }
 
-async function linksIn(site: Site, reply: Reply, call: Attempt): Promise<ItemInput[]> {
-  const isGzip = reply.body[0] === 0x1f && reply.body[1] === 0x8b
-  const bytes = isGzip ? await decompress(reply.body, 'gzip', MAX_SIZE) : reply.body
-  const { parseSitemap } = await import('./sitemap-file.ts')
-  const entries = parseSitemap(decodeMarkup(bytes, reply.charset))
-  if (!entries)
-    throw new PermanentError(`${reply.url.origin}${reply.url.pathname} is not a sitemap`)
-
+/** The links to what the file at `base` lists. `bySeed` says that a seed is that file, or names it. */
+export async function linksTo(
+  site: Site,
+  entries: SitemapEntry[],
+  base: URL,
+  call: Attempt,
+  bySeed: boolean,
+): Promise<ItemInput[]> {
   // Whether a seed is a folder decides the scope, before any entry is judged by it.
-  for (const seed of site.scope.seedsNear(reply.url)) {
-    if (!seed.url.pathname.endsWith('/')) await site.locate(seed, call)
+  for (const seed of site.scope.seedsNear(base)) {
+    const mayBeFolder = !seed.url.pathname.endsWith('/') && !bySeed
+    if (mayBeFolder) await site.locate(seed, call)
   }
   const links: ItemInput[] = []
   for (const entry of entries) {
-    const link = await linkTo(site, entry, reply.url.href, call)
+    const link = await linkTo(site, entry, base.href, call, bySeed)
     if (link) links.push(link)
   }
   return links
@@ -105,7 +116,7 @@ function isDeadLink(item: Item, error: PermanentError): boolean {
   return !item.hadLinks || isGone(status) || Date.now() - unnamedSince > MAX_OUTAGE_MS
 }
 
-/** Reads a sitemap, and links to what it lists. */
+/** Reads a sitemap or a feed, and links to what it lists. */
 export async function readSitemap(site: Site, item: Item, call: Attempt): Promise<Outcome> {
   const url = new URL(item.id.slice(PREFIX.length))
   const isConfigured = site.options.sitemaps.some((href) => new URL(href).href === url.href)
@@ -116,9 +127,15 @@ export async function readSitemap(site: Site, item: Item, call: Attempt): Promis
     const reply = await download(site, url, call)
     assertWhole(reply)
     if (reply.status >= 300) throw new StatusError(reply)
-    return { status: 'container', links: await linksIn(site, reply, call), code: reply.status }
+    const entries = await entriesIn(reply)
+    if (!entries) {
+      throw new PermanentError(`${reply.url.origin}${reply.url.pathname} is not a sitemap`)
+    }
+    const links = await linksTo(site, entries, reply.url, call, isListed(item))
+    return { status: 'container', links, code: reply.status }
   } catch (error) {
-    if (isConfigured || !(error instanceof PermanentError) || !isDeadLink(item, error)) throw error
+    const isNeeded = isConfigured || isListed(item)
+    if (isNeeded || !(error instanceof PermanentError) || !isDeadLink(item, error)) throw error
     const code = error instanceof StatusError ? error.code : undefined
     return { status: 'skipped', reason: error.message, code }
   }

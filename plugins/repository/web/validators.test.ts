@@ -96,7 +96,7 @@ describe('a header that arrives on a 304', () => {
     [{ 'x-robots-tag': 'nofollow' }, ['/', '/a', '/b']],
     [{ link: ['</s.css>; rel=preload', '</b>; rel="canonical"'] }, ['/', '/b', '/c']],
   ])('%o is obeyed until it is taken off', async (headers, left) => {
-    const a = page('a', 'c')
+    const a = page('b', 'c')
     const crawled = await crawl({ ...routes(), '/a': tagged(a) }, {}, { unlinkedFor: '0s' })
     crawled.site.routes['/a'] = tagged(a, headers)
     await crawled.run()

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import { createServer as createTlsServer } from 'node:https'
@@ -23,6 +24,15 @@ export const page = (text: string, ...hrefs: string[]) =>
 /** A sitemap that lists these paths. */
 export const urlset = (...paths: string[]) =>
   `<urlset>${paths.map((path) => `<url><loc>${path}</loc></url>`).join('')}</urlset>`
+
+/** A file with an `ETag` made from its body, which answers 304 to that. */
+export const hashed =
+  (body: string): Handler =>
+  (request, response) => {
+    const etag = `"${createHash('sha256').update(body).digest('hex')}"`
+    const isSame = request.headers['if-none-match'] === etag
+    return send(isSame ? '' : body, { etag }, isSame ? 304 : 200)(request, response)
+  }
 
 /** A file with no `ETag`, which answers a bare 304 to its own date and to any later one. */
 export const dated =
