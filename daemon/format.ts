@@ -39,6 +39,7 @@ export function describeCounts(summary: RunSummary): string {
     const value = summary[name]
     return value ? `${count(value)} ${name}` : []
   })
+  if (summary.warnings) counts.push(counted(summary.warnings, 'warning'))
   const wasCutShort = summary.result === 'failed' || summary.result === 'aborted'
   return counts.join(', ') || (wasCutShort ? 'nothing was changed' : 'no documents')
 }

@@ -41,6 +41,8 @@ export interface RunSummary {
   heldChanges?: number
   /** Documents that are kept though nothing links to them. */
   unlinked?: number
+  /** Items that could not be read in full, if any. */
+  warnings?: number
   /** Failures that an operator has accepted. They are not among the `failed`. */
   accepted?: number
   /** The size of the bodies, or else the text, that the repository fetched. */

@@ -46,6 +46,7 @@ export function createMetrics(daemon: Daemon): (access: Access) => Promise<strin
     failed: 'Items whose last outcome is a failure',
     accepted: 'Items whose failure is accepted',
     held: 'Deletions and changes that wait for approval',
+    warnings: 'Items that could not be read in full',
     unlinked: 'Documents that are kept though nothing links to them',
   }
   for (const [count, help] of Object.entries(helps)) {

@@ -77,7 +77,14 @@ export const reportOperations = {
     path: '/jobs/{name}/documents',
     scope: 'read',
     summary: 'Its items, with state, status, retries and next action.',
-    input: named.extend({ state: z.enum(itemStates).optional(), status, code, prefix, ...paging }),
+    input: named.extend({
+      state: z.enum(itemStates).optional(),
+      status,
+      code,
+      warned: z.boolean().optional(),
+      prefix,
+      ...paging,
+    }),
     run: (daemon, { name, ...query }) => report(daemon.job(name), listDocuments, query),
   }),
   listFailures: operation({

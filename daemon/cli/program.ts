@@ -126,6 +126,7 @@ function addJobCommands(job: Command): void {
       'waiting, retrying, active, held, deleting, unlinked, indexed or absent',
     )
     .option('--status <status>', 'ok, unchanged, container, skipped, gone or failed')
+    .option('--warned', 'only those that could not be read in full')
     .option('--code <n>', "the last outcome's code", wholeNumber(0, 1e9))
     .option(...prefix)
   report('queue', 'list its queue')

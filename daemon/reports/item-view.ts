@@ -1,5 +1,5 @@
 import type { ItemStatus } from 'trawld/sdk'
-import { isUnlinked, isWithheld, partitionOf } from '../store/indexes.ts'
+import { isUnlinked, isWithheld, partitionOf, warningOf } from '../store/indexes.ts'
 import { type ItemRecord, UNCERTAIN } from '../store/records.ts'
 import type { JobReader } from '../store/store.ts'
 import type { Plan } from '../sync/plan.ts'
@@ -28,6 +28,8 @@ export interface ItemView {
   status?: ItemStatus
   code?: number
   reason?: string
+  /** What could not be read of it. */
+  warning?: string
   /** It failed in a way that an operator has accepted. */
   accepted?: boolean
   /** When a run first found nothing linking to it. */
@@ -93,6 +95,7 @@ export function viewOf(record: ItemRecord, inFlight: boolean): ItemView {
     status: outcome?.status,
     code: outcome?.code,
     reason: reasonOf(record),
+    warning: warningOf(record),
     accepted: outcome?.accepted,
     unlinkedSince: iso(record.unlinked?.since),
     time: iso(outcome?.time),

@@ -19,6 +19,7 @@ export interface JobCounts {
   /** The new texts among those. */
   heldChanges: number
   unlinked: number
+  warnings: number
 }
 
 /** A job as the API and the command line show it. */
@@ -55,6 +56,7 @@ export function countsOf({ writer: { state }, activeRun }: Job): JobCounts {
     held: countOf(state, ...HELD_INDEXES),
     heldChanges: countOf(state, 'withheld'),
     unlinked: countOf(state, 'unlinked'),
+    warnings: countOf(state, 'warned'),
   }
 }
 

@@ -78,6 +78,7 @@ export interface DocumentFilter {
   state?: ItemState
   status?: ItemStatus
   code?: number
+  warned?: boolean
   prefix?: string
 }
 
@@ -94,20 +95,21 @@ export async function listDocuments(
   job: Job,
   query: DocumentFilter & Paging,
 ): Promise<Page<ItemView>> {
-  const { state, status, code } = query
+  const { state, status, code, warned } = query
   // A queued item keeps its last outcome, but is not counted under it.
   if (status && countOf(job.writer.state, `last:${status}`, ...QUEUE_INDEXES) === 0) {
     if (query.cursor) decodeCursor(query.cursor, /^\d/)
     return { items: [] }
   }
   const indexes =
-    (state && indexesByState[state]) ??
+    (warned ? (['warned'] as const) : state && indexesByState[state]) ??
     (status === 'failed' ? (['failed', 'accepted', 'deferred'] as const) : [undefined])
   return pageOf(job, [...indexes], query, (view) =>
     [
       [state, view.state],
       [status, view.status],
       [code, view.code],
+      [warned, view.warning !== undefined],
     ].every(([want, has]) => want === undefined || want === has),
   )
 }

@@ -26,6 +26,7 @@ export function queueHandlers(handle: RunnerHandle, run: Run): QueueApi {
       for (const { failure, found, wrote } of results) {
         if (failure) failure.reason = scrub(failure.reason)
         if (found?.reason) found.reason = scrub(found.reason)
+        if (found?.warning) found.warning = scrub(found.warning)
         if (wrote) pool.noteProgress()
       }
       void orFail(queue.settle(results))

@@ -56,6 +56,7 @@ export function summarize(job: string, state: JobState, run: RunState, now: numb
     held: countOf(state, ...HELD_INDEXES),
     heldChanges: countOf(state, 'withheld') || undefined,
     unlinked: countOf(state, 'unlinked'),
+    warnings: countOf(state, 'warned') || undefined,
     accepted: run.totals.accepted ?? 0,
     startedAt: new Date(run.startedAt).toISOString(),
     endedAt: undefined,
@@ -108,7 +109,7 @@ function describeOutage(held: number): string {
 }
 
 export function adviceFor(summary: RunSummary): string | undefined {
-  const { job, result, failed, held, heldChanges, unlinked } = summary
+  const { job, result, failed, held, heldChanges, unlinked, warnings } = summary
   if (result === 'failed') return `Nothing was lost. Mend the cause, then: trawld run ${job}`
   const ifTrue = heldChanges ? 'the held changes are right' : 'the held documents are really gone'
   const steps = [
@@ -116,6 +117,7 @@ export function adviceFor(summary: RunSummary): string | undefined {
       `The next run tries the failed items again; for their causes: trawld status ${job}`,
     held > 0 && `If ${ifTrue}: trawld job approve-deletions ${job}`,
     unlinked && `To list the unlinked documents: trawld job documents ${job} --state unlinked`,
+    warnings && `For what could not be read in full: trawld status ${job}`,
   ]
   return steps.filter(Boolean).join('\n') || undefined
 }
@@ -137,7 +139,7 @@ export function eventsOfEnd(run: RunSummary): EventDraft[] {
       type: 'deletions.held',
       run,
       message: `${count(held)} ${heldChanges ? 'changes to' : 'deletions from'} ${job} are held, as too many to take on trust`,
-      advice: adviceFor({ ...run, failed: 0, unlinked: 0 }),
+      advice: adviceFor({ ...run, failed: 0, unlinked: 0, warnings: 0 }),
     })
   }
   return drafts

@@ -11,6 +11,7 @@ const indexNames = [
   'accepted',
   'withheld',
   'unlinked',
+  'warned',
   'interrupted',
   'unfollowed',
   'pinned',
@@ -81,6 +82,11 @@ export function isUnlinked(record: ItemRecord): boolean {
   )
 }
 
+/** What could not be read of an item that the job still has. */
+export function warningOf({ fetched, lost, outcome }: ItemRecord): string | undefined {
+  return lost || outcome?.status === 'gone' ? undefined : fetched?.warning
+}
+
 /** Every count and index follows from the record alone, so none can drift from it. */
 export function labelsOf(record: ItemRecord): Label[] {
   const { place, outcome } = record
@@ -95,6 +101,7 @@ export function labelsOf(record: ItemRecord): Label[] {
   if (isUnlinked(record)) labels.push('unlinked')
   if (record.adopted && holdsParts(record)) labels.push('adopted')
   if (isStray(record)) labels.push('strays')
+  if (warningOf(record)) labels.push('warned')
   if (record.fetched?.dependsOn) labels.push('dependent')
   if (place) {
     labels.push(place.parked ? 'parked' : place.due ? 'deferred' : 'ready')

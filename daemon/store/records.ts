@@ -96,6 +96,8 @@ export interface Fetched {
   status: 'ok' | 'container' | 'skipped'
   version?: string
   reason?: string
+  /** What could not be read. */
+  warning?: string
   /** The `dataHash` that it was processed with. */
   data?: string
   /** The other items that it was decided by, and the run in which it was. */

@@ -32,6 +32,7 @@ export interface ItemResult {
     version?: string
     code?: number
     reason?: string
+    warning?: string
     /** It was skipped as sensitive, and an output may hold a copy. */
     exposed?: boolean
     dependsOn?: Dependency[]

@@ -26,6 +26,7 @@ function describe(explanation: Explanation): string {
     status && [status, code && `(${code})`, time && relativeTime(time)].filter(Boolean).join(' ')
   const facts = {
     why: reason,
+    warning: explanation.warning,
     reached: path.length > 1 ? path.join(' → ') : path.length === 1 && 'as a seed',
     hops:
       hops &&

@@ -24,11 +24,11 @@ function fetchPage(
   flags: ReportFlags,
   paging: { limit: number; cursor?: string },
 ): Promise<{ items: Entry[]; next?: string; sampled?: number }> {
-  const { state, status, code, prefix, groupBy, job, token } = flags
+  const { state, status, code, warned, prefix, groupBy, job, token } = flags
   if (report === 'audit') return call('listAudit', { job, token, ...paging })
   if (report === 'runs') return call('listRuns', { name, ...paging })
   if (report === 'documents') {
-    return call('listDocuments', { name, state, status, code, prefix, ...paging })
+    return call('listDocuments', { name, state, status, code, warned, prefix, ...paging })
   }
   if (report === 'queue') return call('getQueue', { name, groupBy, prefix, ...paging })
   if (report === 'seeds') return call('listSeeds', { name, ...paging })
@@ -52,14 +52,14 @@ function columnsOf(entry: Entry): Record<string, string | number | undefined> {
       DOCUMENTS: error ?? describeCounts(entry),
     }
   }
-  const { id, state, status, retries, next, reason, accepted } = entry
+  const { id, state, status, retries, next, reason, warning, accepted } = entry
   return {
     ID: id,
     STATE: state,
     STATUS: accepted ? 'failed (accepted)' : status,
     RETRIES: retries,
     NEXT: next.time ? relativeTime(next.time) : '-',
-    WHY: reason,
+    WHY: warning ?? reason,
   }
 }
 

@@ -34,7 +34,14 @@ function remarksOn(job: JobView): string[] {
   const held =
     lastRun &&
     counts.held > 0 &&
-    adviceFor({ ...lastRun, result: 'partial', failed: 0, unlinked: 0, held: counts.held })
+    adviceFor({
+      ...lastRun,
+      result: 'partial',
+      failed: 0,
+      unlinked: 0,
+      warnings: 0,
+      held: counts.held,
+    })
   const ofRuns = state === 'retired' ? [] : [trouble, failure, ...(lastRun?.causes ?? []), held]
   return [...ofRuns, ...remarksOnRetired(job)].flatMap((remark) =>
     remark ? `${name}: ${remark}` : [],
@@ -70,6 +77,19 @@ async function printDetails({ call }: Session, { name, counts }: JobView): Promi
   }
   if (counts.unlinked > 0) {
     print(`\n${count(counts.unlinked)} unlinked: trawld job documents ${name} --state unlinked`)
+  }
+  if (counts.warnings > 0) {
+    print()
+    const { items } = await call('listDocuments', { name, warned: true, limit: 10 })
+    printTable(
+      ['NOT READ IN FULL', 'WARNING'],
+      items.map(({ id, warning }) => [id, warning]),
+    )
+    if (counts.warnings > items.length) {
+      print(
+        `and ${count(counts.warnings - items.length)} more: trawld job documents ${name} --warned`,
+      )
+    }
   }
   if (counts.held > 0) {
     print()

@@ -24,6 +24,7 @@ function Facts({ explanation }: { explanation: Explanation }) {
   } = explanation
   const facts = {
     Why: reason,
+    Warning: explanation.warning,
     'Reached by': path && (
       <ol>
         {path.map((step) => (

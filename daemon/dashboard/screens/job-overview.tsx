@@ -31,6 +31,7 @@ export function Overview({ job, query }: TabProps) {
     { label: 'Failed', value: count(counts.failed), tone: counts.failed > 0 && 'warn' },
     { label: 'Held', value: count(counts.held), tone: counts.held > 0 && 'warn' },
     ...(counts.unlinked > 0 ? [{ label: 'Unlinked', value: count(counts.unlinked) }] : []),
+    ...(counts.warnings > 0 ? [{ label: 'Warnings', value: count(counts.warnings) }] : []),
     { label: 'Next start', value: nextStart ? <When time={nextStart} /> : 'by hand' },
   ]
   return (

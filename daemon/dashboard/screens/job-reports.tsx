@@ -47,8 +47,8 @@ function Items({
     {
       title: 'Why',
       kind: 'text',
-      cell: ({ reason, status }) =>
-        reason ?? (status === 'gone' ? 'its source says that it is gone' : undefined),
+      cell: ({ reason, warning, status }) =>
+        warning ?? reason ?? (status === 'gone' ? 'its source says that it is gone' : undefined),
     },
   ]
   return (
@@ -68,6 +68,7 @@ export function Documents({ job, query }: TabProps) {
     prefix: query.get('prefix'),
     state: query.get('state'),
     status: query.get('status'),
+    warned: query.get('warned'),
   }
   return (
     <Card>
@@ -97,6 +98,18 @@ export function Documents({ job, query }: TabProps) {
             ))}
           </select>
         ))}
+        {job.counts.warnings > 0 && (
+          <label>
+            <input
+              type="checkbox"
+              name="warned"
+              value="true"
+              checked={filter.warned === 'true'}
+              onChange={(event) => event.currentTarget.form?.requestSubmit()}
+            />{' '}
+            With a warning
+          </label>
+        )}
         <button type="submit">Filter</button>
         <a href={`#${withQuery(jobPath(job.name, '/explain'), { id: filter.prefix })}`}>
           Missing one?

@@ -98,6 +98,7 @@ export class ActiveItem implements TakenItem {
       if (links) this.#links.link(links)
       if (shown !== undefined) text = digestText(shown)
       found = { status, version, code, reason }
+      if (checked.warning) found.warning = checked.warning
       if (checked.dependsOn?.length) found.dependsOn = checked.dependsOn
       if (status === 'skipped' && sensitive && this.indexed) {
         found.exposed = true

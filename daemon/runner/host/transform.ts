@@ -28,7 +28,7 @@ function listOf(result: RawDocument | RawDocument[] | null): RawDocument[] {
 }
 
 function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument) {
-  const { id, acl } = input
+  const { id, acl, text, blocks } = input
   const given = plugin.instance.takesBytes ? (input as IdentifiedDocument) : withBlob(input)
   return plugin.call('transform', async (call): Promise<Transformed> => {
     let result: RawDocument | RawDocument[] | null
@@ -43,6 +43,8 @@ function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument)
     }
     const documents = listOf(result).map((value) => {
       const document = plugin.document(value)
+      // A step that rewrites the text may well pass on the blocks of the old one.
+      if (blocks && document.blocks === blocks && document.text !== text) delete document.blocks
       return Object.assign(document, acl && !document.acl ? { acl, id } : { id })
     })
     return { documents, split: Array.isArray(result) }

@@ -52,11 +52,13 @@ const dependencySchema = z.object({
   duplicate: optional(z.boolean()),
 })
 
+const remark = optional(z.string().transform((text) => text.slice(0, 2000)))
 const outcomeSchema = z.object({
   status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed']),
   version: itemSchema.shape.version,
   code: optional(z.number()),
-  reason: optional(z.string().transform((reason) => reason.slice(0, 2000))),
+  reason: remark,
+  warning: remark,
   shown: optional(z.string()),
   sensitive: optional(z.boolean()),
   dependsOn: optional(z.array(dependencySchema).max(MAX_DEPENDENCIES)),
@@ -102,13 +104,27 @@ export function checkItems(items: unknown): ItemInput[] {
   })
 }
 
+/** A page has thousands of blocks, so they are checked where they are, and not copied. */
+function areSpansOf(text: unknown, blocks: unknown): boolean {
+  if (typeof text !== 'string' || !Array.isArray(blocks)) return false
+  return blocks.every(
+    (block) =>
+      typeof block?.type === 'string' &&
+      block.start >= 0 &&
+      block.start <= block.end &&
+      block.end <= text.length,
+  )
+}
+
 /** `unknownKey` hears of keys that no output would get. */
 export function checkDocument(value: unknown, unknownKey: (key: string) => void): RawDocument {
   const parsed: Record<string, unknown> = checked(documentSchema, value, 'the document')
   const document: Record<string, unknown> = {}
   for (const key in value as object) {
-    if (!(key in documentSchema.shape) && key !== 'id') unknownKey(key)
+    if (!(key in documentSchema.shape) && key !== 'id' && key !== 'blocks') unknownKey(key)
   }
+  const { blocks } = value as RawDocument
+  if (areSpansOf(parsed.text, blocks)) document.blocks = blocks
   for (const key in parsed) {
     const member = parsed[key] ?? undefined
     if (member !== undefined) document[key] = member instanceof Date ? member.toISOString() : member

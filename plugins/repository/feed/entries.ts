@@ -53,7 +53,8 @@ export function documentOf(entry: Entry): Entry {
 
 function read(text: FeedText | undefined, options?: HtmlOptions) {
   const value = text?.value ?? ''
-  return text?.isHtml ? readHtml(value, options) : { text: unifyLineEnds(value), fields: {} }
+  if (!text?.isHtml) return { text: unifyLineEnds(value), fields: {} }
+  return readHtml(value, { ...options, whole: true, url: text.base && withoutMarkers(text.base) })
 }
 
 export function toEntry(raw: FeedEntry, feed: Feed, options: HtmlOptions): Entry {

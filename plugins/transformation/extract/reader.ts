@@ -1,4 +1,4 @@
-import { type Call, SkipDocument } from 'trawld/sdk'
+import { type Block, type Call, SkipDocument } from 'trawld/sdk'
 import type { HtmlOptions } from 'trawld/sdk/content'
 
 /** The options of `extract`. */
@@ -13,12 +13,14 @@ export interface NamedBytes {
   name: string
   /** A `Content-Type`, perhaps with a charset. */
   declaredType?: string
+  url?: string
 }
 
 /** What a format's reader is given. */
 export interface Source {
   bytes: Buffer
   charset?: string
+  url?: string
   options: ExtractOptions
   /** Its signal is made only if it is asked for. */
   call: Call
@@ -32,6 +34,7 @@ export interface Source {
 export interface Content {
   title?: string
   text: string
+  blocks?: Block[]
   fields?: Record<string, unknown>
   /** Set where only reading shows the type, as among zipped formats. */
   mimeType?: string

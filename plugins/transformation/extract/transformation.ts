@@ -43,6 +43,7 @@ export function createExtract(options: ExtractOptions): Transformation {
     const load = async (part: Body): Promise<NamedBytes> => ({
       bytes: Buffer.isBuffer(part) ? part : Buffer.from(await part.arrayBuffer()),
       name: nameOf(document),
+      url: document.url,
       declaredType: document.mimeType ?? (Buffer.isBuffer(body) ? undefined : body.type),
     })
     const limits = { options, call, budget: { unpacked: options.maxUnpacked } }
@@ -69,6 +70,7 @@ export function createExtract(options: ExtractOptions): Transformation {
       if (!content.text && !content.title) throw new SkipDocument('the file has no text')
 
       document.text = content.text
+      document.blocks = content.blocks
       document.mimeType = content.mimeType
       if (!document.title && content.title) document.title = content.title
       const found = Object.entries(content.fields ?? {}).filter(([, value]) => isGiven(value))
@@ -96,6 +98,7 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
   const content = await reader.read({
     bytes: file.bytes,
     charset: charsetOf(file.declaredType),
+    url: file.url,
     options: limits.options,
     call: limits.call,
     budget: limits.budget,
@@ -103,9 +106,11 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
   })
   if (content.text.length > limits.options.maxSize) throw tooMuchText(limits.options.maxSize)
   const text = content.text.includes('\0') ? replaceInSlices(content.text, /\0/g, '') : content.text
+  const cleaned = withoutQuotedKeys(text, file).replace(/^\n+/, '').trimEnd()
   return {
     title: content.title?.replace(/[\s\0]+/g, ' ').trim(),
-    text: withoutQuotedKeys(text, file).replace(/^\n+/, '').trimEnd(),
+    text: cleaned,
+    blocks: cleaned === content.text ? content.blocks : undefined,
     fields: content.fields,
     mimeType: content.mimeType ?? format.mimeType,
   }

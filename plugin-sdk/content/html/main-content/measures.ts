@@ -96,11 +96,11 @@ export class Measures {
     this.controls = this.sum((_, line) => line.controls)
   }
 
-  sum(valueOf: (shape: Shape, line: Line, at: number) => number): Sums {
+  sum(measure: (shape: Shape, line: Line, at: number) => number): Sums {
     const { shapes, page } = this
     return new Sums(shapes.length, (at) => {
       const shape = shapes[at] as Shape
-      return shape === NO_SHAPE ? 0 : valueOf(shape, page.lines[at] as Line, at)
+      return shape === NO_SHAPE ? 0 : measure(shape, page.lines[at] as Line, at)
     })
   }
 

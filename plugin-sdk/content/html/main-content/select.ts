@@ -59,7 +59,7 @@ function chooseLines({ measures, title }: Features, odds: Float32Array): Line[] 
   for (const at of candidates.toReversed()) {
     const line = page.lines[at] as Line
     const isHeading = line.box.headingLevel > 0
-    const followsSuit = isHeading && isNextKept && !page.lines[at + 1]?.box.headingLevel
+    const followsSuit: boolean = isHeading && isNextKept && !page.lines[at + 1]?.box.headingLevel
     isNextKept = marginOf(at) > 0 || isBoxKept[line.box.index] === 1 || followsSuit
     if (isNextKept || (isHeading && at === title)) kept.push(line)
   }
