@@ -6,6 +6,7 @@ import {
 import type { Model } from '../../plugin-sdk/content/html/main-content/model.ts'
 import { type Example, fitTrees } from './boosting.ts'
 import { fitVocabulary, type LabelledPage } from './pages.ts'
+import { variantsOf } from './variants.ts'
 
 const FOLDS = 4
 const SETTINGS = { trees: 100, depth: 5, rate: 0.12 }
@@ -18,10 +19,14 @@ export function foldsOf(pages: LabelledPage[], count: number) {
   }))
 }
 
-function examplesOf(
-  { measures, labels, weights }: LabelledPage,
-  vocabulary: Vocabulary,
-): Example[] {
+function examplesOf({
+  page,
+  vocabulary,
+}: {
+  page: LabelledPage
+  vocabulary: Vocabulary
+}): Example[] {
+  const { measures, labels, weights } = page
   const features = new Features(measures, vocabulary)
   const row = new Row()
   return labels.map((label, position) => {
@@ -34,13 +39,7 @@ export function fitModel(pages: LabelledPage[]): Model {
   // The trees must learn how far to trust the vocabulary on sites that it has not seen.
   const examples = foldsOf(pages, FOLDS).flatMap(({ own, others }) => {
     const vocabulary = fitVocabulary(others)
-    // Nearly all the pages are in English and have telling class names, so each is also shown
-    // as if its words were unknown, and every other one as if its names were too.
-    const tags = new Map([...vocabulary.names].filter(([term]) => term.startsWith('<')))
-    return own.flatMap((page, at) => [
-      ...examplesOf(page, vocabulary),
-      ...examplesOf(page, { names: at % 2 ? vocabulary.names : tags, words: new Map() }),
-    ])
+    return own.flatMap((page, turn) => variantsOf(page, vocabulary, turn)).flatMap(examplesOf)
   })
   return { ...fitVocabulary(pages), trees: fitTrees(examples, SETTINGS) }
 }

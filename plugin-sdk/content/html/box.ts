@@ -14,8 +14,9 @@ export class Box {
   role = ''
   /** What else names it, such as its `itemprop` or `aria-label`. */
   label = ''
-  /** Whether its class or id is a usual one for clutter. */
+  /** Whether its class or id is a usual one for clutter; or for a note, a warning or footnotes. */
   isNamedAsClutter = false
+  isNote = false
   /** Its lines are those from `firstLine` up to `endLine`. */
   firstLine = 0
   endLine = 0
@@ -75,3 +76,5 @@ export interface Layout {
   boxes: Box[]
   lines: Line[]
 }
+
+export const lengthOf = (lines: Line[]) => lines.reduce((sum, { text }) => sum + text.length, 0)

@@ -17,10 +17,14 @@ const patterns = {
   /** Shown at some width of the window. */
   responsive: /(?:^|\s)(?:d-(?:sm|md|lg|xx?l)-|\w+:(?:block|flex|grid|inline|table))/,
   /** Likely to be beside the content. It only means that the model must look at the page. */
-  clutter:
-    /side|related|recommend|popular|comment(?!ed)|share|sharing|social|cookie|consent|newsletter|subscri|promo|sponsor|advert|banner|widget|teaser|menu|crumb|footer|modal|popup|pagina|\b(?:ads?|toc|tags|meta|nav)\b/i,
-  note: anyOf(`note tip hint important caution warning danger attention notice admonition callout
-    alert notecard`),
+  clutter: new RegExp(
+    `sidebar related recommend popular comments (?:^|\\s)comment share sharing social cookie consent
+     newsletter subscri promo sponsor advert banner widget teaser menu crumb footer modal popup pagina
+     \\b(?:side|ads?|tags|meta|nav)\\b`.replace(/\s+/g, '|'),
+    'i',
+  ),
+  footnote: /footnote|endnote|references|citation/,
+  note: /(?:^|\s|--)(?:note|notecard|tip|hint|important|caution|warning|danger|attention|notice|admonition|callout|alert)(?:\s|$)/,
 }
 
 export type Meaning = Record<keyof typeof patterns, boolean>
@@ -41,7 +45,8 @@ export function meaningOf(className: string): Meaning {
   return meaning
 }
 
-const languageClass = /(?:^|\s)(?:language-|lang-|highlight-(?:source-|lang-)?|brush: ?)([\w+#-]+)/
+const languageClass =
+  /(?:^|\s)(?:language-|lang-|(?:mw-)?highlight-(?:source-|lang-)?|brush: ?)([\w+#-]+)/
 const noLanguage = /^(?:default|none|plain(?:text)?|text|wrap\w*)$/
 
 /** The language that a class attribute names for the code in its element. */

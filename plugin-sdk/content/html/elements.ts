@@ -30,11 +30,11 @@ const layouts: [Layout, string][] = [
      table tbody td tfoot th thead tr ul`,
   ],
 ]
-const inline = words('a b body code html math annotation object span strong sup time')
+const inline = words('a b body code html object span strong sup time')
 const empty = words('area base br col embed frame hr img input link meta param source track wbr')
 const raw = words('script style title textarea xmp iframe noembed')
 const invisible = words(
-  'script style title textarea iframe noembed template svg select datalist audio video rp',
+  'script style title textarea iframe noembed template svg math select datalist audio video rp',
 )
 const siblings = ['li', 'dt dd', 'td th', 'h1 h2 h3 h4 h5 h6'].map(words)
 const rowGroups = words('thead tbody tfoot')

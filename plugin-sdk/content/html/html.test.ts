@@ -16,30 +16,29 @@ describe('text', () => {
       '# Title',
       'One bold & more\nnext',
       'Two',
-      '- first',
-      '- second',
-      'a | b\n1 | 2',
+      '- first\n- second',
+      '| a | b |\n| --- | --- |\n| 1 | 2 |',
       '```\n# comment\n  x < y\n```',
     ])
   })
 
   test.each([
-    ['<header>Site</header><main>Kept<nav>Menu</nav></main><aside>Ad</aside>', 'Kept'],
-    ['<div>Site</div><div role="main"><div>Kept</div></div><div>Legal</div>', 'Kept'],
+    ['<header>Us</header><main>Kept<nav>Menu</nav></main><aside>Ad</aside>', 'Kept'],
+    ['<div>Us</div><div role="main"><div>Kept here</div></div><div>Legal</div>', 'Kept here'],
     ['<nav>Menu</nav><div class="navheader">Up</div><p>Kept</p><footer>Legal</footer>', 'Kept'],
     ['<div><nav>Never closed</div>Kept', 'Kept'],
     ['<div class="navigation"><main>Kept</main>Menu</div>', 'Kept'],
     ['<main> </main><p>Kept', 'Kept'],
     ['<nav>Kept</nav>', 'Kept'],
     ['<article>Kept<footer>too</footer></article>', 'Kept\n\ntoo'],
-    ['<header>Kept</header><aside>too</aside><div hidden>tab</div>', 'Kept\n\ntoo\n\ntab'],
+    ['<header>Kept</header><aside class=note>too</aside>', 'Kept\n\ntoo'],
     ['<script>a<b</script><style>p{}</style><svg><title>i</title></svg><!-- <p>x -->Kept', 'Kept'],
     ['<script src="x.js"/><svg/>Kept', 'Kept'],
     ['<div><svg><path></div>Kept', 'Kept'],
-    ['<table><tr><td><p>a</p><p>b</p><tr><td>c<tr><td>d</table>', 'a\n\nb\n\nc\nd'],
+    ['<table><tr><td><p>a</p><p>b</p><tr><td>c<tr><td>d</table>', 'a\n\nb\n\nc\n\nd'],
     ['<h2>Kept</h3>too', '## Kept\n\ntoo'],
     ['2<sup>63</sup>-1, 2<sup>n</sup>, 1<sup>st</sup>', '2^63-1, 2^n, 1st'],
-    ['<ul><li>a<ul><li>b<ol><li>c</ol></ul><li>d</ul>e', '- a\n  - b\n    - c\n- d\n\ne'],
+    ['<ul><li>a<ul><li>b<ol><li>c</ol></ul><li>d</ul>e', '- a\n  - b\n    1. c\n- d\n\ne'],
     ['1 < 2 <3 <', '1 < 2 <3 <'],
   ])('of %s', (html, expected) => expect(textOf(html)).toBe(expected))
 

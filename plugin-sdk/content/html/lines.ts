@@ -7,37 +7,19 @@ import type { Box, Line } from './box.ts'
 export const MAX_BLOCKS = 1_000_000
 /** Unlike `st` or `®`, this would run into what it follows: 2^64 must not read as 264. */
 const exponent = /^(?:[-−+\d]|[a-z]\b)/i
-const space = /\s/
 const NEWLINE = 0x0a
+const SPACE = 0x20
 
 const isSpace = (code: number) =>
-  code <= 0x20 || (code >= 0xa0 && space.test(String.fromCharCode(code)))
+  code <= SPACE || code === 0xa0 || (code >= 0x2000 && code <= 0x200a) || code === 0x3000
 
-function isBlank(text: string): boolean {
-  for (let at = 0; at < text.length; at++) if (!isSpace(text.charCodeAt(at))) return false
-  return true
-}
-
-/** Moves spans of `raw` to where their text lies once its white space is collapsed. */
-function collapseSpans(raw: string, spans: Block[]): void {
-  let at = 0
-  let length = 0
-  let owesSpace = false
-  for (const span of spans) {
-    let start = -1
-    for (; at < span.end; at++) {
-      if (isSpace(raw.charCodeAt(at))) {
-        owesSpace = length > 0
-        continue
-      }
-      if (owesSpace) length++
-      owesSpace = false
-      if (start < 0 && at >= span.start) start = length
-      length++
-    }
-    span.start = start < 0 ? length : start
-    span.end = length
+/** Whether a span of text has only lone, plain spaces. Looking costs less than a replacement. */
+function isCollapsed(text: string, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) {
+    const code = text.charCodeAt(at)
+    if (isSpace(code) && (code !== SPACE || isSpace(text.charCodeAt(at + 1)))) return false
   }
+  return true
 }
 
 /** Gathers pieces of text into lines. */
@@ -58,7 +40,8 @@ export class LineWriter {
   private box: Box | undefined
   private links: Block[] | undefined
   private href: string | undefined
-  private linkStart = 0
+  private linkStart: number | undefined
+  private owesSpace = false
   private breaks = 0
   private endsInNewline = false
   private owesNewline = false
@@ -67,31 +50,41 @@ export class LineWriter {
     return this.box === undefined
   }
 
-  add(text: string, box: Box): void {
-    if (box.isCode) {
-      if (this.owesNewline && text.charCodeAt(0) !== NEWLINE) this.startCodeLine()
-      this.owesNewline = false
-      this.endsInNewline = text.charCodeAt(text.length - 1) === NEWLINE
-    } else if (this.isAtStart && isBlank(text)) {
-      return
-    }
-    if (this.isRaised) {
-      this.isRaised = false
-      if (!this.isAtStart && exponent.test(text)) this.text += '^'
+  add(piece: string, box: Box): void {
+    if (box.isCode) return this.addCode(piece, box)
+    let start = 0
+    let end = piece.length
+    while (start < end && isSpace(piece.charCodeAt(start))) start++
+    if (start > 0) this.owesSpace = true
+    if (start === end) return
+    while (isSpace(piece.charCodeAt(end - 1))) end--
+
+    const text = isCollapsed(piece, start, end) ? piece.slice(start, end) : collapseSpaces(piece)
+    if (this.box) {
+      if (this.owesSpace) this.text += ' '
+      else if (this.isRaised && exponent.test(text)) this.text += '^'
     }
     this.box ??= box
+    this.linkStart ??= this.text.length
     this.text += text
+    this.isRaised = false
+    this.owesSpace = end < piece.length
   }
 
   /** Makes the text from here on lead to `href`, or with none, nowhere. */
   linkTo(href: string | undefined): void {
-    const end = this.text.length
-    if (this.href !== undefined && end > this.linkStart) {
-      this.links ??= []
-      this.links.push({ type: 'link', start: this.linkStart, end, href: this.href })
+    if (this.href !== undefined && this.linkStart !== undefined) {
+      const link: Block = {
+        type: 'link',
+        start: this.linkStart,
+        end: this.text.length,
+        href: this.href,
+      }
+      if (this.links) this.links.push(link)
+      else this.links = [link]
     }
     this.href = href
-    this.linkStart = end
+    this.linkStart = undefined
   }
 
   /** Highlighters put each line of code in an element, with or without a newline between them. */
@@ -119,26 +112,32 @@ export class LineWriter {
       this.push(box)
       this.box = this.links = this.anchor = this.language = undefined
       this.text = ''
-      this.linkStart = this.images = this.controls = 0
+      this.images = this.controls = 0
     }
     this.leadClass = ''
     this.isBold = false
     this.breaks = 0
   }
 
+  private addCode(piece: string, box: Box): void {
+    if (this.owesNewline && piece.charCodeAt(0) !== NEWLINE) this.startCodeLine()
+    this.owesNewline = this.isRaised = false
+    this.endsInNewline = piece.charCodeAt(piece.length - 1) === NEWLINE
+    this.box ??= box
+    this.text += piece
+  }
+
   private push(box: Box): void {
-    const text = box.isCode ? trimCode(this.text) : collapseSpaces(this.text)
+    const text = box.isCode ? trimCode(this.text) : this.text
     if (text === '') return
     if (this.lines.length === MAX_BLOCKS) {
       throw new SkipDocument('the page has over a million lines')
     }
-    const links = box.isCode ? undefined : this.links
-    if (links && text.length !== this.text.length) collapseSpans(this.text, links)
     this.lines.push({
       type: box.isCode ? 'code' : 'text',
       text,
       box,
-      links,
+      links: this.links,
       anchor: this.anchor,
       language: this.language,
       followsBreak: this.breaks === 1,

@@ -20,7 +20,7 @@ export function inlineLinks(line: Line, base: string | undefined): Line {
   let text = ''
   let copied = 0
   for (const { start, end, href = '' } of line.links ?? []) {
-    const target = end > start ? targetOf(href, base) : undefined
+    const target = targetOf(href, base)
     if (!target) continue
     const label = line.text.slice(start, end).replace(/[[\]\\]/g, '\\$&')
     text += line.text.slice(copied, start)

@@ -48,32 +48,34 @@ export function writeMarkdown(lines: Line[]): Markdown {
   const blocks: Block[] = []
   const headings: string[] = []
   const begunItems = new Set<Box>()
+  /** Items that start with a heading, and so are no list to a reader. */
+  const sections = new Set<Box>()
   let length = 0
   let last: Line | undefined
 
   for (const line of lines) {
     const { box, anchor, language } = line
-    const block: Block = { type: 'paragraph', start: 0, end: 0, anchor }
+    const block: Block = { type: 'paragraph', start: 0, end: 0, anchor, level: undefined, language }
     let prefix = ''
     let { text } = line
     if (line.type !== 'text') {
       block.type = line.type
       if (line.type === 'code') text = fenced(line)
-      if (language) block.language = language
     } else if (box.headingLevel > 0) {
       block.type = 'heading'
       block.level = box.headingLevel
       prefix = `${'#'.repeat(box.headingLevel)} `
       headings.push(text)
+      if (box.item && !begunItems.has(box.item)) sections.add(box.item)
     } else {
       if (box.isQuoted) prefix = '> '
-      if (box.item) {
+      if (box.item && !sections.has(box.item)) {
         block.type = 'item'
         if (begunItems.has(box.item)) prefix += indentOf(box.item)
         else prefix += indentOf(box.item.parent?.item) + markerOf(box.item)
         begunItems.add(box.item)
       }
-      if (markup.test(text)) prefix += '\\'
+      if ('#`~'.includes(text.charAt(0)) && markup.test(text)) prefix += '\\'
     }
 
     const gap = last ? (isClose(line, last) ? '\n' : '\n\n') : ''
@@ -86,7 +88,7 @@ export function writeMarkdown(lines: Line[]): Markdown {
     for (const link of line.links ?? []) {
       link.start += shift
       link.end += shift
-      if (link.end > link.start) blocks.push(link)
+      blocks.push(link)
     }
     last = line
   }

@@ -8,6 +8,7 @@ import type { MarkupHandler, Tag } from './scanner.ts'
 import { idsOpenedBy, isHidden, isPanel } from './visibility.ts'
 
 const frameRoles = new Set(['navigation', 'banner', 'contentinfo', 'search', 'menubar'])
+const noteRoles = new Set(['note', 'alert', 'doc-footnote', 'doc-endnotes', 'doc-tip'])
 const namedFrames = new Set(['div', 'ul', 'ol', 'table'])
 /** A `<footer>` in one of these belongs to it, and not to the site. */
 const footerOwners = ['article', 'section', 'blockquote', 'figure'].map(kindNamed)
@@ -120,6 +121,7 @@ export class Outline implements MarkupHandler {
     box.label = labelOf(tag)
     const ofId = box.id && namedFrames.has(kind.name) ? meaningOf(box.id) : NO_MEANING
     box.zone = this.zoneOf(box, meaning.frame || ofId.frame)
+    box.isNote = meaning.note || meaning.footnote || noteRoles.has(box.role)
     box.isNamedAsClutter = meaning.clutter || ofId.clutter
     box.isUnseen = isOrnament(kind, meaning, parent)
     if (writer.isAtStart) this.noteAnchor(box.id)
@@ -263,8 +265,7 @@ function isOrnament({ name, layout }: ElementKind, meaning: Meaning, parent: Box
 /** Whether a heading only labels a note or a warning, and so begins no section. */
 function isNoteTitle({ kind, parent, firstLine }: Box): boolean {
   const isNote = (box: Box | undefined) =>
-    box?.firstLine === firstLine &&
-    (box.role === 'note' || box.role === 'alert' || meaningOf(box.className).note)
+    box?.firstLine === firstLine && box.isNote && !meaningOf(box.className).footnote
   return kind.name !== 'h1' && (isNote(parent) || isNote(parent?.parent))
 }
 

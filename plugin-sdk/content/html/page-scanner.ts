@@ -3,11 +3,12 @@ import type { Box, Layout } from './box.ts'
 import { type ElementKind, kindNamed } from './elements.ts'
 import { postsInDiscourse } from './embedded.ts'
 import { parseJsonLd, type Thing } from './json-ld.ts'
+import { formulaOf } from './mathml.ts'
 import { Metadata } from './metadata.ts'
 import { Outline } from './outline.ts'
 import { type MarkupHandler, scanHtml, type Tag } from './scanner.ts'
-import { isNoscriptNotice, type Resources } from './shell.ts'
-import { assembleStream } from './streamed.ts'
+import type { Resources } from './shell.ts'
+import { assembleStream, isPlaceId } from './streamed.ts'
 import { visibleLines } from './visibility.ts'
 
 /** All that one pass over a page finds. */
@@ -26,8 +27,11 @@ export interface ScannedPage extends Layout, Resources {
   posts: string[]
   /** Where its password fields stand, but for those in a header or a side box. */
   passwords: Box[]
+  /** Whether it has places for parts that come later. */
+  isStreamed: boolean
 }
 
+const math = kindNamed('math')
 const svg = kindNamed('svg')
 const sideBoxes = ['header', 'aside', 'dialog'].map(kindNamed)
 const refreshSyntax = /^\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/is
@@ -43,9 +47,14 @@ class PageScanner implements MarkupHandler {
     passwords: [],
     hasScripts: false,
     hasMedia: false,
+    isStreamed: false,
   }
   /** What the text up to the next tag is, if it is not for the outline. */
   private reading: 'title' | 'json-ld' | 'preloaded' | undefined
+
+  private formulaStart: number | undefined
+
+  constructor(private readonly html: string) {}
 
   open(kind: ElementKind, tag: Tag): void {
     this.reading = undefined
@@ -53,9 +62,13 @@ class PageScanner implements MarkupHandler {
     this.outline.open(kind, tag)
   }
 
-  close(kind: ElementKind): void {
+  close(kind: ElementKind, tag: Tag): void {
     this.reading = undefined
     this.outline.close(kind)
+    if (kind === math && this.formulaStart !== undefined) {
+      this.outline.text(formulaOf(this.html.slice(this.formulaStart, tag.end)))
+      this.formulaStart = undefined
+    }
   }
 
   text(text: string): void {
@@ -66,10 +79,10 @@ class PageScanner implements MarkupHandler {
     else for (const thing of parseJsonLd(text)) page.things.push(thing)
   }
 
-  finish(): ScannedPage {
+  scan(): ScannedPage {
+    scanHtml(this.html, this)
     const layout = this.outline.finish()
     const visible = visibleLines(layout, this.outline.openedIds)
-    for (const [at, line] of layout.lines.entries()) if (isNoscriptNotice(line)) visible[at] = 0
     this.page.metadata.addThings(this.page.things)
     return Object.assign(this.page, layout, { visible })
   }
@@ -107,6 +120,12 @@ class PageScanner implements MarkupHandler {
         break
       case 'meta':
         this.noteMeta(tag)
+        break
+      case 'math':
+        this.formulaStart = tag.start
+        break
+      case 'template':
+        page.isStreamed ||= isPlaceId(tag.attribute('id') ?? '')
         break
       case 'time':
         page.metadata.addNamed(timeNameOf(tag), tag.attribute('datetime'))
@@ -179,7 +198,6 @@ function timeNameOf(tag: Tag): string {
 
 /** Finds a decoded page's lines, links and metadata. */
 export function scanPage(html: string): ScannedPage {
-  const scanner = new PageScanner()
-  scanHtml(assembleStream(html), scanner)
-  return scanner.finish()
+  const page = new PageScanner(html).scan()
+  return page.isStreamed ? new PageScanner(assembleStream(html)).scan() : page
 }

@@ -1,5 +1,5 @@
 import type { Block } from '../../document.ts'
-import type { Line } from './box.ts'
+import { type Line, lengthOf } from './box.ts'
 import { postsInJsonLd } from './embedded.ts'
 import { inlineLinks, resolveLinks } from './link-targets.ts'
 import { mainContent } from './main-content/select.ts'
@@ -41,7 +41,6 @@ export interface PageOptions {
   url?: string
 }
 
-const lengthOf = (lines: Line[]) => lines.reduce((sum, { text }) => sum + text.length, 0)
 const shownLines = ({ lines, visible }: ScannedPage) => lines.filter((_, at) => visible[at])
 const lettersOf = (lines: Line[]) =>
   lines.map(({ text }) => text.replace(/[\s!-/:-@]+/g, '')).join('')
@@ -49,6 +48,7 @@ const lettersOf = (lines: Line[]) =>
 /** Adds the posts that a page holds as data, if they come to more than the text that it shows. */
 function withPosts(content: Line[], page: ScannedPage): Line[] {
   const posts = [...page.posts, ...postsInJsonLd(page.things)]
+  if (posts.length === 0) return content
   const shownLength = lengthOf(content)
   if (posts.reduce((sum, post) => sum + post.length, 0) <= shownLength) return content
 

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import type { AnyNode, Element } from 'domhandler'
-import { SkipDocument } from '../../errors.ts'
 import { type HtmlPage, type PageOptions, parsePage } from './page.ts'
+import { htmlparser, parseTree } from './tree.ts'
 
 /** CSS selectors that say what a page's text and fields are. */
 export interface Selectors {
@@ -10,13 +10,9 @@ export interface Selectors {
   fields?: Record<string, string>
 }
 
-/** Selectors are matched recursively, and browsers too stop nesting here. */
-const MAX_DEPTH = 512
-
 // Loaded on first use, and synchronously, so that a schema can check a selector.
 const require = createRequire(import.meta.url)
 const cssSelect = (): typeof import('css-select') => require('css-select')
-const htmlparser = (): typeof import('htmlparser2') => require('htmlparser2')
 
 /** What is wrong with a selector, if anything. */
 export function selectorFault(selector: string): string | undefined {
@@ -26,21 +22,6 @@ export function selectorFault(selector: string): string | undefined {
   } catch (error) {
     return (error as Error).message
   }
-}
-
-function parseTree(html: string): AnyNode {
-  const { DomHandler, Parser } = htmlparser()
-  class ShallowHandler extends DomHandler {
-    override onopentag(name: string, attributes: Record<string, string>): void {
-      if (this.tagStack.length > MAX_DEPTH) {
-        throw new SkipDocument(`selectors cannot read elements nested over ${MAX_DEPTH} deep`)
-      }
-      super.onopentag(name, attributes)
-    }
-  }
-  const handler = new ShallowHandler()
-  new Parser(handler, { recognizeSelfClosing: true }).end(html)
-  return handler.root
 }
 
 function render(nodes: AnyNode[]): string {

@@ -14,6 +14,10 @@ interface Segment {
 const MAX_DEPTH = 200
 const marker = /<!--(\/?)\$[?!~]?-->|<template id="([^"<]*?)([BP]):([\da-f]+)"[^<>]*><\/template>/g
 
+const isSegmentId = (id: string) => /S:[\da-f]+$/.test(id)
+/** Whether the id of a `<template>` marks the place of a segment. */
+export const isPlaceId = (id: string) => /[BP]:[\da-f]+$/.test(id)
+
 /** The hidden segments by their ids, in order. */
 function findSegments(html: string): Map<string, Segment> {
   const segments = new Map<string, Segment>()
@@ -23,7 +27,7 @@ function findSegments(html: string): Map<string, Segment> {
     open(kind, tag) {
       if (kind === open?.kind) depth++
       const id = open ? undefined : tag.attribute('id')
-      if (!id || !/S:[\da-f]+$/.test(id)) return
+      if (!id || !isSegmentId(id)) return
       open = { id, kind, start: tag.start, contentStart: tag.end }
       depth = 1
     },
@@ -39,7 +43,6 @@ function findSegments(html: string): Map<string, Segment> {
 
 /** Moves each streamed segment into its place, and drops what stood in for it. */
 export function assembleStream(html: string): string {
-  if (!html.includes('<!--$?-->') && !html.includes('<template id="P:')) return html
   const segments = findSegments(html)
   const contents = new Map<string, string>()
   let page = ''

@@ -1,6 +1,7 @@
-import type { Box, Layout } from './box.ts'
+import type { Box, Layout, Line } from './box.ts'
 import type { Meaning } from './conventions.ts'
 import type { Tag } from './scanner.ts'
+import { isNoscriptNotice } from './shell.ts'
 
 const hidingStyle = /(?:^|[\s;])(?:display\s*:\s*none|visibility\s*:\s*hidden)/i
 const panelName =
@@ -50,7 +51,9 @@ function followsOpener(box: Box, { lines }: Layout): boolean {
 /** Marks with 1 each line that a visitor sees, or can open. */
 export function visibleLines(layout: Layout, openedIds: Set<string>): Uint8Array {
   const { boxes, lines } = layout
-  const visible = new Uint8Array(lines.length).fill(1)
+  const visible = new Uint8Array(lines.length)
+  for (let at = 0; at < lines.length; at++)
+    visible[at] = Number(!isNoscriptNotice(lines[at] as Line))
   if (!lines.some(({ box }) => box.hidden)) return visible
 
   const offsets = [0]

@@ -1,24 +1,23 @@
-import type { Box, Line } from '../box.ts'
+import { type Box, type Line, lengthOf, type Zone } from '../box.ts'
 import type { ScannedPage } from '../page-scanner.ts'
 
 const clutterTags = new Set(['aside', 'form', 'footer', 'dialog'])
 /** Cards, teasers and widgets come with pictures. */
 const MAX_IMAGES = 4
-/** So many links in a row, at either end of a page that marks no main content, may be a menu. */
+/** So many links above the first heading, on a page that marks no main content, may be a menu. */
 const MENU_LENGTH = 3
 
 /** Whether a box has a tag or a name that clutter often has. */
 export function mayBeClutter(box: Box): boolean {
-  return box.isNamedAsClutter || clutterTags.has(box.kind.name)
+  return box.isNamedAsClutter || (clutterTags.has(box.kind.name) && !box.isNote)
 }
 
-function isLink({ text, links = [] }: Line): boolean {
-  return links.reduce((sum, { start, end }) => sum + end - start, 0) > text.length / 2
-}
+const imagesIn = (lines: Line[]) => lines.reduce((sum, { images }) => sum + images, 0)
 
 function hasMenu(lines: Line[]): boolean {
-  const ends = [lines.slice(0, 2 * MENU_LENGTH), lines.slice(-2 * MENU_LENGTH)]
-  return ends.some((end) => end.filter(isLink).length >= MENU_LENGTH)
+  const heading = lines.findIndex(({ box }) => box.headingLevel > 0)
+  const top = lines.slice(0, heading < 0 ? 2 * MENU_LENGTH : heading)
+  return top.reduce((sum, { links }) => sum + (links?.length ?? 0), 0) >= MENU_LENGTH
 }
 
 /**
@@ -26,28 +25,21 @@ function hasMenu(lines: Line[]): boolean {
  * its word, which loses nothing and takes no time.
  */
 export function plainContent({ lines, boxes, visible }: ScannedPage): Line[] | undefined {
-  const zones = { main: [] as Line[], body: [] as Line[], frame: [] as Line[] }
-  const lengths = { main: 0, body: 0, frame: 0 }
-  let images = 0
-  for (const [at, line] of lines.entries()) {
-    if (!visible[at]) continue
-    const { zone } = line.box
-    zones[zone].push(line)
-    lengths[zone] += line.text.length
-    if (zone !== 'frame') images += line.images
-  }
-  if (lengths.main + lengths.body === 0) return zones.frame
+  const inZone = (zone: Zone) => lines.filter(({ box }, at) => box.zone === zone && visible[at])
+  const [main, body] = [inZone('main'), inZone('body')]
+  const content = main.length > 0 ? main : body
+  const zone = content[0]?.box.zone
+  if (!zone) return inZone('frame')
   // A `<main>` may hold a mere card, with the content beside it.
-  const zone = lengths.main > 0 ? 'main' : 'body'
-  if (images > MAX_IMAGES || (zone === 'main' && lengths.body > lengths.main)) return undefined
-  if (zone === 'body' && hasMenu(zones.body)) return undefined
+  if (zone === 'main' ? lengthOf(body) > lengthOf(main) : hasMenu(body)) return undefined
+  if (imagesIn(main) + imagesIn(body) > MAX_IMAGES) return undefined
 
   let articles = 0
   for (const box of boxes) {
     const count = box.endLine - box.firstLine
     if (box.zone !== zone || count === 0 || box.parent?.zone !== zone) continue
     if (box.kind.name === 'article') articles++
-    if (count < zones[zone].length && (articles > 1 || mayBeClutter(box))) return undefined
+    if (count < content.length && (articles > 1 || mayBeClutter(box))) return undefined
   }
-  return zones[zone]
+  return content
 }

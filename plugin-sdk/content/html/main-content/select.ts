@@ -4,6 +4,7 @@ import { Features } from './features.ts'
 import { Measures } from './measures.ts'
 import { oddsOf, trainedModel } from './model.ts'
 import { mayBeClutter, plainContent } from './plain.ts'
+import type { Place } from './surroundings.ts'
 
 /** A line is kept from a chance of 3 in 10, since losing content is worse than keeping clutter. */
 const THRESHOLD = Math.log(3 / 7)
@@ -18,7 +19,7 @@ const prose = /^(?:p|[uod]l|li|d[td]|h\d|table|pre|blockquote|figure|figcaption|
 
 function dropCostOf(box: Box): number {
   if (mayBeClutter(box)) return CLUTTER_DROP_COST
-  return prose.test(box.kind.name) ? Number.POSITIVE_INFINITY : DROP_COST
+  return box.isNote || prose.test(box.kind.name) ? Number.POSITIVE_INFINITY : DROP_COST
 }
 
 /**
@@ -42,10 +43,23 @@ function chooseBoxes(boxes: Box[], gains: Float64Array): Uint8Array {
   return isKept
 }
 
-function chooseLines({ measures, title }: Features, odds: Float32Array): Line[] {
+/** Code, and a table of more than links, are too rare in clutter and too dear to lose. */
+function isSurelyContent({ type, text, links = [], box }: Line, place: Place): boolean {
+  if (type !== 'table') return type === 'code'
+  const isAside = place.landmarks !== 0 || place.clutterShare < 0.5
+  return !isAside && (box.zone === 'main' || links.length * 50 < text.length)
+}
+
+function chooseLines(features: Features, odds: Float32Array): Line[] {
+  const { measures, title } = features
   const { page, candidates, size } = measures
   const best = candidates.reduce((most, at) => Math.max(most, odds[at] as number), -Infinity)
-  const marginOf = (at: number) => (odds[at] as number) - Math.min(THRESHOLD, best - NEAR_BEST)
+  const marginOf = (at: number) => {
+    const margin = (odds[at] as number) - Math.min(THRESHOLD, best - NEAR_BEST)
+    return isSurelyContent(page.lines[at] as Line, features.placeOf(at))
+      ? Math.max(margin, 1)
+      : margin
+  }
   const gains = new Float64Array(page.boxes.length)
   for (const at of candidates) {
     const { index } = (page.lines[at] as Line).box

@@ -1,0 +1,40 @@
+// The corpus is of long pages in English on busy sites. Variants of them stand in for the rest of the web.
+import type { Vocabulary } from '../../plugin-sdk/content/html/main-content/features.ts'
+import { Measures } from '../../plugin-sdk/content/html/main-content/measures.ts'
+import type { LabelledPage } from './pages.ts'
+
+/** The page with only some of its lines, which are picked by their positions. */
+function thinned(page: LabelledPage, stays: (position: number) => boolean): LabelledPage {
+  const { page: scanned, candidates } = page.measures
+  const visible = scanned.visible.slice()
+  for (const [position, at] of candidates.entries()) visible[at] = Number(stays(position))
+  const weights = page.weights.filter((_, position) => stays(position))
+  const total = weights.reduce((sum, weight) => sum + weight, Number.EPSILON)
+  return {
+    ...page,
+    measures: new Measures({ ...scanned, visible }),
+    labels: page.labels.filter((_, position) => stays(position)),
+    weights: weights.map((weight) => weight / total / 2),
+  }
+}
+
+/** The page with its content cut to a few lines, and with the clutter that is `near` them. */
+function shortened(page: LabelledPage, lines: number, near: number): LabelledPage {
+  const content = page.labels.flatMap((label, position) => (label > 0.5 ? [position] : []))
+  const [first, last] = [content[0], content.at(-1)]
+  const cut = content[lines] ?? last + 1
+  return thinned(page, (at) => (at >= first - near && at < cut) || (at > last && at <= last + near))
+}
+
+/** Each way in which a page is shown to the trees. `turn` varies them from page to page. */
+export function variantsOf(page: LabelledPage, vocabulary: Vocabulary, turn: number) {
+  const foreign = { ...vocabulary, words: new Map() }
+  const tags = new Map([...vocabulary.names].filter(([term]) => term.startsWith('<')))
+  const nameless = { ...foreign, names: tags }
+  const short = shortened(page, 2 + (turn % 11), [3, 10, 30][turn % 3])
+  return [
+    { page, vocabulary },
+    { page, vocabulary: turn % 2 ? foreign : nameless },
+    { page: short, vocabulary: turn % 2 ? vocabulary : foreign },
+  ]
+}
