@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { cluster } from './cases/cluster.ts'
 import { commands } from './cases/commands.ts'
+import { content } from './cases/content.ts'
 import { extract } from './cases/extract.ts'
 import { files } from './cases/files.ts'
 import { hosts } from './cases/hosts.ts'
@@ -21,6 +22,7 @@ import { sites } from './sites.ts'
 const cases: Record<string, Case> = {
   web,
   hosts,
+  content,
   extract,
   files,
   queue,

@@ -7,6 +7,7 @@ const SCALE_PARTS = ['links', 'seed', 'folder', 'growth'] as const
 export interface Settings {
   runs: number
   sites: string[]
+  corpus: string
   documents: number
   reloads: number
   jobs: number
@@ -57,6 +58,11 @@ export function readArguments(cases: string[], sites: string[]) {
     .option('--chart <file>', "web: write an SVG chart of the last site's result")
     .option('--hosts <n>', 'hosts: hosts', count, 200)
     .option('--host-pages <n>', 'hosts: pages on each', count, 100)
+    .option(
+      '--corpus <path>',
+      'content: WCXB, as a folder or a tar file',
+      '../shared/data/pages.tar.xz',
+    )
     .option('--documents <n>', 'extract: documents in each format', count, 500)
     .option('--reloads <n>', 'reload: saves of the plugin', count, 200)
     .option('--jobs <n>', 'idle: scheduled jobs', count, 500)

@@ -32,6 +32,8 @@ export class Box {
   isCode = false
   isQuoted = false
   inNoscript = false
+  /** Whether a `<footer>` here belongs to an article or the like, and not to the site. */
+  ownsFooter = false
   /** Whether its text is never shown, as that of a script. */
   isUnseen = false
 
@@ -48,6 +50,7 @@ export class Box {
     this.isCode = parent.isCode
     this.isQuoted = parent.isQuoted
     this.inNoscript = parent.inNoscript
+    this.ownsFooter = parent.ownsFooter
     this.isUnseen = parent.isUnseen
   }
 }

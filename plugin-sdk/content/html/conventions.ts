@@ -45,6 +45,8 @@ export function meaningOf(className: string): Meaning {
   return meaning
 }
 
+export const NO_MEANING = meaningOf('')
+
 const languageClass =
   /(?:^|\s)(?:language-|lang-|(?:mw-)?highlight-(?:source-|lang-)?|brush: ?)([\w+#-]+)/
 const noLanguage = /^(?:default|none|plain(?:text)?|text|wrap\w*)$/

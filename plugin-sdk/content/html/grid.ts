@@ -15,6 +15,11 @@ interface Row {
   group: Box | undefined
 }
 
+/** How many slots a page's tables may still fill. A few bytes of spans can ask for billions. */
+export interface Room {
+  slots: number
+}
+
 interface Content {
   text: string
   links: Block[]
@@ -27,7 +32,7 @@ const MAX_REPEATED_LENGTH = 100
 /** In a table with no header, a cell larger than this is a column of the page. */
 const MAX_CELL_LINES = 6
 const MAX_CELL_LENGTH = 1000
-const MAX_SLOTS = 5_000_000
+export const MAX_SLOTS = 5_000_000
 
 const EMPTY: Content = { text: '', links: [] }
 const spanIn = (value = '1') => Math.max(Number.parseInt(value, 10), 0)
@@ -38,13 +43,11 @@ export class Grid {
   private hasHeader = false
   /** How deep the tables inside it nest. */
   private height = 0
-  /** How many slots the page's tables may still fill. A few bytes of spans can ask for billions. */
+
   constructor(
     private readonly table: Box,
-    private readonly room: { slots: number },
+    private readonly room: Room,
   ) {}
-
-  static room = () => ({ slots: MAX_SLOTS })
 
   addRow(row: Box): void {
     this.rows.push({ cells: [], group: row.parent })
@@ -65,7 +68,10 @@ export class Grid {
     if (outer) outer.height = Math.max(outer.height, this.height + 1)
     if (this.height > 1 || !this.holdsData(lines)) return
 
-    const content = write(this.place(lines))
+    const slots = this.place(lines)
+    const width = slots.reduce((most, { length }) => Math.max(most, length), 0)
+    for (const { length } of slots) this.take(width - length)
+    const content = write(slots)
     const first = lines[this.table.firstLine] as Line
     const inCells = new Set(this.cells().flatMap((cell) => linesOf(cell, lines)))
     const captions = lines.splice(this.table.firstLine).filter((line) => !inCells.has(line))
@@ -106,7 +112,7 @@ export class Grid {
           const filled = slots[row] as Content[]
           // A cell that is alone in its row is a subheading.
           const beside = cells.length === 1 && x === 0 ? EMPTY : repeat
-          this.take(x + cell.columns - filled.length)
+          this.take(Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20))
           for (let column = x + 1; column < x + cell.columns; column++) filled[column] = beside
           filled[x] = row === y ? content : repeat
         }
@@ -117,8 +123,9 @@ export class Grid {
   }
 
   private take(slots: number): void {
-    this.room.slots -= Math.max(slots, 1)
-    if (this.room.slots < 0) throw new SkipDocument('the page has over five million table cells')
+    this.room.slots -= slots
+    if (this.room.slots < 0)
+      throw new SkipDocument('the page has over five million table cells, spans included')
   }
 }
 
@@ -155,9 +162,7 @@ function write(slots: Content[][]): Content {
   const table: Content = { text: '', links: [] }
   for (const [y, row] of rows.entries()) {
     table.text += y === 0 ? '|' : '\n|'
-    // Markdown fills short rows itself, but for the first.
-    const width = y === 0 || isUsed.length <= MAX_COLUMN_SPAN / 10 ? isUsed.length : row.length
-    for (let x = 0; x < width; x++) {
+    for (let x = 0; x < isUsed.length; x++) {
       if (!isUsed[x]) continue
       table.text += ' '
       append(table, row[x]?.text ?? '', row[x]?.links)

@@ -1,24 +1,12 @@
 import { SkipDocument } from '../../errors.ts'
-import { Box, type Layout, type Zone } from './box.ts'
-import { languageIn, type Meaning, meaningOf } from './conventions.ts'
+import { Box, type Layout } from './box.ts'
+import { type Meaning, meaningOf, NO_MEANING } from './conventions.ts'
 import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
-import { Grid } from './grid.ts'
+import { MAX_SLOTS } from './grid.ts'
 import { LineWriter, MAX_BLOCKS } from './lines.ts'
+import { giveStructure, isOrnament, languageAround, languageOf, nameBox } from './roles.ts'
 import type { MarkupHandler, Tag } from './scanner.ts'
 import { idsOpenedBy, isHidden, isPanel } from './visibility.ts'
-
-const frameRoles = new Set(['navigation', 'banner', 'contentinfo', 'search', 'menubar'])
-const noteRoles = new Set(['note', 'alert', 'doc-footnote', 'doc-endnotes', 'doc-tip'])
-const namedFrames = new Set(['div', 'ul', 'ol', 'table'])
-/** A `<footer>` in one of these belongs to it, and not to the site. */
-const footerOwners = ['article', 'section', 'blockquote', 'figure'].map(kindNamed)
-const tableRoles = new Map([
-  ['table', 'table'],
-  ['grid', 'table'],
-  ['row', 'tr'],
-  ...['cell', 'gridcell', 'columnheader', 'rowheader'].map((role) => [role, 'td'] as const),
-])
-const NO_MEANING = meaningOf('')
 
 /** Follows how elements nest, and lays a page out as boxes and lines. */
 export class Outline implements MarkupHandler {
@@ -29,7 +17,7 @@ export class Outline implements MarkupHandler {
   private readonly boxes = [this.box]
   private readonly writer = new LineWriter()
   private readonly openCounts = new Array<number>(KIND_COUNT).fill(0)
-  private readonly room = Grid.room()
+  private readonly room = { slots: MAX_SLOTS }
   /** The box in which the open link began. */
   private linkBox: Box | undefined
 
@@ -116,18 +104,15 @@ export class Outline implements MarkupHandler {
     else this.divide(kind)
     const box = this.push(kind)
     box.className = className
-    box.id = tag.attribute('id') ?? ''
-    box.role = tag.attribute('role') ?? ''
-    box.label = labelOf(tag)
-    const ofId = box.id && namedFrames.has(kind.name) ? meaningOf(box.id) : NO_MEANING
-    box.zone = this.zoneOf(box, meaning.frame || ofId.frame)
-    box.isNote = meaning.note || meaning.footnote || noteRoles.has(box.role)
-    box.isNamedAsClutter = meaning.clutter || ofId.clutter
+    nameBox(box, tag, meaning)
     box.isUnseen = isOrnament(kind, meaning, parent)
     if (writer.isAtStart) this.noteAnchor(box.id)
     if (isHidden(tag, meaning) && !isPanel(tag, box)) this.hide(box)
-    if (kind.name === 'button' || box.role) this.noteOpened(tag)
-    if (!parent.isCode) this.giveRole(box, tag)
+    if (kind.name === 'button' || box.role || tag.attribute('onclick')) this.noteOpened(tag)
+    if (parent.isCode) return
+    giveStructure(box, tag, this.room)
+    if (box.isCode) writer.language = languageOf(tag, className) ?? languageAround(box)
+    if (kind.name === 'button') writer.controls++
   }
 
   private hide(box: Box): void {
@@ -137,44 +122,6 @@ export class Outline implements MarkupHandler {
     const isInLine = layout === 'spaced' || (layout === 'inline' && !this.writer.isAtStart)
     if (isInLine || box.isCode || (layout === 'inline' && name !== '-')) box.isUnseen = true
     else box.hidden = box
-  }
-
-  private giveRole(box: Box, tag: Tag): void {
-    const { kind, parent } = box
-    if (kind.layout === 'heading') box.headingLevel = isNoteTitle(box) ? 0 : Number(kind.name[1])
-    if (kind.layout === 'preformatted') {
-      box.isCode = true
-      this.writer.language = languageOf(tag, box.className) ?? languageAround(box)
-    }
-    switch ((box.role && kind.name === 'div' && tableRoles.get(box.role)) || kind.name) {
-      case 'ol':
-        box.number = numberIn(tag.attribute('start')) ?? 1
-        break
-      case 'li':
-        box.item = box
-        if (parent?.kind.name !== 'ol') break
-        box.number = numberIn(tag.attribute('value')) ?? parent.number
-        parent.number = (box.number as number) + 1
-        break
-      case 'blockquote':
-        box.isQuoted = true
-        break
-      case 'noscript':
-        box.inNoscript = true
-        break
-      case 'button':
-        this.writer.controls++
-        break
-      case 'table':
-        box.grid = new Grid(box, this.room)
-        break
-      case 'tr':
-        box.grid?.addRow(box)
-        break
-      case 'td':
-      case 'th':
-        box.grid?.addCell(box, tag)
-    }
   }
 
   private startLink(tag: Tag, meaning: Meaning): void {
@@ -244,47 +191,4 @@ export class Outline implements MarkupHandler {
   private count({ index }: ElementKind, change: number): void {
     this.openCounts[index] = (this.openCounts[index] as number) + change
   }
-
-  private zoneOf({ kind: { name }, role, zone }: Box, isNamed: boolean): Zone {
-    if (name === 'main' || role === 'main') return 'main'
-    if (name === 'nav' || (role !== '' && frameRoles.has(role))) return 'frame'
-    if (zone !== 'body') return zone
-
-    // Inside marked main content, the author's own word is enough; outside, conventions help.
-    const isFrame = name === 'footer' || (isNamed && namedFrames.has(name))
-    return isFrame && !footerOwners.some((owner) => this.isInside(owner)) ? 'frame' : 'body'
-  }
-}
-
-function isOrnament({ name, layout }: ElementKind, meaning: Meaning, parent: Box): boolean {
-  if (meaning.ornament || meaning.permalink) return layout !== 'heading'
-  if (parent.isCode) return meaning.lineNumber || name === 'button'
-  return meaning.lineNumber && name === 'td'
-}
-
-/** Whether a heading only labels a note or a warning, and so begins no section. */
-function isNoteTitle({ kind, parent, firstLine }: Box): boolean {
-  const isNote = (box: Box | undefined) =>
-    box?.firstLine === firstLine && box.isNote && !meaningOf(box.className).footnote
-  return kind.name !== 'h1' && (isNote(parent) || isNote(parent?.parent))
-}
-
-function languageOf(tag: Tag, className: string): string | undefined {
-  const stated = tag.attribute('data-language') ?? tag.attribute('data-lang')
-  return languageIn(stated ? `language-${stated}` : className)
-}
-
-function languageAround({ parent }: Box): string | undefined {
-  return languageIn(`${parent?.className} ${parent?.parent?.className}`)
-}
-
-function numberIn(value = ''): number | undefined {
-  return /^\d{1,9}$/.test(value) ? Number(value) : undefined
-}
-
-function labelOf(tag: Tag): string {
-  if (tag.attribute('aria-hidden') === 'true') return 'concealed'
-  return (
-    tag.attribute('itemprop') ?? tag.attribute('data-testid') ?? tag.attribute('aria-label') ?? ''
-  )
 }

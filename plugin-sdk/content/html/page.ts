@@ -41,6 +41,9 @@ export interface PageOptions {
   url?: string
 }
 
+/** Each of so many lines is looked for in all of a page's posts. */
+const MAX_TEASER_LINES = 100
+
 const shownLines = ({ lines, visible }: ScannedPage) => lines.filter((_, at) => visible[at])
 const lettersOf = (lines: Line[]) =>
   lines.map(({ text }) => text.replace(/[\s!-/:-@]+/g, '')).join('')
@@ -55,8 +58,9 @@ function withPosts(content: Line[], page: ScannedPage): Line[] {
   const lines = shownLines(scanPage(posts.map((post) => `<section>${post}</section>`).join('')))
   if (lengthOf(lines) <= 1.5 * shownLength) return content
   const all = lettersOf(lines)
-  const isSaid = (line: Line) => line.box.headingLevel !== 1 && all.includes(lettersOf([line]))
-  return [...content.filter((line) => !isSaid(line)), ...lines]
+  const isSaid = (line: Line, at: number) =>
+    at < MAX_TEASER_LINES && line.box.headingLevel !== 1 && all.includes(lettersOf([line]))
+  return [...content.filter((line, at) => !isSaid(line, at)), ...lines]
 }
 
 function asksForPassword({ passwords }: ScannedPage, content: Line[]): boolean {

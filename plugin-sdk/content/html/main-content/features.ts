@@ -91,7 +91,10 @@ export class Features {
       ratio(prose.total, size.total),
       ratio(inMain.total, size.total),
       ratio(this.names.total, size.total),
-      ratio(Math.max(...this.pathProse.values()), prose.total),
+      ratio(
+        [...this.pathProse.values()].reduce((most, it) => Math.max(most, it), 0),
+        prose.total,
+      ),
       Number(/article|blogpost/i.test(types)),
       Number(/product/i.test(types)),
     ]

@@ -1,15 +1,11 @@
 import type { Box, Line } from '../box.ts'
 import type { ScannedPage } from '../page-scanner.ts'
 import { Features } from './features.ts'
+import { marginsOf } from './margins.ts'
 import { Measures } from './measures.ts'
 import { oddsOf, trainedModel } from './model.ts'
 import { mayBeClutter, plainContent } from './plain.ts'
-import type { Place } from './surroundings.ts'
 
-/** A line is kept from a chance of 3 in 10, since losing content is worse than keeping clutter. */
-const THRESHOLD = Math.log(3 / 7)
-/** On a page where nothing is likely, lines this close to the best are kept. */
-const NEAR_BEST = 1.5
 /** What it costs to keep a box and not its parent, and to drop one from a parent that is kept. */
 const KEEP_COST = 5
 const DROP_COST = 10
@@ -43,23 +39,9 @@ function chooseBoxes(boxes: Box[], gains: Float64Array): Uint8Array {
   return isKept
 }
 
-/** Code, and a table of more than links, are too rare in clutter and too dear to lose. */
-function isSurelyContent({ type, text, links = [], box }: Line, place: Place): boolean {
-  if (type !== 'table') return type === 'code'
-  const isAside = place.landmarks !== 0 || place.clutterShare < 0.5
-  return !isAside && (box.zone === 'main' || links.length * 50 < text.length)
-}
-
-function chooseLines(features: Features, odds: Float32Array): Line[] {
-  const { measures, title } = features
+function chooseLines({ measures, title }: Features, margins: Float32Array): Line[] {
   const { page, candidates, size } = measures
-  const best = candidates.reduce((most, at) => Math.max(most, odds[at] as number), -Infinity)
-  const marginOf = (at: number) => {
-    const margin = (odds[at] as number) - Math.min(THRESHOLD, best - NEAR_BEST)
-    return isSurelyContent(page.lines[at] as Line, features.placeOf(at))
-      ? Math.max(margin, 1)
-      : margin
-  }
+  const marginOf = (at: number) => margins[at] as number
   const gains = new Float64Array(page.boxes.length)
   for (const at of candidates) {
     const { index } = (page.lines[at] as Line).box
@@ -86,5 +68,5 @@ export function mainContent(page: ScannedPage, loadModel = trainedModel): Line[]
   if (plain) return plain
   const model = loadModel()
   const features = new Features(new Measures(page), model)
-  return chooseLines(features, oddsOf(features, model.trees))
+  return chooseLines(features, marginsOf(features, oddsOf(features, model.trees)))
 }

@@ -23,9 +23,13 @@ export interface Place {
   nameMax: number
   /** The share of the page in the smallest box around it that is named as clutter, or else 2. */
   clutterShare: number
+  /** Whether it is in a box that is named as holding teasers of other pages. */
+  isTeaser: boolean
   /** A bit for each of `landmarks` that it is in. */
   landmarks: number
 }
+
+const teasersName = /\b(?:related|recommend|upsell)/i
 
 export const landmarks = [
   'aside',
@@ -57,6 +61,10 @@ export function titleLine({ page, candidates }: Measures): number {
 export function coreOf({ page, prose, size }: Measures, share: number): Box {
   const sums = prose.total > 0 ? prose : size
   return page.boxes.findLast((box) => sums.within(box) >= share * sums.total) as Box
+}
+
+function holdsTeasers(box: Box, measures: Measures): boolean {
+  return box.isNamedAsClutter && teasersName.test(box.className) && measures.shareOf(box) < 0.8
 }
 
 function widerThan(parent: Place, lines: number, { count }: Measures): Place {
@@ -101,6 +109,7 @@ export function placesOf(measures: Measures, title: number, names: Weights): Pla
       nameMin: Math.min(name, parent?.nameMin ?? 0),
       nameMax: Math.max(name, parent?.nameMax ?? 0),
       clutterShare: box.isNamedAsClutter ? measures.shareOf(box) : (parent?.clutterShare ?? 2),
+      isTeaser: parent?.isTeaser || (!holdsTitle && holdsTeasers(box, measures)),
       landmarks: (parent?.landmarks ?? 0) | (landmark < 0 ? 0 : 1 << landmark),
     }
     place.wider = parent ? widerThan(parent, Math.max(count.within(box), 1), measures) : place

@@ -1,0 +1,108 @@
+// What an element is to a reader, by its tag, its role and its names.
+
+import type { Box, Zone } from './box.ts'
+import { languageIn, type Meaning, meaningOf, NO_MEANING } from './conventions.ts'
+import type { ElementKind } from './elements.ts'
+import { Grid, type Room } from './grid.ts'
+import type { Tag } from './scanner.ts'
+
+const frameRoles = new Set(['navigation', 'banner', 'contentinfo', 'search', 'menubar'])
+const noteRoles = new Set(['note', 'alert', 'doc-footnote', 'doc-endnotes', 'doc-tip'])
+const namedFrames = new Set(['div', 'ul', 'ol', 'table'])
+const tableRoles = new Map([
+  ['table', 'table'],
+  ['grid', 'table'],
+  ['row', 'tr'],
+  ...['cell', 'gridcell', 'columnheader', 'rowheader'].map((role) => [role, 'td'] as const),
+])
+const footerOwners = new Set(['article', 'section', 'blockquote', 'figure'])
+
+/** Gives a new box its names, and what follows from them. */
+export function nameBox(box: Box, tag: Tag, meaning: Meaning): void {
+  const { name } = box.kind
+  box.id = tag.attribute('id') ?? ''
+  box.role = tag.attribute('role') ?? ''
+  box.label = labelOf(tag)
+  box.ownsFooter ||= footerOwners.has(name)
+  const ofId = box.id && namedFrames.has(name) ? meaningOf(box.id) : NO_MEANING
+  box.zone = zoneOf(box, meaning.frame || ofId.frame)
+  box.isNote = meaning.note || meaning.footnote || (box.role !== '' && noteRoles.has(box.role))
+  box.isNamedAsClutter = meaning.clutter || ofId.clutter
+}
+
+function zoneOf({ kind: { name }, role, zone, ownsFooter }: Box, isNamed: boolean): Zone {
+  if (name === 'main' || role === 'main') return 'main'
+  if (name === 'nav' || (role !== '' && frameRoles.has(role))) return 'frame'
+  if (zone !== 'body') return zone
+
+  // Inside marked main content, the author's own word is enough; outside, conventions help.
+  const isFrame = name === 'footer' || (isNamed && namedFrames.has(name))
+  return isFrame && !ownsFooter ? 'frame' : 'body'
+}
+
+/** Makes a box a heading, a listing, a quotation, or a part of a list or a table. */
+export function giveStructure(box: Box, tag: Tag, room: Room): void {
+  const { kind, parent } = box
+  if (kind.layout === 'heading') box.headingLevel = isNoteTitle(box) ? 0 : Number(kind.name[1])
+  if (kind.layout === 'preformatted') box.isCode = true
+  switch ((box.role && kind.name === 'div' && tableRoles.get(box.role)) || kind.name) {
+    case 'ol':
+      box.number = numberIn(tag.attribute('start')) ?? 1
+      break
+    case 'li':
+      box.item = box
+      if (parent?.kind.name !== 'ol') break
+      box.number = numberIn(tag.attribute('value')) ?? parent.number
+      parent.number = (box.number as number) + 1
+      break
+    case 'blockquote':
+      box.isQuoted = true
+      break
+    case 'noscript':
+      box.inNoscript = true
+      break
+    case 'table':
+      box.grid = new Grid(box, room)
+      break
+    case 'tr':
+      box.grid?.addRow(box)
+      break
+    case 'td':
+    case 'th':
+      box.grid?.addCell(box, tag)
+  }
+}
+
+/** Whether an element is there for the eye or the hand alone, as a line number or a copy button is. */
+export function isOrnament({ name, layout }: ElementKind, meaning: Meaning, parent: Box): boolean {
+  if (meaning.ornament || meaning.permalink) return layout !== 'heading'
+  if (parent.isCode) return meaning.lineNumber || name === 'button'
+  return meaning.lineNumber && name === 'td'
+}
+
+/** Whether a heading only labels a note or a warning, and so begins no section. */
+function isNoteTitle({ kind, parent, firstLine }: Box): boolean {
+  const isNote = (box: Box | undefined) =>
+    box?.firstLine === firstLine && box.isNote && !meaningOf(box.className).footnote
+  return kind.name !== 'h1' && (isNote(parent) || isNote(parent?.parent))
+}
+
+export function languageOf(tag: Tag, className: string): string | undefined {
+  const stated = tag.attribute('data-language') ?? tag.attribute('data-lang')
+  return languageIn(stated ? `language-${stated}` : className)
+}
+
+export function languageAround({ parent }: Box): string | undefined {
+  return languageIn(`${parent?.className} ${parent?.parent?.className}`)
+}
+
+function numberIn(value = ''): number | undefined {
+  return /^\d{1,9}$/.test(value) ? Number(value) : undefined
+}
+
+function labelOf(tag: Tag): string {
+  if (tag.attribute('aria-hidden') === 'true') return 'concealed'
+  return (
+    tag.attribute('itemprop') ?? tag.attribute('data-testid') ?? tag.attribute('aria-label') ?? ''
+  )
+}

@@ -1,0 +1,10 @@
+// Extracts the main content of the pages that are named, through the built SDK.
+import { readFileSync, writeFileSync } from 'node:fs'
+import { readHtml } from 'trawld/sdk/content'
+
+const [out, ...paths] = process.argv.slice(2)
+const pages = paths.map((path) => readFileSync(path))
+const start = process.cpuUsage()
+const texts = pages.map((page) => readHtml(page).text)
+const { user, system } = process.cpuUsage(start)
+writeFileSync(out, JSON.stringify({ seconds: (user + system) / 1e6, texts }))
