@@ -1,15 +1,12 @@
-import {
-  Features,
-  Row,
-  type Vocabulary,
-} from '../../plugin-sdk/content/html/main-content/features.ts'
+import { Features, Row } from '../../plugin-sdk/content/html/main-content/features.ts'
 import type { Model } from '../../plugin-sdk/content/html/main-content/model.ts'
+import type { Vocabulary } from '../../plugin-sdk/content/html/main-content/vocabulary.ts'
 import { type Example, fitTrees } from './boosting.ts'
 import { fitVocabulary, type LabelledPage } from './pages.ts'
 import { variantsOf } from './variants.ts'
 
 const FOLDS = 4
-const SETTINGS = { trees: 100, depth: 5, rate: 0.12 }
+const SETTINGS = { trees: 70, depth: 5, rate: 0.17 }
 
 /** Divides pages by site into folds. Each has its `own` pages and all the `others`. */
 export function foldsOf(pages: LabelledPage[], count: number) {

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { decodeMarkup } from '../../plugin-sdk/content/decode.ts'
 import type { Box } from '../../plugin-sdk/content/html/box.ts'
-import type { Vocabulary } from '../../plugin-sdk/content/html/main-content/features.ts'
 import { Measures } from '../../plugin-sdk/content/html/main-content/measures.ts'
-import * as terms from '../../plugin-sdk/content/html/main-content/terms.ts'
+import * as terms from '../../plugin-sdk/content/html/main-content/vocabulary.ts'
 import { scanPage } from '../../plugin-sdk/content/html/page-scanner.ts'
+import type { Terms } from '../../plugin-sdk/content/html/terms.ts'
 import { type Sample, wordsOf } from './corpus.ts'
 import { labelLines } from './labels.ts'
 import { fitTerms } from './regression.ts'
@@ -31,15 +31,15 @@ export function labelPage(sample: Sample): LabelledPage {
   return { ...sample, measures, labels, weights }
 }
 
-function count(counts: Map<string, number>, list: string[], say = 1): Map<string, number> {
+function count(counts: Map<number, number>, list: Terms, say = 1): Map<number, number> {
   const share = say * terms.shareOfTerm(list)
-  for (const term of list) counts.set(term, (counts.get(term) ?? 0) + share)
+  for (const term of list.toArray()) counts.set(term, (counts.get(term) ?? 0) + share)
   return counts
 }
 
 function examplesOf({ measures, labels, weights, host }: LabelledPage) {
-  const known = new Map<Box | undefined, Map<string, number>>([[undefined, new Map()]])
-  const namesOf = (box: Box): Map<string, number> => {
+  const known = new Map<Box | undefined, Map<number, number>>([[undefined, new Map()]])
+  const namesOf = (box: Box): Map<number, number> => {
     if (!known.has(box)) {
       const above = new Map(namesOf(box.parent))
       known.set(box, count(above, terms.boxTerms(box), terms.sayOf(box, measures)))
@@ -54,14 +54,14 @@ function examplesOf({ measures, labels, weights, host }: LabelledPage) {
     return {
       names: {
         ...shared,
-        terms: count(new Map(namesOf(line.box)), terms.nameTerms(line.leadClass)),
+        terms: count(new Map(namesOf(line.box)), terms.leadTerms(line)),
       },
       words: { ...shared, terms: count(new Map(), terms.lineTerms(line)) },
     }
   })
 }
 
-export function fitVocabulary(pages: LabelledPage[]): Vocabulary {
+export function fitVocabulary(pages: LabelledPage[]): terms.Vocabulary {
   const examples = pages.flatMap(examplesOf)
   return {
     names: fitTerms(examples.map(({ names }) => names)),

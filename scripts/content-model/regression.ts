@@ -1,8 +1,9 @@
+import { TermTable } from '../../plugin-sdk/content/html/terms.ts'
 import { seededRandom } from './random.ts'
 
 /** A line as terms, each with how much it counts. */
 export interface TermExample {
-  terms: Map<string, number>
+  terms: Map<number, number>
   label: number
   weight: number
   host: string
@@ -14,8 +15,8 @@ const EPOCHS = 3
 const RATE = 0.05
 const DAMPING = 0.003
 
-function commonTerms(examples: TermExample[]): Map<string, number> {
-  const hosts = new Map<string, Set<string>>()
+function commonTerms(examples: TermExample[]): Map<number, number> {
+  const hosts = new Map<number, Set<string>>()
   for (const { terms, host } of examples) {
     for (const term of terms.keys()) {
       if (!hosts.get(term)?.add(host)) hosts.set(term, new Set([host]))
@@ -26,7 +27,7 @@ function commonTerms(examples: TermExample[]): Map<string, number> {
 }
 
 /** Fits a logistic regression with AdaGrad, and gives the weights of the terms that matter. */
-export function fitTerms(examples: TermExample[]): Map<string, number> {
+export function fitTerms(examples: TermExample[]): TermTable {
   const indexOf = commonTerms(examples)
   const bias = indexOf.size
   const weights = new Float64Array(bias + 1)
@@ -52,6 +53,9 @@ export function fitTerms(examples: TermExample[]): Map<string, number> {
       }
     }
   }
-  const rounded = [...indexOf].map(([term, at]) => [term, Number(weights[at].toFixed(2))] as const)
-  return new Map(rounded.filter(([, weight]) => Math.abs(weight) >= 0.05).sort())
+  const rounded = [...indexOf].map(([term, at]): [number, number] => [
+    term,
+    Number(weights[at].toFixed(2)),
+  ])
+  return new TermTable(rounded.filter(([, weight]) => Math.abs(weight) >= 0.05))
 }

@@ -30,8 +30,8 @@ if (values.validate) {
   const { names, words, trees } = fitModel(pages)
   const model = {
     trainedOn: 'WCXB, github.com/Murrough-Foley/web-content-extraction-benchmark (CC-BY-4.0)',
-    names: Object.fromEntries(names),
-    words: Object.fromEntries(words),
+    names: names.entries,
+    words: words.entries,
     trees,
   }
   const file = new URL('../../plugin-sdk/content/html/main-content/model.json', import.meta.url)

@@ -1,6 +1,9 @@
 // The corpus is of long pages in English on busy sites. Variants of them stand in for the rest of the web.
-import type { Vocabulary } from '../../plugin-sdk/content/html/main-content/features.ts'
+
+import type { Box } from '../../plugin-sdk/content/html/box.ts'
 import { Measures } from '../../plugin-sdk/content/html/main-content/measures.ts'
+import type { Vocabulary } from '../../plugin-sdk/content/html/main-content/vocabulary.ts'
+import { TermTable } from '../../plugin-sdk/content/html/terms.ts'
 import type { LabelledPage } from './pages.ts'
 
 /** The page with only some of its lines, which are picked by their positions. */
@@ -26,15 +29,29 @@ function shortened(page: LabelledPage, lines: number, near: number): LabelledPag
   return thinned(page, (at) => (at >= first - near && at < cut) || (at > last && at <= last + near))
 }
 
+/** The page with no classes or ids. */
+function nameless(page: LabelledPage): LabelledPage {
+  const scanned = page.measures.page
+  const boxes: Box[] = []
+  for (const box of scanned.boxes) {
+    const parent = box.parent && boxes[box.parent.index]
+    boxes.push({ ...box, parent, className: '', id: '', label: '', says: 0 })
+  }
+  const lines = scanned.lines.map((line) => ({
+    ...line,
+    box: boxes[line.box.index],
+    leadClass: '',
+  }))
+  return { ...page, measures: new Measures({ ...scanned, boxes, lines }) }
+}
+
 /** Each way in which a page is shown to the trees. `turn` varies them from page to page. */
 export function variantsOf(page: LabelledPage, vocabulary: Vocabulary, turn: number) {
-  const foreign = { ...vocabulary, words: new Map() }
-  const tags = new Map([...vocabulary.names].filter(([term]) => term.startsWith('<')))
-  const nameless = { ...foreign, names: tags }
+  const foreign = { ...vocabulary, words: new TermTable([]) }
   const short = shortened(page, 2 + (turn % 11), [3, 10, 30][turn % 3])
   return [
     { page, vocabulary },
-    { page, vocabulary: turn % 2 ? foreign : nameless },
+    { page: turn % 2 ? page : nameless(page), vocabulary: foreign },
     { page: short, vocabulary: turn % 2 ? vocabulary : foreign },
   ]
 }

@@ -14,9 +14,8 @@ export class Box {
   role = ''
   /** What else names it, such as its `itemprop` or `aria-label`. */
   label = ''
-  /** Whether its class or id is a usual one for clutter; or for a note, a warning or footnotes. */
-  isNamedAsClutter = false
-  isNote = false
+  /** What its names say of it, as bits of `Says`. */
+  says = 0
   /** Its lines are those from `firstLine` up to `endLine`. */
   firstLine = 0
   endLine = 0

@@ -1,51 +1,69 @@
 // What class names and roles mean, by the conventions that many sites and frameworks share.
 
-/** Matches a class attribute that has one of these names. */
-const anyOf = (names: string) => new RegExp(`(?:^|\\s)(?:${names.replace(/\s+/g, '|')})(?:\\s|$)`)
+import { Terms, TermTable } from './terms.ts'
 
-const patterns = {
-  frame: anyOf('nav navbar navigation navheader navfooter breadcrumbs? footer site-footer'),
+/** The things that a class attribute may say, each as a bit. */
+export const Says = {
+  frame: 1,
   /** The sign beside a heading that links to it. */
-  permalink: anyOf('headerlink header-anchor hash-link anchorjs-link'),
+  permalink: 2,
   /** For screen readers or editors, or the drawn twin of a formula. */
-  ornament: anyOf(
-    `skip-link sr-only visually-?hidden screen-reader-text mw-editsection katex-html`,
-  ),
-  lineNumber: anyOf('linenos? linenodiv line-?number lnt? gutter hljs-ln-numbers blob-num'),
-  codeLine: anyOf('line code-line token-line'),
-  hidden: anyOf('hidden hide d-none is-hidden'),
-  /** Shown at some width of the window. */
-  responsive: /(?:^|\s)(?:d-(?:sm|md|lg|xx?l)-|\w+:(?:block|flex|grid|inline|table))/,
+  ornament: 4,
+  lineNumber: 8,
+  codeLine: 16,
+  hidden: 32,
+  note: 64,
+  footnote: 128,
   /** Likely to be beside the content. It only means that the model must look at the page. */
-  clutter: new RegExp(
-    `sidebar related recommend popular comments (?:^|\\s)comment share sharing social cookie consent
-     newsletter subscri promo sponsor advert banner widget teaser menu crumb footer modal popup pagina
-     \\b(?:side|ads?|tags|meta|nav)\\b`.replace(/\s+/g, '|'),
-    'i',
-  ),
-  footnote: /footnote|endnote|references|citation/,
-  note: /(?:^|\s|--)(?:note|notecard|tip|hint|important|caution|warning|danger|attention|notice|admonition|callout|alert)(?:\s|$)/,
+  clutter: 256,
+  teasers: 512,
 }
 
-export type Meaning = Record<keyof typeof patterns, boolean>
+const byName: [number, string][] = [
+  [
+    Says.frame,
+    'nav navbar navigation navheader navfooter breadcrumb breadcrumbs footer site-footer',
+  ],
+  [Says.permalink, 'headerlink header-anchor hash-link anchorjs-link'],
+  [Says.ornament, 'skip-link sr-only visually-hidden visuallyhidden screen-reader-text'],
+  [Says.ornament, 'mw-editsection mw-jump-link mw-cite-backlink katex-html'],
+  [Says.lineNumber, 'lineno linenos linenodiv linenumber line-number ln lnt gutter blob-num'],
+  [Says.codeLine, 'line code-line token-line'],
+  [Says.hidden, 'hidden hide d-none is-hidden'],
+  [Says.note, 'note notecard tip hint important caution warning danger attention notice'],
+  [Says.note, 'admonition callout alert'],
+  [Says.clutter, 'comment comment-list commentlist side'],
+]
+const byWord: [number, string][] = [
+  [Says.footnote, 'footnote footnotes endnote endnotes references citation'],
+  [Says.clutter | Says.teasers, 'related recommended recommendations upsell upsells'],
+  [Says.clutter, 'sidebar popular comments share sharing social cookie cookies consent newsletter'],
+  [
+    Says.clutter,
+    'subscribe promo sponsor sponsored ad ads advert advertisement banner widget teaser',
+  ],
+  [Says.clutter, 'menu nav breadcrumb breadcrumbs footer modal popup pagination tags meta'],
+]
 
-const MAX_CACHED = 5000
-const MAX_CACHED_LENGTH = 200
-const cache = new Map<string, Meaning>()
+const terms = new Terms()
+const meanings = new TermTable([
+  ...byName.flatMap(([bits, names]) => entriesOf(terms.clear().addNames(names), bits)),
+  ...byWord.flatMap(([bits, words]) => entriesOf(terms.clear().addWords(words), bits)),
+])
 
-/** What a class attribute says. A site repeats few of them, so the answers are cached. */
-export function meaningOf(className: string): Meaning {
-  let meaning = cache.get(className)
-  if (meaning) return meaning
-  const entries = Object.entries(patterns).map(([name, pattern]) => [name, pattern.test(className)])
-  meaning = Object.fromEntries(entries) as Meaning
-  if (cache.size === MAX_CACHED) cache.clear()
-  // A copy, since a slice would keep the whole of its page in memory.
-  if (className.length <= MAX_CACHED_LENGTH) cache.set(Buffer.from(className).toString(), meaning)
-  return meaning
+function entriesOf(own: Terms, bits: number): [number, number][] {
+  return own.toArray().map((term) => [term, bits])
 }
 
-export const NO_MEANING = meaningOf('')
+/** What a class attribute or an id says, as bits of `Says`. Single words count only for a block. */
+export function meaningOf(names: string, isBlock: boolean): number {
+  if (names === '') return 0
+  terms.clear().addNames(names)
+  if (isBlock) terms.addWords(names)
+  let bits = 0
+  for (let at = 0; at < terms.count; at++) bits |= meanings.get(terms.hashes[at] as number)
+  return bits
+}
 
 const languageClass =
   /(?:^|\s)(?:language-|lang-|(?:mw-)?highlight-(?:source-|lang-)?|brush: ?)([\w+#-]+)/

@@ -2,7 +2,7 @@
 
 import { escapeUTF8 } from 'entities/escape'
 import { parseJson } from '../json.ts'
-import { namesIn, type Thing, thingsIn } from './json-ld.ts'
+import { namesIn, type Thing, textIn, thingsIn } from './json-ld.ts'
 
 const MAX_DEPTH = 8
 const nested = ['mainEntity', 'acceptedAnswer', 'suggestedAnswer', 'liveBlogUpdate', 'step']
@@ -18,7 +18,7 @@ function htmlOf(value: unknown): string {
 
 function postsOf(thing: Thing, depth: number): string[] {
   if (depth > MAX_DEPTH) return []
-  const type = String(thing['@type'])
+  const type = textIn(thing['@type'])
   const isDiscussion = /Forum|SocialMedia|Question|Answer|Comment/.test(type)
   const isDescribed = /^(?:Product|JobPosting|Event|Recipe)$/.test(type)
   const body = htmlOf(thing.articleBody ?? thing.text ?? (isDescribed && thing.description))
@@ -39,8 +39,8 @@ export function postsInJsonLd(things: Thing[]): string[] {
 export function postsInDiscourse(preloaded: string): string[] {
   return Object.entries(parseJson(preloaded) ?? {}).flatMap(([key, json]) => {
     if (!/^topic_\d+$/.test(key)) return []
-    return thingsIn(parseJson(String(json))?.post_stream?.posts).flatMap(({ username, cooked }) =>
-      typeof cooked === 'string' ? [paragraph(String(username ?? '')) + cooked] : [],
+    return thingsIn(parseJson(textIn(json))?.post_stream?.posts).flatMap(({ username, cooked }) =>
+      typeof cooked === 'string' ? [paragraph(textIn(username)) + cooked] : [],
     )
   })
 }

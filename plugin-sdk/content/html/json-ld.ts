@@ -23,3 +23,11 @@ export function namesIn(value: unknown, byId?: Map<unknown, Thing>): string[] {
     return typeof name === 'string' ? [name] : []
   })
 }
+
+/** A property as text, if it is text or a list of texts. */
+export function textIn(value: unknown): string {
+  return [value]
+    .flat()
+    .filter((it) => typeof it === 'string')
+    .join(' ')
+}

@@ -1,6 +1,6 @@
 import { parseHttpDate } from '../../http/dates.ts'
 import { collapseSpaces } from '../whitespace.ts'
-import { namesIn, type Thing } from './json-ld.ts'
+import { namesIn, type Thing, textIn } from './json-ld.ts'
 
 type Field = 'description' | 'author' | 'language' | 'published' | 'modified' | 'type'
 
@@ -54,7 +54,7 @@ export class Metadata {
   addThings(things: Thing[]): void {
     const byId = new Map(things.map((thing) => [thing['@id'], thing]))
     for (const thing of things) {
-      if (/Review|Comment|(?:Video|Image)Object/.test(String(thing['@type']))) continue
+      if (/Review|Comment|(?:Video|Image)Object/.test(textIn(thing['@type']))) continue
       this.add('author', namesIn(thing.author, byId).join(', '))
       this.add('published', thing.datePublished)
       this.add('modified', thing.dateModified)

@@ -1,6 +1,6 @@
 import { SkipDocument } from '../../errors.ts'
 import { Box, type Layout } from './box.ts'
-import { type Meaning, meaningOf, NO_MEANING } from './conventions.ts'
+import { meaningOf, Says } from './conventions.ts'
 import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
 import { MAX_SLOTS } from './grid.ts'
 import { LineWriter, MAX_BLOCKS } from './lines.ts'
@@ -38,7 +38,7 @@ export class Outline implements MarkupHandler {
       }
     } else {
       const className = tag.attribute('class') ?? ''
-      const meaning = className ? meaningOf(className) : NO_MEANING
+      const meaning = meaningOf(className, kind.layout === 'block')
       if (kind.layout === 'inline') this.openInline(kind, tag, className, meaning)
       else this.openBox(kind, tag, className, meaning)
     }
@@ -77,7 +77,7 @@ export class Outline implements MarkupHandler {
     else writer.addBreak()
   }
 
-  private openInline(kind: ElementKind, tag: Tag, className: string, meaning: Meaning): void {
+  private openInline(kind: ElementKind, tag: Tag, className: string, meaning: number): void {
     const { writer, box } = this
     const { name } = kind
     if (name === 'html' || name === 'body') return
@@ -88,16 +88,16 @@ export class Outline implements MarkupHandler {
 
     if (writer.isAtStart && className) writer.leadClass = className
     if (writer.isAtStart || box.headingLevel > 0) this.noteAnchor(tag.attribute('id'))
-    if (box.isCode && meaning.codeLine) writer.startCodeLine()
+    if (box.isCode && meaning & Says.codeLine) writer.startCodeLine()
 
     // Most tags are inline ones that change nothing, and need no box.
-    const isPlain = meaning === NO_MEANING || !isOrnament(kind, meaning, box)
+    const isPlain = meaning === 0 || !isOrnament(kind, meaning, box)
     if (name === '-' || !isPlain || isHidden(tag, meaning) || this.isInside(kind)) {
       this.openBox(kind, tag, className, meaning)
     }
   }
 
-  private openBox(kind: ElementKind, tag: Tag, className: string, meaning: Meaning): void {
+  private openBox(kind: ElementKind, tag: Tag, className: string, meaning: number): void {
     const { writer } = this
     const parent = this.box
     if (!parent.isCode && kind.layout === 'preformatted') writer.end()
@@ -124,14 +124,14 @@ export class Outline implements MarkupHandler {
     else box.hidden = box
   }
 
-  private startLink(tag: Tag, meaning: Meaning): void {
+  private startLink(tag: Tag, meaning: number): void {
     const href = tag.attribute('href')
     this.writer.linkTo(href)
     this.linkBox = this.box
     if (href === undefined) this.noteAnchor(tag.attribute('name'))
     if (href === undefined || href.startsWith('#') || href.startsWith('javascript:')) {
       this.noteOpened(tag)
-      if (href && meaning.permalink) this.noteAnchor(href.slice(1))
+      if (href && meaning & Says.permalink) this.noteAnchor(href.slice(1))
       else if (href) this.openedIds.add(href.slice(1))
     }
   }

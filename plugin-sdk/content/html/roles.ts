@@ -1,13 +1,13 @@
 // What an element is to a reader, by its tag, its role and its names.
 
 import type { Box, Zone } from './box.ts'
-import { languageIn, type Meaning, meaningOf, NO_MEANING } from './conventions.ts'
+import { languageIn, meaningOf, Says } from './conventions.ts'
 import type { ElementKind } from './elements.ts'
 import { Grid, type Room } from './grid.ts'
 import type { Tag } from './scanner.ts'
 
 const frameRoles = new Set(['navigation', 'banner', 'contentinfo', 'search', 'menubar'])
-const noteRoles = new Set(['note', 'alert', 'doc-footnote', 'doc-endnotes', 'doc-tip'])
+const noteRoles = new Set(['note', 'alert', 'doc-footnote', 'doc-tip'])
 const namedFrames = new Set(['div', 'ul', 'ol', 'table'])
 const tableRoles = new Map([
   ['table', 'table'],
@@ -18,25 +18,25 @@ const tableRoles = new Map([
 const footerOwners = new Set(['article', 'section', 'blockquote', 'figure'])
 
 /** Gives a new box its names, and what follows from them. */
-export function nameBox(box: Box, tag: Tag, meaning: Meaning): void {
+export function nameBox(box: Box, tag: Tag, meaning: number): void {
   const { name } = box.kind
   box.id = tag.attribute('id') ?? ''
   box.role = tag.attribute('role') ?? ''
   box.label = labelOf(tag)
   box.ownsFooter ||= footerOwners.has(name)
-  const ofId = box.id && namedFrames.has(name) ? meaningOf(box.id) : NO_MEANING
-  box.zone = zoneOf(box, meaning.frame || ofId.frame)
-  box.isNote = meaning.note || meaning.footnote || (box.role !== '' && noteRoles.has(box.role))
-  box.isNamedAsClutter = meaning.clutter || ofId.clutter
+  box.says = meaning
+  if (namedFrames.has(name)) box.says |= meaningOf(box.id, true) & (Says.frame | Says.clutter)
+  if (box.role !== '' && noteRoles.has(box.role)) box.says |= Says.note
+  box.zone = zoneOf(box)
 }
 
-function zoneOf({ kind: { name }, role, zone, ownsFooter }: Box, isNamed: boolean): Zone {
+function zoneOf({ kind: { name }, role, zone, ownsFooter, says }: Box): Zone {
   if (name === 'main' || role === 'main') return 'main'
   if (name === 'nav' || (role !== '' && frameRoles.has(role))) return 'frame'
   if (zone !== 'body') return zone
 
   // Inside marked main content, the author's own word is enough; outside, conventions help.
-  const isFrame = name === 'footer' || (isNamed && namedFrames.has(name))
+  const isFrame = name === 'footer' || (says & Says.frame && namedFrames.has(name))
   return isFrame && !ownsFooter ? 'frame' : 'body'
 }
 
@@ -74,16 +74,17 @@ export function giveStructure(box: Box, tag: Tag, room: Room): void {
 }
 
 /** Whether an element is there for the eye or the hand alone, as a line number or a copy button is. */
-export function isOrnament({ name, layout }: ElementKind, meaning: Meaning, parent: Box): boolean {
-  if (meaning.ornament || meaning.permalink) return layout !== 'heading'
-  if (parent.isCode) return meaning.lineNumber || name === 'button'
-  return meaning.lineNumber && name === 'td'
+export function isOrnament({ name, layout }: ElementKind, meaning: number, parent: Box): boolean {
+  if (meaning & (Says.ornament | Says.permalink)) return layout !== 'heading'
+  const isLineNumber = (meaning & Says.lineNumber) !== 0
+  if (parent.isCode) return isLineNumber || name === 'button'
+  return isLineNumber && name === 'td'
 }
 
 /** Whether a heading only labels a note or a warning, and so begins no section. */
 function isNoteTitle({ kind, parent, firstLine }: Box): boolean {
   const isNote = (box: Box | undefined) =>
-    box?.firstLine === firstLine && box.isNote && !meaningOf(box.className).footnote
+    box?.firstLine === firstLine && (box.says & Says.note) !== 0
   return kind.name !== 'h1' && (isNote(parent) || isNote(parent?.parent))
 }
 

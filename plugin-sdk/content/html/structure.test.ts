@@ -176,7 +176,7 @@ test.each([
     {},
   ],
   [
-    '<script type=application/ld+json>[null,{"author":[[]],"datePublished":7,"mainEntity":1}]</script>',
+    '<script type=application/ld+json>[null,{"author":[[]],"datePublished":7,"mainEntity":1,"@type":{"toString":1}}]</script>',
     {},
   ],
 ])('dates and authors are read from %s', (html, expected) => {

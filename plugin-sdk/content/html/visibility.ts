@@ -1,19 +1,21 @@
 import type { Box, Layout, Line } from './box.ts'
-import type { Meaning } from './conventions.ts'
+import { Says } from './conventions.ts'
 import type { Tag } from './scanner.ts'
 import { isNoscriptNotice } from './shell.ts'
 
 const hidingStyle = /(?:^|[\s;])(?:display\s*:\s*none|visibility\s*:\s*hidden)/i
+/** Shown at some width of the window. */
+const responsive = /(?:^|\s)(?:d-(?:sm|md|lg|xx?l)-|\w+:(?:block|flex|grid|inline|table))/
 const panelName =
   /accordion|collaps|tab(?!l)|pane|toggle|expand|faq|answer|spoiler|more|full|detail|slide|transcript|math/i
 const dialogName = /modal|dialog|popup|alert|error|success/i
 const openerNames = new Set(['button', 'summary', 'dt', 'label', 'h2', 'h3', 'h4', 'h5', 'h6'])
 
 /** Whether a start tag hides its element when the page loads. */
-export function isHidden(tag: Tag, meaning: Meaning): boolean {
+export function isHidden(tag: Tag, meaning: number): boolean {
   const hidden = tag.attribute('hidden')
   if (hidden !== undefined) return hidden !== 'until-found'
-  if (meaning.hidden && !meaning.responsive) return true
+  if (meaning & Says.hidden && !responsive.test(tag.attribute('class') ?? '')) return true
   const style = tag.attribute('style')
   return style !== undefined && hidingStyle.test(style)
 }

@@ -1,60 +1,59 @@
 // The model's inputs. Any change here needs `npm run train`.
 
 import type { Box, Line } from '../box.ts'
+import { textIn } from '../json-ld.ts'
 import { type Measures, ratio, type Shape, type Sums } from './measures.ts'
 import { coreOf, landmarks, type Place, placesOf, titleLine } from './surroundings.ts'
-import { lineTerms, nameTerms, scoreOf, type Weights } from './terms.ts'
-
-/** The weights of the terms of boxes, and of those of lines. */
-export interface Vocabulary {
-  names: Weights
-  words: Weights
-}
+import { leadTerms, lineTerms, scoreOf, type Vocabulary } from './vocabulary.ts'
 
 /** The numbers that describe one line. */
 export class Row {
   readonly values = new Float32Array(128)
   length = 0
 
-  add(value: number | boolean): void {
-    this.values[this.length++] = Number(value)
+  add(value: number): void {
+    this.values[this.length++] = value
+  }
+
+  addFlag(flag: boolean): void {
+    this.add(flag ? 1 : 0)
   }
 }
 
-/** Adds up a value over the lines that share a key. */
-function totalsBy<Key>(lines: number[], keyOf: (at: number) => Key, sums: Sums): Map<Key, number> {
-  const totals = new Map<Key, number>()
-  for (const at of lines) totals.set(keyOf(at), (totals.get(keyOf(at)) ?? 0) + sums.at(at))
-  return totals
+/** The lines on one path of tags and classes, added up. */
+interface PathTotals {
+  count: number
+  size: number
+  linkSize: number
+  prose: number
 }
+
+const LEVELS = 3
 
 /** Describes each line of a page by its own text, its boxes, its neighbours and the whole page. */
 export class Features {
   readonly title: number
   readonly places: Place[]
   /** For each line, the nearest heading at or above it. */
-  private readonly headingOf: number[] = []
-  private readonly cores: Box[]
+  private readonly headingOf: Int32Array
+  private readonly cores: Place[]
   private readonly words: Sums
   private readonly names: Sums
   private readonly isRepeat: Sums
   /** Marks the lines with which the page also describes itself in its metadata. */
   private readonly echoes: Sums
   private readonly copies: Map<string, number>
-  private readonly pathProse: Map<number, number>
-  private readonly pathCount: Map<number, number>
-  private readonly pathLinks: Map<number, number>
-  private readonly pathSize: Map<number, number>
+  private readonly paths = new Map<number, PathTotals>()
   private readonly pageValues: number[]
 
   constructor(
     readonly measures: Measures,
     private readonly vocabulary: Vocabulary,
   ) {
-    const { page, candidates, size, prose, count, linkSize } = measures
+    const { page, candidates, size, prose, count } = measures
     this.title = titleLine(measures)
     this.places = placesOf(measures, this.title, vocabulary.names)
-    this.cores = [0.51, 0.8].map((share) => coreOf(measures, share))
+    this.cores = [0.51, 0.8].map((share) => coreOf(this.places, measures, share))
     const isEnglish = /^en/i.test(page.metadata.values.language ?? 'en')
     this.words = measures.sum((_, line) =>
       isEnglish ? scoreOf(lineTerms(line), vocabulary.words) : 0,
@@ -62,7 +61,7 @@ export class Features {
     const scored = measures.sum((_shape, _line, at) => Number(this.words.at(at) !== 0))
     this.names = measures.sum(({ size }, _, at) => size * this.placeOf(at).nameSum)
 
-    const descriptions = [page.metadata.values, ...page.things].map((it) => it.description)
+    const descriptions = [page.metadata.values, ...page.things].map((it) => textIn(it.description))
     const described = descriptions.join(' ').slice(0, 2000)
     this.echoes = measures.sum((_, { text }) =>
       Number(text.length > 30 && described.includes(text.slice(0, 30))),
@@ -73,17 +72,15 @@ export class Features {
       this.copies.set(text, earlier + 1)
       return Math.min(earlier, 1)
     })
-    this.pathProse = this.byPath(prose)
-    this.pathCount = this.byPath(count)
-    this.pathLinks = this.byPath(linkSize)
-    this.pathSize = this.byPath(size)
+    this.headingOf = new Int32Array(page.lines.length)
     let heading = -1
     for (const at of candidates) {
       if (measures.headings.at(at)) heading = at
       this.headingOf[at] = heading
+      this.addToPath(at)
     }
 
-    const types = `${page.metadata.values.type} ${page.things.map((thing) => thing['@type'])}`
+    const types = `${page.metadata.values.type} ${page.things.map((thing) => textIn(thing['@type']))}`
     const inMain = measures.sum(({ size }, { box }) => (box.zone === 'main' ? size : 0))
     this.pageValues = [
       size.total,
@@ -92,7 +89,7 @@ export class Features {
       ratio(inMain.total, size.total),
       ratio(this.names.total, size.total),
       ratio(
-        [...this.pathProse.values()].reduce((most, it) => Math.max(most, it), 0),
+        [...this.paths.values()].reduce((most, it) => Math.max(most, it.prose), 0),
         prose.total,
       ),
       Number(/article|blogpost/i.test(types)),
@@ -104,8 +101,14 @@ export class Features {
     return this.places[(this.measures.page.lines[at] as Line).box.index] as Place
   }
 
-  private byPath(sums: Sums): Map<number, number> {
-    return totalsBy(this.measures.candidates, (at) => this.placeOf(at).path, sums)
+  private addToPath(at: number): void {
+    const { size, linkSize, prose } = this.measures
+    const { path } = this.placeOf(at)
+    const totals = this.paths.get(path) ?? { count: 0, size: 0, linkSize: 0, prose: 0 }
+    if (totals.count++ === 0) this.paths.set(path, totals)
+    totals.size += size.at(at)
+    totals.linkSize += linkSize.at(at)
+    totals.prose += prose.at(at)
   }
 
   /** Fills a row for the candidate at this position. */
@@ -134,22 +137,22 @@ export class Features {
     row.add(shape.digits / shape.size)
     row.add(shape.capitals / shape.size)
     row.add(shape.stops / shape.size)
-    row.add(shape.endsInStop)
-    row.add(/(?:…|\.\.\.)\]?$/.test(line.text.slice(-4)))
-    row.add(line.links?.[0]?.href?.startsWith('#') ?? false)
+    row.addFlag(shape.endsInStop)
+    row.addFlag(shape.trailsOff)
+    row.addFlag(line.links?.[0]?.href?.startsWith('#') ?? false)
     row.add(line.images)
     row.add(line.controls)
-    row.add(line.isBold)
-    row.add(line.type !== 'text')
+    row.addFlag(line.isBold)
+    row.addFlag(line.type !== 'text')
     row.add(box.headingLevel)
-    row.add(box.kind.name === 'p')
-    row.add(box.item !== undefined)
-    row.add(box.zone === 'main')
+    row.addFlag(box.kind.name === 'p')
+    row.addFlag(box.item !== undefined)
+    row.addFlag(box.zone === 'main')
     for (let bit = 0; bit < landmarks.length; bit++) row.add((place.landmarks >> bit) & 1)
     row.add(this.copies.get(line.text) as number)
     row.add(this.isRepeat.at(at))
     row.add(this.words.at(at))
-    row.add(line.leadClass ? scoreOf(nameTerms(line.leadClass), this.vocabulary.names) : 0)
+    row.add(scoreOf(leadTerms(line), this.vocabulary.names))
     row.add(place.name)
     row.add(place.nameSum)
     row.add(place.nameSum - ratio(this.names.total, this.measures.size.total))
@@ -157,11 +160,10 @@ export class Features {
     row.add(place.nameMax)
     row.add(place.clutterShare)
     row.add(this.echoes.at(at))
-    row.add(ratio(this.pathProse.get(place.path) as number, prose.total))
-    row.add(this.pathCount.get(place.path) as number)
-    row.add(
-      ratio(this.pathLinks.get(place.path) as number, this.pathSize.get(place.path) as number),
-    )
+    const onPath = this.paths.get(place.path) as PathTotals
+    row.add(ratio(onPath.prose, prose.total))
+    row.add(onPath.count)
+    row.add(ratio(onPath.linkSize, onPath.size))
   }
 
   private addPosition(at: number, row: Row): void {
@@ -177,12 +179,12 @@ export class Features {
     row.add(this.words.at(heading))
     row.add(count.between(heading, at))
     row.add(ratio(measures.linkSize.at(heading), size.at(heading)))
-    for (const core of this.cores) {
+    for (const { box: core, depth } of this.cores) {
       row.add(at < core.firstLine ? count.between(core.firstLine, at) : 0)
       row.add(at >= core.endLine ? count.between(core.endLine, at + 1) : 0)
-      row.add(place.depth - (this.places[core.index] as Place).depth)
+      row.add(place.depth - depth)
     }
-    const [core] = this.cores as [Box]
+    const core = (this.cores[0] as Place).box
     row.add(ratio(prose.within(core), prose.total))
     row.add(place.nameSum - ratio(this.names.within(core), size.within(core)))
   }
@@ -197,7 +199,7 @@ export class Features {
     row.add(repeated ? size.within(repeated.box) : 0)
     row.add(repeated ? measures.shareOf(repeated.box.parent as Box) : 0)
 
-    for (let level = 0, outer = place.wider; level < 3; level++, outer = outer.wider) {
+    for (let level = 0, outer = place.wider; level < LEVELS; level++, outer = outer.wider) {
       const { box } = outer
       const lines = count.within(box)
       row.add(lines)

@@ -5,18 +5,22 @@ import type { ScannedPage } from '../page-scanner.ts'
 export class Sums {
   private readonly before: Float64Array
 
+  readonly total: number
+
   constructor(count: number, valueAt: (at: number) => number) {
     this.before = new Float64Array(count + 1)
-    for (let at = 0; at < count; at++) this.before[at + 1] = this.upTo(at) + valueAt(at)
-  }
-
-  get total(): number {
-    return this.upTo(this.before.length)
+    let total = 0
+    for (let at = 0; at < count; at++) {
+      total += valueAt(at)
+      this.before[at + 1] = total
+    }
+    this.total = total
   }
 
   /** The sum over the lines before this one. */
   upTo(at: number): number {
-    return this.before[Math.max(0, Math.min(at, this.before.length - 1))] as number
+    if (at >= this.before.length) return this.total
+    return at > 0 ? (this.before[at] as number) : 0
   }
 
   between(first: number, end: number): number {
@@ -43,26 +47,38 @@ export interface Shape {
   capitals: number
   stops: number
   endsInStop: boolean
+  /** Whether it ends in an ellipsis, as a teaser does. */
+  trailsOff: boolean
 }
 
-const stops = new Set([...'.,;!?。，、；！？،؛؟।'].map((stop) => stop.charCodeAt(0)))
-const endings = /[.!?。！？؟।]["'”’»)]?$/
+const isStop = new Uint8Array(2 ** 16)
+for (const stop of '.,;!?。，、；！？،؛؟।') isStop[stop.charCodeAt(0)] = 1
 const MIN_PROSE_SIZE = 60
-const NO_SHAPE = { size: 0, linkSize: 0, digits: 0, capitals: 0, stops: 0, endsInStop: false }
 
-function shapeOf({ text, links = [] }: Line): Shape {
-  const shape = { ...NO_SHAPE, size: text.length, endsInStop: endings.test(text.slice(-2)) }
+function shapeOf({ text, links = [] }: Pick<Line, 'text' | 'links'>): Shape {
+  let [size, linkLength, digits, capitals, stops] = [text.length, 0, 0, 0, 0]
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at)
     if ((code >= 0x61 && code <= 0x7a) || code === 0x20) continue
-    if (code >= 0x41 && code <= 0x5a) shape.capitals++
-    else if (code >= 0x30 && code <= 0x39) shape.digits++
-    else if (stops.has(code)) shape.stops++
-    else if (code >= 0x3040 && code < 0xd7b0) shape.size += 2
+    if (code >= 0x41 && code <= 0x5a) capitals++
+    else if (code >= 0x30 && code <= 0x39) digits++
+    else if (isStop[code]) stops++
+    else if (code >= 0x3040 && code < 0xd7b0) size += 2
   }
-  for (const { start, end } of links) shape.linkSize += ((end - start) * shape.size) / text.length
-  return shape
+  for (const { start, end } of links) linkLength += end - start
+  const ending = text.slice(-3)
+  return {
+    size,
+    linkSize: size * ratio(linkLength, text.length),
+    digits,
+    capitals,
+    stops,
+    endsInStop: /[.!?。！？؟।]["'”’»)]?$/.test(ending),
+    trailsOff: ending.includes('…') || ending.includes('..'),
+  }
 }
+
+const NO_SHAPE = shapeOf({ text: '', links: [] })
 
 /** How much text of each sort a page has, and where. */
 export class Measures {

@@ -1,8 +1,10 @@
 import { createRequire } from 'node:module'
-import { type Features, Row, type Vocabulary } from './features.ts'
+import { TermTable } from '../terms.ts'
+import { type Features, Row } from './features.ts'
+import type { Vocabulary } from './vocabulary.ts'
 
 /**
- * Boosted decision trees, all whole and of one depth. Each has `2 ** depth` entries in each list,
+ * An even number of boosted decision trees, all whole and of one depth. Each has `2 ** depth` entries in each list,
  * and node `n` has the children `2n` and `2n + 1`, from 1.
  */
 export interface Trees {
@@ -18,15 +20,20 @@ export interface Model extends Vocabulary {
 }
 
 function sumOf({ depth, features, thresholds, leaves }: Trees, values: Float32Array): number {
-  const width = (2 ** depth) | 0
+  const width = 1 << depth
+  const childOf = (tree: number, node: number) =>
+    2 * node +
+    +((values[features[tree + node] as number] as number) > (thresholds[tree + node] as number))
   let sum = 0
-  for (let tree = 0; tree < leaves.length; tree += width) {
-    let node = 1
-    while (node < width) {
-      const value = values[features[tree + node] as number] as number
-      node = 2 * node + +(value > (thresholds[tree + node] as number))
+  // Two at a time, since each step in one tree must wait for the last.
+  for (let tree = 0; tree < leaves.length; tree += 2 * width) {
+    let one = 1
+    let other = 1
+    for (let level = 0; level < depth; level++) {
+      one = childOf(tree, one)
+      other = childOf(tree + width, other)
     }
-    sum += leaves[tree + node - width] as number
+    sum += (leaves[tree + one - width] as number) + (leaves[tree + other] as number)
   }
   return sum
 }
@@ -50,8 +57,8 @@ export function trainedModel(): Model {
   if (trained) return trained
   const { names, words, trees } = createRequire(import.meta.url)('trawld/content-model.json')
   trained = {
-    names: new Map(Object.entries(names)),
-    words: new Map(Object.entries(words)),
+    names: new TermTable(names),
+    words: new TermTable(words),
     trees: {
       depth: trees.depth,
       features: Uint8Array.from(trees.features),

@@ -1,4 +1,5 @@
 import { type Box, type Line, lengthOf, type Zone } from '../box.ts'
+import { Says } from '../conventions.ts'
 import type { ScannedPage } from '../page-scanner.ts'
 
 const clutterTags = new Set(['aside', 'form', 'footer', 'dialog'])
@@ -7,9 +8,11 @@ const MAX_IMAGES = 4
 /** So many links above the first heading, on a page that marks no main content, may be a menu. */
 const MENU_LENGTH = 3
 
+export const isNote = (box: Box) => (box.says & (Says.note | Says.footnote)) !== 0
+
 /** Whether a box has a tag or a name that clutter often has. */
 export function mayBeClutter(box: Box): boolean {
-  return box.isNamedAsClutter || (clutterTags.has(box.kind.name) && !box.isNote)
+  return (box.says & Says.clutter) !== 0 || (clutterTags.has(box.kind.name) && !isNote(box))
 }
 
 const imagesIn = (lines: Line[]) => lines.reduce((sum, { images }) => sum + images, 0)

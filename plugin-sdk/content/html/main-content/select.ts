@@ -4,18 +4,22 @@ import { Features } from './features.ts'
 import { marginsOf } from './margins.ts'
 import { Measures } from './measures.ts'
 import { oddsOf, trainedModel } from './model.ts'
-import { mayBeClutter, plainContent } from './plain.ts'
+import { isNote, mayBeClutter, plainContent } from './plain.ts'
 
 /** What it costs to keep a box and not its parent, and to drop one from a parent that is kept. */
 const KEEP_COST = 5
 const DROP_COST = 10
 const CLUTTER_DROP_COST = 3
 /** What authors write. Amid content, none of these is dropped unless it is named as clutter. */
-const prose = /^(?:p|[uod]l|li|d[td]|h\d|table|pre|blockquote|figure|figcaption|details|summary)$/
+const prose = new Set(
+  'p ul ol li dl dt dd table pre blockquote figure figcaption details summary'.split(' '),
+)
 
 function dropCostOf(box: Box): number {
   if (mayBeClutter(box)) return CLUTTER_DROP_COST
-  return box.isNote || prose.test(box.kind.name) ? Number.POSITIVE_INFINITY : DROP_COST
+  return isNote(box) || box.headingLevel > 0 || prose.has(box.kind.name)
+    ? Number.POSITIVE_INFINITY
+    : DROP_COST
 }
 
 /**

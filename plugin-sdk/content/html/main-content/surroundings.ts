@@ -1,6 +1,8 @@
 import type { Box, Line } from '../box.ts'
+import { Says } from '../conventions.ts'
+import { mix, type TermTable } from '../terms.ts'
 import { type Measures, ratio } from './measures.ts'
-import { boxTerms, sayOf, scoreOf, type Weights } from './terms.ts'
+import { boxTerms, sayOf, scoreOf } from './vocabulary.ts'
 
 /** Where a box stands among the others. */
 export interface Place {
@@ -29,8 +31,6 @@ export interface Place {
   landmarks: number
 }
 
-const teasersName = /\b(?:related|recommend|upsell)/i
-
 export const landmarks = [
   'aside',
   'header',
@@ -58,13 +58,30 @@ export function titleLine({ page, candidates }: Measures): number {
 }
 
 /** The deepest box with this share of the page's prose. */
-export function coreOf({ page, prose, size }: Measures, share: number): Box {
+export function coreOf(places: Place[], { prose, size }: Measures, share: number): Place {
   const sums = prose.total > 0 ? prose : size
-  return page.boxes.findLast((box) => sums.within(box) >= share * sums.total) as Box
+  return places.findLast((place) => place && sums.within(place.box) >= share * sums.total) as Place
 }
 
-function holdsTeasers(box: Box, measures: Measures): boolean {
-  return box.isNamedAsClutter && teasersName.test(box.className) && measures.shareOf(box) < 0.8
+/** Goes by the first class, up to any digit, since the others often tell one item from the next. */
+function pathOf({ kind, className }: Box, above: number): number {
+  let path = mix(above, kind.index)
+  for (let at = 0; at < className.length; at++) {
+    const code = className.charCodeAt(at)
+    if (code <= 0x39 && code !== 0x2d) break
+    path = mix(path, code)
+  }
+  return path
+}
+
+/** Marks each box that a candidate line begins in, and those around it. */
+function occupiedBoxes({ page, candidates }: Measures): Uint8Array {
+  const isOccupied = new Uint8Array(page.boxes.length)
+  for (const at of candidates) {
+    let box = page.lines[at]?.box
+    for (; box && !isOccupied[box.index]; box = box.parent) isOccupied[box.index] = 1
+  }
+  return isOccupied
 }
 
 function widerThan(parent: Place, lines: number, { count }: Measures): Place {
@@ -75,23 +92,18 @@ function widerThan(parent: Place, lines: number, { count }: Measures): Place {
 }
 
 /** The place of each box that holds a candidate line, by its index. */
-export function placesOf(measures: Measures, title: number, names: Weights): Place[] {
+export function placesOf(measures: Measures, title: number, names: TermTable): Place[] {
   const { count, page } = measures
-  const places: Place[] = []
-  const paths = new Map<string, number>()
-  const scores = new Map<string, number>()
+  const places = new Array<Place>(page.boxes.length)
+  const isOccupied = occupiedBoxes(measures)
   const likes = new Map<number, number>()
-  const siblingKey = ({ box, path }: Place) => path * page.boxes.length + (box.parent?.index ?? 0)
+  const siblingKey = ({ box, path }: Place) => mix(path, box.parent?.index ?? 0)
 
   for (const box of page.boxes) {
-    // An inline box may begin and end within one line.
-    if (box.parent && count.between(box.firstLine, box.endLine + 1) === 0) continue
+    if (box.parent && !isOccupied[box.index]) continue
     const parent = box.parent && (places[box.parent.index] as Place)
-    const key = `${parent?.path} ${box.kind.name} ${/^[^\s\d]*/.exec(box.className)}`
-    if (!paths.has(key)) paths.set(key, paths.size)
-    const spelling = `${box.kind.name} ${box.role} ${box.label} ${box.id} ${box.className}`
-    if (!scores.has(spelling)) scores.set(spelling, scoreOf(boxTerms(box), names))
-    const name = (scores.get(spelling) as number) * sayOf(box, measures)
+    const name = scoreOf(boxTerms(box), names) * sayOf(box, measures)
+    const share = measures.shareOf(box)
     const landmark = landmarks.indexOf(box.kind.name)
     const holdsTitle = box.firstLine <= title && title < box.endLine
 
@@ -99,7 +111,7 @@ export function placesOf(measures: Measures, title: number, names: Weights): Pla
       box,
       wider: parent as Place,
       depth: (parent?.depth ?? 0) + 1,
-      path: paths.get(key) as number,
+      path: pathOf(box, parent?.path ?? 0),
       repeated: undefined,
       likes: 0,
       article: box.kind.name === 'article' ? box : parent?.article,
@@ -108,8 +120,8 @@ export function placesOf(measures: Measures, title: number, names: Weights): Pla
       nameSum: name + (parent?.nameSum ?? 0),
       nameMin: Math.min(name, parent?.nameMin ?? 0),
       nameMax: Math.max(name, parent?.nameMax ?? 0),
-      clutterShare: box.isNamedAsClutter ? measures.shareOf(box) : (parent?.clutterShare ?? 2),
-      isTeaser: parent?.isTeaser || (!holdsTitle && holdsTeasers(box, measures)),
+      clutterShare: box.says & Says.clutter ? share : (parent?.clutterShare ?? 2),
+      isTeaser: parent?.isTeaser || (!holdsTitle && share < 0.8 && (box.says & Says.teasers) !== 0),
       landmarks: (parent?.landmarks ?? 0) | (landmark < 0 ? 0 : 1 << landmark),
     }
     place.wider = parent ? widerThan(parent, Math.max(count.within(box), 1), measures) : place

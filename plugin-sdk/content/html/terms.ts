@@ -1,0 +1,101 @@
+// A page has thousands of class names. Splitting them into strings would take longer than parsing
+// it, so each word is known by a hash.
+
+const MAX_LENGTH = 200
+const HYPHEN = 0x2d
+const LOWER_CASE_BIT = 0x20
+const WORD_SEED = 1
+const NAME_SEED = 2
+
+/** Thirty bits, which V8 keeps as small integers. */
+export const mix = (hash: number, code: number) => (Math.imul(hash ^ code, 0x2c1b3c6d) >>> 2) | 0
+
+const isCapital = (code: number) => code >= 0x41 && code <= 0x5a
+const isSmall = (code: number) => (code >= 0x61 && code <= 0x7a) || code >= 0xa1 || code === 0x24
+
+/** A list of hashes, which is meant to be filled again and again. */
+export class Terms {
+  readonly hashes = new Int32Array(8 * MAX_LENGTH)
+  count = 0
+
+  clear(): this {
+    this.count = 0
+    return this
+  }
+
+  add(hash: number): this {
+    this.hashes[this.count++] = hash
+    return this
+  }
+
+  /** Adds each word, in lower case. `postTitle` and `post-title` both have two. */
+  addWords(text: string, limit = MAX_LENGTH, seed = WORD_SEED): this {
+    const end = Math.min(text.length, limit)
+    let hash = seed
+    let wasSmall = false
+    for (let at = 0; at < end; at++) {
+      const code = text.charCodeAt(at)
+      const small = isSmall(code)
+      const capital = !small && isCapital(code)
+      if (!small && (!capital || wasSmall) && hash !== seed) {
+        this.hashes[this.count++] = hash
+        hash = seed
+      }
+      if (small || capital) hash = mix(hash, code | LOWER_CASE_BIT)
+      wasSmall = small
+    }
+    return hash === seed ? this : this.add(hash)
+  }
+
+  /** Adds each name in a class attribute. The modifier in `box--note` is a name of its own. */
+  addNames(text: string): this {
+    const end = Math.min(text.length, MAX_LENGTH)
+    let hash = NAME_SEED
+    for (let at = 0; at < end; at++) {
+      const code = text.charCodeAt(at)
+      const isModifier = code === HYPHEN && at + 1 < end && text.charCodeAt(at + 1) === HYPHEN
+      if (code > 0x20 && !isModifier) {
+        hash = mix(hash, code)
+        continue
+      }
+      if (isModifier) at++
+      if (hash !== NAME_SEED) this.hashes[this.count++] = hash
+      hash = NAME_SEED
+    }
+    return hash === NAME_SEED ? this : this.add(hash)
+  }
+
+  toArray(): number[] {
+    return [...this.hashes.subarray(0, this.count)]
+  }
+}
+
+/** Numbers by the hashes of terms. It is several times as fast as a `Map`. */
+export class TermTable {
+  private readonly keys: Int32Array
+  private readonly values: Float32Array
+  private readonly mask: number
+
+  constructor(readonly entries: [term: number, value: number][]) {
+    this.mask = 2 ** Math.ceil(Math.log2(4 * entries.length + 1)) - 1
+    this.keys = new Int32Array(this.mask + 1).fill(-1)
+    this.values = new Float32Array(this.mask + 1)
+    for (const [term, value] of entries) {
+      const slot = this.slotOf(term)
+      this.keys[slot] = term
+      this.values[slot] = value
+    }
+  }
+
+  /** A term's number, or 0. */
+  get(term: number): number {
+    return this.values[this.slotOf(term)] as number
+  }
+
+  private slotOf(term: number): number {
+    const { keys, mask } = this
+    let slot = (term >> 10) & mask
+    while (keys[slot] !== term && keys[slot] !== -1) slot = (slot + 1) & mask
+    return slot
+  }
+}
