@@ -23,7 +23,7 @@ export interface HttpClientSettings extends Partial<z.output<z.ZodObject<typeof 
   /** Whether the user named this URL's server, which may then have a private address. */
   trusts?(url: URL): boolean
   /** Credentials. It is asked anew at each redirect, so that none leaves its origin. */
-  headersFor?(url: URL): Record<string, string> | undefined
+  headersFor?(url: URL, request: HttpRequest): Record<string, string> | undefined
   /** Sees every response, as a cookie jar must. */
   onReply?(reply: Reply): void
 }
@@ -129,7 +129,7 @@ export class HttpClient {
       // Compressed data cannot be read once it is cut short.
       'accept-encoding': request.truncate ? 'identity' : 'gzip, br',
       ...request.headers,
-      ...headersFor?.(url),
+      ...headersFor?.(url, request),
     }
     const dispatcher = await this.dispatcherFor(url)
     const terms = { headers, maxSize, timeout, budget: this.budget }

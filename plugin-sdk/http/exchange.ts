@@ -22,7 +22,7 @@ export interface Reply extends ReplyHead {
 /** One HTTP request. */
 export interface HttpRequest {
   signal: AbortSignal
-  method?: 'GET' | 'HEAD' | 'POST' | 'PUT' | 'DELETE'
+  method?: 'GET' | 'HEAD' | 'POST' | 'PUT' | 'PATCH' | 'DELETE' | 'OPTIONS'
   headers?: Record<string, string>
   body?: string | Buffer
   /** Whether to download the body. By default, that of any 2xx. */

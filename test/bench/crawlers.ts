@@ -11,7 +11,7 @@ import {
 import { measure } from './processes.ts'
 import { readLines } from './trawld.ts'
 
-const CRAWLEE = '3.18.1'
+export const CRAWLEE = '3.18.1'
 const SCRAPY = { scrapy: '2.20.0', frostwork: '0.2.2', uvloop: '0.24.0' }
 
 const DEBIAN_SCRAPY = { REQUEST_FINGERPRINTER_IMPLEMENTATION: '2.7' }

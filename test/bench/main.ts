@@ -10,6 +10,7 @@ import { idle } from './cases/idle.ts'
 import { outputs } from './cases/outputs.ts'
 import { queue } from './cases/queue.ts'
 import { reload } from './cases/reload.ts'
+import { render } from './cases/render.ts'
 import { scale } from './cases/scale.ts'
 import { sql } from './cases/sql.ts'
 import { startup } from './cases/startup.ts'
@@ -21,6 +22,7 @@ import { sites } from './sites.ts'
 const cases: Record<string, Case> = {
   web,
   hosts,
+  render,
   extract,
   files,
   queue,

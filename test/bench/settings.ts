@@ -16,6 +16,7 @@ export interface Settings {
   chart?: string
   hosts: number
   hostPages: number
+  scriptedPages: number
   commandItems: number
   servers: string[]
   records: number
@@ -57,6 +58,7 @@ export function readArguments(cases: string[], sites: string[]) {
     .option('--chart <file>', "web: write an SVG chart of the last site's result")
     .option('--hosts <n>', 'hosts: hosts', count, 200)
     .option('--host-pages <n>', 'hosts: pages on each', count, 100)
+    .option('--scripted-pages <n>', 'render: pages', count, 500)
     .option('--documents <n>', 'extract: documents in each format', count, 500)
     .option('--reloads <n>', 'reload: saves of the plugin', count, 200)
     .option('--jobs <n>', 'idle: scheduled jobs', count, 500)

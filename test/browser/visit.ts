@@ -1,12 +1,12 @@
 import { type Browser, chromium } from 'playwright-core'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
+import { findBrowser } from '../../plugins/repository/web/render/executable.ts'
 import { project } from '../helpers/drop-ins.ts'
-import { findChromium } from './chromium.ts'
 
 let browser: Browser
 
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: findChromium() })
+  browser = await chromium.launch({ executablePath: findBrowser() })
 })
 afterAll(() => browser?.close())
 

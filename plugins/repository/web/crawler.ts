@@ -21,7 +21,7 @@ async function forEach<T>(values: Iterable<T>, action: (value: T) => Promise<unk
 }
 
 async function check(site: Site, call: Attempt): Promise<void> {
-  await site.session?.signIn(call.signal)
+  await site.checkAccess(call)
   site.refresh()
   await forEach(site.scope.seeds.values(), async (seed) => {
     const refusal = await site.admit(seed.url, call)
@@ -62,8 +62,9 @@ export async function createCrawler(given: Options, context: PluginContext): Pro
       })
     },
 
-    async process(item, { signal }) {
-      const call = { signal, attempt: item.attempt }
+    async process(item, host) {
+      const keepAlive = () => void host.queue.enqueue([]).catch(() => {})
+      const call = { signal: host.signal, attempt: item.attempt, keepAlive }
       if (isSitemap(item)) return readSitemap(site, item, call)
       try {
         return await unlessKeyed(item, site.keys, (page) =>

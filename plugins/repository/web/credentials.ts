@@ -21,10 +21,24 @@ export class Credentials {
     return this.origins.some((origin) => isSameServer(origin, url))
   }
 
-  /** The headers for a request, given the cookies that a session has for it. */
-  headersFor(url: URL, sessionCookies?: string): Record<string, string> {
+  /** The headers for a request, given the cookies that a session and a rendered page have for it. */
+  headersFor(url: URL, sessionCookies?: string, pageCookies?: string): Record<string, string> {
     const headers = this.belongTo(url) ? this.headers : {}
-    if (!sessionCookies) return headers
-    return { ...headers, cookie: [headers.cookie, sessionCookies].filter(Boolean).join('; ') }
+    if (!sessionCookies && !pageCookies) return headers
+    // The page began with the others, so its values are the newest.
+    const own = new Set(parseCookies(pageCookies).map(({ name }) => name))
+    const others = [...splitCookies(headers.cookie), ...splitCookies(sessionCookies)]
+    const kept = others.filter((pair) => !own.has(parseCookie(pair).name))
+    return { ...headers, cookie: [...kept, ...splitCookies(pageCookies)].join('; ') }
   }
 }
+
+const splitCookies = (header?: string) => (header ? header.split('; ') : [])
+
+function parseCookie(pair: string) {
+  const at = pair.indexOf('=')
+  return { name: pair.slice(0, Math.max(at, 0)), value: pair.slice(at + 1) }
+}
+
+/** The cookies in a `Cookie` header. */
+export const parseCookies = (header?: string) => splitCookies(header).map(parseCookie)

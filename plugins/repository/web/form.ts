@@ -10,6 +10,7 @@ const textField = 'input[name]:is([type=text i], [type=email i], :not([type]))'
 const submitButton = 'input[type=submit i], button:not([type=button i], [type=reset i])'
 const sentAsTheyAre = `input[name]:not([type=submit i], [type=button i], [type=reset i],
   [type=image i], [type=file i], [type=checkbox i]:not([checked]), [type=radio i]:not([checked]))`
+const submitHandler = /\(\s*['"]submit['"]\s*,|\.onsubmit\s*=|\.submit\(\s*[^\s)]/
 
 const all = (selector: string, root: AnyNode) => selectAll<AnyNode, Element>(selector, root)
 const first = (selector: string, root: AnyNode) => selectOne<AnyNode, Element>(selector, root)
@@ -29,8 +30,23 @@ function presetValues(form: Element): URLSearchParams {
   return values
 }
 
+export interface FilledForm {
+  action: URL
+  body: string
+  /** Whether a script seems to send it, or to change what is sent. */
+  isScripted: boolean
+}
+
+function isScripted(form: Element, tree: AnyNode): boolean {
+  const { method = '', action = '', onsubmit } = form.attribs
+  if (onsubmit || method.toLowerCase() !== 'post' || /^(?:#|javascript:)/i.test(action)) return true
+  if (first(submitButton, form)?.attribs.onclick) return true
+  return all('script', tree).some((script) => submitHandler.test(DomUtils.textContent(script)))
+}
+
 /** Fills in a page's sign-in form as a person would, keeping its hidden fields. */
-export function fillForm(html: string, page: URL, { username, password, fields }: FormOptions) {
+export function fillForm(html: string, page: URL, options: FormOptions): FilledForm | undefined {
+  const { username, password, fields } = options
   const tree = parseDocument(html)
   const forms = all(`form:has(${passwordField})`, tree)
   // A form that asks for the password twice is for signing up.
@@ -47,5 +63,5 @@ export function fillForm(html: string, page: URL, { username, password, fields }
 
   const base = new URL(first('base[href]', tree)?.attribs.href ?? '', page)
   const action = form.attribs.action ? new URL(form.attribs.action, base) : page
-  return { action, body: values.toString() }
+  return { action, body: values.toString(), isScripted: isScripted(form, tree) }
 }

@@ -1,4 +1,4 @@
-import { secret, tuning, z } from 'trawld/sdk'
+import { duration, secret, tuning, z } from 'trawld/sdk'
 import { htmlOptions } from 'trawld/sdk/content'
 import { downloadOptions, secretQuery, webAddress, webHeaders } from 'trawld/sdk/http'
 
@@ -34,6 +34,17 @@ export const options = z.object({
     .boolean()
     .default(true)
     .describe('Obey robots.txt, `noindex` and `nofollow`. Turn it off only for a site of your own'),
+  render: z
+    .enum(['auto', 'always', 'never'])
+    .default('auto')
+    .describe(
+      "Run pages' scripts in a browser: `auto` for a page that is only a shell, `always` or `never`",
+    ),
+  renderOrigins: z
+    .array(webAddress)
+    .default([])
+    .describe("Other origins that a rendered page may load scripts and data from, such as a CDN's"),
+  renderTimeout: tuning(duration().prefault('30s')).describe('The limit for rendering one page'),
   ...htmlOptions,
   keepBody: z
     .boolean()

@@ -11,13 +11,12 @@ import {
 } from 'trawld/sdk/web'
 import { baseOf, namedCanonical, standsIn } from './canonical.ts'
 import { LinkResolver } from './links.ts'
+import { allowingForScripts, MAX_REDIRECT_SECONDS } from './shells.ts'
 import { shownByPage, shownByRedirect } from './shown.ts'
 import { type Attempt, describeStraying, type Site } from './site.ts'
 import { trapIn } from './traps.ts'
 import { type Visit, visit } from './visit.ts'
 
-/** A refresh that comes later than this leaves time to read the page, which then is a document. */
-const MAX_REDIRECT_SECONDS = 5
 /** This many indexed pages in a row that ask to sign in mean that the whole site does. */
 const MAX_LOCKED_OUT = 5
 const MAX_REMEMBERED_REDIRECTS = 10_000
@@ -61,7 +60,8 @@ export class Pages {
       return { ...this.nothingAt(item, 'it is empty'), code: reply.status }
     }
     if (content) {
-      return Object.assign(await this.read(item, result, content, call), { code: reply.status })
+      const outcome = await this.read(item, result, content, call)
+      return allowingForScripts(Object.assign(outcome, { code: reply.status }), result, item, site)
     }
     if (reply.status < 300) {
       const reason = `${reply.mimeType} holds no text`

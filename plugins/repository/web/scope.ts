@@ -1,4 +1,4 @@
-import { isSameSite, siteName } from 'trawld/sdk/http'
+import { isSameServer, isSameSite, siteName } from 'trawld/sdk/http'
 import type { Options } from './options.ts'
 import { compilePattern } from './patterns.ts'
 import { normalizeUrl } from './urls.ts'
@@ -17,6 +17,8 @@ const pageAboutFile = /:[^/]*$/
 /** The host takes no longer id. */
 const MAX_ID_LENGTH = 8192
 const signOut = /(?<![a-z])(?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:$|[/?&=])/i
+/** A fragment that names a page of an application. `#/` alone is the page that it starts on. */
+const route = /^#(?!!?\/?(?:#|$))[!/][^#]*/
 
 /** One of `urls`, and the part of the web that it opens. */
 export interface Seed {
@@ -33,6 +35,7 @@ export class Scope {
   private readonly seedsBySite = new Map<string, Seed[]>()
   private readonly include
   private readonly exclude
+  private readonly renderOrigins: URL[]
 
   constructor(private readonly options: Options) {
     const urls = options.urls.map((href) => this.normalize(href) as URL)
@@ -40,12 +43,17 @@ export class Scope {
     for (const seed of this.seeds.values()) {
       this.seedsBySite.set(siteName(seed.url), [...this.seedsNear(seed.url), seed])
     }
+    this.renderOrigins = options.renderOrigins.map((href) => new URL(href))
     this.include = options.include.map(compilePattern)
     this.exclude = options.exclude.map((glob) => ({ glob, matches: compilePattern(glob) }))
   }
 
   normalize(href: string, base?: string): URL | undefined {
-    return normalizeUrl(href, base, this.options.ignoreParameters)
+    const url = normalizeUrl(href, base, this.options.ignoreParameters)
+    const fragment = href.indexOf('#')
+    if (!url || fragment < 0 || this.options.render === 'never') return url
+    url.hash = route.exec(href.slice(fragment))?.[0] ?? ''
+    return url
   }
 
   /** The seeds whose host is this URL's, but for `www.`. */
@@ -75,16 +83,28 @@ export class Scope {
     if (neverText.test(url.pathname) && !pageAboutFile.test(url.pathname)) {
       return 'it is named like a file that holds no text'
     }
+    return this.signOutRefusal(url) ?? this.patternRefusal(url)
+  }
+
+  /** Whether any page that is rendered may load scripts and data from this URL's origin. */
+  servesScripts(url: URL): boolean {
+    return this.isOnSite(url) || this.renderOrigins.some((origin) => isSameServer(origin, url))
+  }
+
+  signOutRefusal({ pathname, search, hash }: URL): string | undefined {
     const { form, cookies } = this.options
-    if ((form || cookies) && signOut.test(url.pathname + url.search)) {
-      return 'it would end the session'
-    }
-    return this.patternRefusal(url)
+    const endsSession = (form || cookies) && signOut.test(pathname + search + hash)
+    return endsSession ? 'it would end the session' : undefined
+  }
+
+  excludeRefusal(url: URL): string | undefined {
+    const excluding = this.exclude.find(({ matches }) => matches(url))
+    return excluding && `it matches the exclude pattern ${excluding.glob}`
   }
 
   patternRefusal(url: URL): string | undefined {
-    const excluding = this.exclude.find(({ matches }) => matches(url))
-    if (excluding) return `it matches the exclude pattern ${excluding.glob}`
+    const exclusion = this.excludeRefusal(url)
+    if (exclusion) return exclusion
     const isIncluded = this.include.length === 0 || this.include.some((matches) => matches(url))
     return isIncluded ? undefined : 'it matches no include pattern'
   }

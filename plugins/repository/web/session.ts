@@ -1,21 +1,17 @@
 import { randomUUID } from 'node:crypto'
 import { CookieJar, type SerializedCookieJar } from 'tough-cookie'
 import { type PluginState, StopRun } from 'trawld/sdk'
-import { decodeMarkup, readHtml } from 'trawld/sdk/content'
-import {
-  describeStatus,
-  type HttpClient,
-  isSameServer,
-  type Reply,
-  redirectTarget,
-} from 'trawld/sdk/http'
+import { isSameServer, type Reply, redirectTarget } from 'trawld/sdk/http'
 import { isSignInPage, isSignInUrl, type ReadReply } from 'trawld/sdk/web'
-import type { Credentials } from './credentials.ts'
-import { type FormOptions, fillForm } from './form.ts'
+import type { FormOptions } from './form.ts'
+import type { WebStorage } from './render/page-script.ts'
+import { type OriginStorage, submitForm } from './sign-in.ts'
+import type { Site } from './site.ts'
 
 interface Stored {
   id: string
   cookies?: SerializedCookieJar
+  storage?: OriginStorage
 }
 
 /** A response, and what it holds if it was read. */
@@ -35,13 +31,13 @@ export class Session {
   private id: string | undefined
   readonly formUrl: URL
   private jar = newJar()
+  private storage: OriginStorage | undefined
   private renewal: Promise<void> | undefined
   private refusal: StopRun | undefined
 
   constructor(
     private readonly form: FormOptions,
-    private readonly credentials: Credentials,
-    private readonly client: HttpClient,
+    private readonly site: Site,
     private readonly state: PluginState,
   ) {
     this.formUrl = new URL(form.url)
@@ -49,6 +45,15 @@ export class Session {
 
   cookiesFor(url: URL): string | undefined {
     return this.covers(url) ? this.jar.getCookieStringSync(url.href) : undefined
+  }
+
+  /** Leaves out those that are `HttpOnly`. */
+  cookiesForScripts(url: URL): string | undefined {
+    return this.covers(url) ? this.jar.getCookieStringSync(url.href, { http: false }) : undefined
+  }
+
+  storageFor(url: URL): WebStorage | undefined {
+    return this.storage?.origin === url.origin ? this.storage.values : undefined
   }
 
   keepCookies({ url, headers }: Reply): void {
@@ -60,7 +65,7 @@ export class Session {
 
   /** Whether a URL's server may see the password and the session's cookies. */
   covers(url: URL): boolean {
-    return this.credentials.belongTo(url) || isSameServer(this.formUrl, url)
+    return this.site.credentials.belongTo(url) || isSameServer(this.formUrl, url)
   }
 
   /** Sends a request under the session, and again under a new one if that has lapsed. */
@@ -73,10 +78,20 @@ export class Session {
     }
   }
 
+  private isForm(url: URL): boolean {
+    const { scope } = this.site
+    const routeIn = (href: string) => scope.normalize(href)?.hash.split('?', 1)[0]
+    return url.pathname === this.formUrl.pathname && routeIn(url.href) === routeIn(this.form.url)
+  }
+
   private hasLapsed(asked: URL, { reply, content }: Answer): boolean {
-    if (asked.pathname === this.formUrl.pathname) return false
+    if (this.isForm(asked)) {
+      // An application may show its form, until someone signs in, on the page that it starts from.
+      const isStart = this.site.scope.seeds.has(asked.href) && !isSignInUrl(asked)
+      return isStart && (reply.status === 401 || isSignInPage(content?.page))
+    }
     const reached = redirectTarget(reply) ?? reply.url
-    const isWayIn = reached.pathname === this.formUrl.pathname || isSignInUrl(reached)
+    const isWayIn = this.isForm(reached) || isSignInUrl(reached)
     if (isWayIn && !isSignInUrl(asked)) return true
     return reply.status === 401 || isSignInPage(content?.page)
   }
@@ -98,44 +113,26 @@ export class Session {
     const stored = await this.state.update<Stored>('session', async (current) => {
       if (current && current.id !== lapsed) return current
       await this.signIn(new AbortController().signal)
-      return { id: randomUUID(), cookies: this.jar.serializeSync() }
+      return { id: randomUUID(), cookies: this.jar.serializeSync(), storage: this.storage }
     })
     if (stored.cookies) this.jar = CookieJar.deserializeSync(stored.cookies)
+    this.storage = stored.storage
     this.id = stored.id
   }
 
   /** Fills in the form, and throws unless the site accepts it. */
   async signIn(signal: AbortSignal): Promise<void> {
     this.jar = newJar()
-    const page = await this.client.follow(this.formUrl, { signal, wants: () => true })
-    const filled = fillForm(decodeMarkup(page.body, page.charset), page.url, this.form)
-    if (!filled) {
-      this.refuse(page.status < 300 ? 'it has no form with a password field' : describeStatus(page))
+    this.storage = undefined
+    const result = await submitForm(this.site, this.form, signal)
+    if ('refusal' in result) {
+      const { origin, pathname } = this.formUrl
+      this.refusal = new StopRun(`cannot sign in at ${origin}${pathname}: ${result.refusal}`)
+      throw this.refusal
     }
-    const { action, body } = filled
-    if (!this.covers(action)) {
-      this.refuse(`the password would go to ${action.origin}, which is not in credentialOrigins`)
+    for (const { header, url } of result.cookies ?? []) {
+      this.jar.setCookieSync(header, url, { ignoreError: true })
     }
-
-    const headers = {
-      'content-type': 'application/x-www-form-urlencoded',
-      origin: page.url.origin,
-      referer: page.url.origin + page.url.pathname,
-    }
-    const request = { signal, method: 'POST', headers, body } as const
-    const reply = await this.client.follow(action, request, (target) => this.covers(target))
-    // The page that a good sign-in leads on to may well be missing.
-    const ledOn = reply.url !== action && reply.status === 404
-    if (reply.status >= 400 && !ledOn) this.refuse(describeStatus(reply))
-    const shown = readHtml(reply.body, { charset: reply.charset })
-    if (isSignInPage(shown)) {
-      this.refuse('it showed the form again; check the user name and password')
-    }
-  }
-
-  private refuse(reason: string): never {
-    const { origin, pathname } = this.formUrl
-    this.refusal = new StopRun(`cannot sign in at ${origin}${pathname}: ${reason}`)
-    throw this.refusal
+    this.storage = result.storage
   }
 }

@@ -10,8 +10,10 @@ import {
   redirectTarget,
 } from 'trawld/sdk/http'
 import { KeyedClient, Revalidator, Robots, UrlKeys } from 'trawld/sdk/web'
-import { Credentials } from './credentials.ts'
+import { Credentials, parseCookies } from './credentials.ts'
 import type { Options } from './options.ts'
+import type { Renderer } from './render/renderer.ts'
+import type { Profile } from './render/tab.ts'
 import { Scope, type Seed } from './scope.ts'
 import type { Answer, Session } from './session.ts'
 
@@ -19,6 +21,8 @@ import type { Answer, Session } from './session.ts'
 export interface Attempt {
   signal: AbortSignal
   attempt?: number
+  /** Starts the item's time limit afresh. */
+  keepAlive?(): void
 }
 
 /** The crawled sites as one runner knows them: their scope, their robots.txt and the way in. */
@@ -29,7 +33,9 @@ export class Site {
   readonly revalidator: Revalidator
   readonly screen: CredentialScreen
   session: Session | undefined
-  private readonly credentials: Credentials
+  readonly credentials: Credentials
+  readonly throttle: PluginContext['throttle']
+  private loadingRenderer: Promise<Renderer> | undefined
   private readonly landings = new Map<Seed, Promise<Reply>>()
 
   private constructor(
@@ -37,9 +43,10 @@ export class Site {
     readonly keys: UrlKeys,
     context: PluginContext,
   ) {
-    const { sitemaps, form, credentialOrigins = [] } = options
-    const named = [...sitemaps, ...credentialOrigins, ...(form ? [form.url] : [])]
+    const { sitemaps, form, renderOrigins, credentialOrigins = [] } = options
+    const named = [...sitemaps, ...renderOrigins, ...credentialOrigins, ...(form ? [form.url] : [])]
     const servers = named.map((url) => new URL(url))
+    this.throttle = context.throttle
     this.scope = new Scope(options)
     this.credentials = new Credentials(options)
     this.screen = new CredentialScreen(context, (href) => this.scope.names(new URL(href)))
@@ -47,7 +54,8 @@ export class Site {
       ...options,
       network: context.network,
       trusts: (url) => this.scope.isOnSite(url) || servers.some((it) => isSameServer(it, url)),
-      headersFor: (url) => this.credentials.headersFor(url, this.session?.cookiesFor(url)),
+      headersFor: (url, { headers }) =>
+        this.credentials.headersFor(url, this.session?.cookiesFor(url), headers?.cookie),
       onReply: (reply) => this.session?.keepCookies(reply),
     }
     this.client = new KeyedClient(settings, keys, context.state)
@@ -67,7 +75,7 @@ export class Site {
     const site = new Site(options, keys, context)
     if (options.form) {
       const { Session } = await import('./session.ts')
-      site.session = new Session(options.form, site.credentials, site.client, context.state)
+      site.session = new Session(options.form, site, context.state)
     }
     return site
   }
@@ -75,6 +83,32 @@ export class Site {
   /** Resolves to why robots.txt keeps a URL out; or else to nothing, when it is time to fetch it. */
   async admit(url: URL, { attempt }: Attempt): Promise<string | undefined> {
     return this.options.obeyRobots ? this.robots.admit(url, attempt) : undefined
+  }
+
+  /** None of the browser's code is loaded until a page needs it. */
+  renderer(): Promise<Renderer> {
+    this.loadingRenderer ??= import('./render/renderer.ts').then((it) => new it.Renderer(this))
+    return this.loadingRenderer
+  }
+
+  /** Throws unless signing in works, and the browser too if every page needs it. */
+  async checkAccess({ signal }: Attempt): Promise<void> {
+    try {
+      if (this.options.render === 'always') await (await this.renderer()).check()
+      await this.session?.signIn(signal)
+    } finally {
+      await this.closeRenderer()
+    }
+  }
+
+  mayHaveCredentials(url: URL): boolean {
+    return this.session?.covers(url) ?? this.credentials.belongTo(url)
+  }
+
+  /** The cookies and tokens that a page's scripts may expect to find. */
+  profileFor(url: URL): Profile {
+    const { cookie } = this.credentials.headersFor(url, this.session?.cookiesForScripts(url))
+    return { cookies: parseCookies(cookie), storage: this.session?.storageFor(url) }
   }
 
   /** Sends a request, having signed in through the form if there is one. */
@@ -129,8 +163,16 @@ export class Site {
     this.landings.clear()
   }
 
-  close(): Promise<void> {
-    return this.client.close()
+  async close(): Promise<void> {
+    await this.closeRenderer()
+    await this.client.close()
+  }
+
+  /** Ends the browser, and forgets the scripts that it has loaded. */
+  private async closeRenderer(): Promise<void> {
+    const renderer = this.loadingRenderer
+    this.loadingRenderer = undefined
+    await (await renderer)?.close()
   }
 
   private walk(seed: Seed, call: Attempt): Promise<Reply> {

@@ -1,13 +1,18 @@
 import type { Reply } from 'trawld/sdk/http'
 import { assertWhole, mayBeText, type ReadReply, readReply } from 'trawld/sdk/web'
+import { needsScripts, type Unread, withScripts } from './shells.ts'
 import type { Attempt, Site } from './site.ts'
 
 /** What asking for one URL gave. */
 export interface Visit {
   reply: Reply
   unchanged?: boolean
-  /** Set for a success that has changed and may hold text. */
-  content?: ReadReply & { version: string }
+  /** Set for a success that has changed and may hold text. What scripts made has no version. */
+  content?: ReadReply & { version?: string }
+  /** Set for a shell whose content was not read. */
+  unread?: Unread
+  /** What a page that was read may lack. */
+  warning?: string
 }
 
 async function request(site: Site, url: URL, call: Attempt, known?: string): Promise<Visit> {
@@ -23,7 +28,9 @@ async function request(site: Site, url: URL, call: Attempt, known?: string): Pro
   assertWhole(reply)
   if (unchanged) return { reply, unchanged }
   if (!version || !mayBeText(reply)) return { reply }
-  return { reply, content: Object.assign(readReply(reply, site.options), { version }) }
+  const content = Object.assign(readReply(reply, site.options), { version })
+  if (!needsScripts(content.page, site.options)) return { reply, content }
+  return withScripts(site, reply, content, call)
 }
 
 /** Asks for a URL unless it is at the `known` version. */

@@ -1,0 +1,42 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+
+/** Its input is the browser's process id, and ends when the runner closes it or dies. */
+const JANITOR = `
+let pid = ''
+process.stdin.on('data', (line) => { pid = String(line).trim() })
+process.stdin.on('close', () => {
+  // The browser leads a process group, except on Windows.
+  for (const target of pid ? [-pid, +pid] : []) {
+    try { process.kill(target, 'SIGKILL') } catch {}
+  }
+  const remove = (tries) => {
+    try {
+      require('node:fs').rmSync(process.argv[1], { recursive: true, force: true })
+    } catch {
+      if (tries > 0) setTimeout(remove, 100, tries - 1)
+    }
+  }
+  // A browser that was still starting has no id yet, and ends when it finds its pipe closed.
+  remove(50)
+  if (!pid) setTimeout(remove, 3000, 50)
+})`
+
+/** A process that ends the browser and removes its folder, even if the runner is killed. */
+export function startJanitor(folder: string) {
+  const child = spawn(process.execPath, ['--eval', JANITOR, folder], {
+    // A signal to the runner's group must not reach it.
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    windowsHide: true,
+  })
+  const ended = once(child, 'exit').catch(() => {})
+  child.stdin.on('error', () => {})
+  return {
+    watch: (pid: number) => void child.stdin.write(`${pid}\n`),
+    async cleanUp(): Promise<void> {
+      child.stdin.end()
+      await ended
+    },
+  }
+}

@@ -1,0 +1,27 @@
+// What little text a page has may be its content, or may only stand in for it.
+
+/** More text than this is content, whatever it says. */
+const MAX_SHORT_TEXT = 200
+
+const waitingLine = /^\W*(?:loading|please wait)(?:.{0,40}(?:\.{3}|…))?\W*$/im
+/** In any language, a few words and an ellipsis. */
+const trailsOff = /^\P{L}*\p{L}+(?: \p{L}+){0,2} ?(?:\.{3}|…)$/u
+const needsScripts =
+  /\b(?:enable|requires?|needs?|turn on|without) javascript|javascript (?:is )?(?:required|disabled|enabled)/i
+const failed = /\b(?:error|failed|went wrong|could not|couldn.t|unable to|unavailable)\b/i
+const denied = /\b(?:invalid|incorrect|wrong) (?:user|e-?mail|password|credentials|login)/i
+const notFound = /\b(?:404|not found)\b/i
+
+export const isShort = (text: string) => text.length <= MAX_SHORT_TEXT
+
+/** Whether a text is empty, or says that the content is still to come. */
+export function isPlaceholder(text: string): boolean {
+  if (!isShort(text)) return false
+  return text === '' || [waitingLine, trailsOff, needsScripts].some((it) => it.test(text))
+}
+
+export const looksLikeError = (text: string) => isShort(text) && failed.test(text)
+
+export const saysNotFound = (text: string) => isShort(text) && notFound.test(text)
+
+export const saysDenied = (text: string) => isShort(text) && denied.test(text)
