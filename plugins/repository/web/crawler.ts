@@ -62,13 +62,13 @@ export async function createCrawler(given: Options, context: PluginContext): Pro
       })
     },
 
-    async process(item, host) {
-      const keepAlive = () => void host.queue.enqueue([]).catch(() => {})
-      const call = { signal: host.signal, attempt: item.attempt, keepAlive }
+    async process(item, { signal, queue }) {
+      const keepAlive = () => void queue.enqueue([]).catch(() => {})
+      const call = { signal, attempt: item.attempt, keepAlive }
       if (isSitemap(item)) return readSitemap(site, item, call)
       try {
         return await unlessKeyed(item, site.keys, (page) =>
-          unlessDated(page, (dated) => pages.process(dated, call)),
+          unlessDated(page, (dated) => pages.process(dated, call, queue)),
         )
       } catch (error) {
         return outcomeForRefusal(error, item)
