@@ -161,13 +161,15 @@ test.each([
 
 test('a page that stays a shell is not indexed, and says why', async () => {
   const { indexed, why } = await crawl({
-    '/': page('home', 'missing', 'throws', 'idle'),
+    '/': page('home', 'missing', 'throws', 'idle', 'spinner'),
+    '/spinner': shell(`root.innerHTML = '<h1>Title</h1><div id="content"></div>'; get('/none')`),
     '/missing': shell(`show('Loading…')`, '<script src="/gone.js"></script>'),
     '/throws': shell(`throw new Error('boom')`),
     '/idle': showing('Loading…'),
   })
   expect(indexed()).toEqual(['/'])
   expect(await why('/missing')).toContain('/gone.js answered 404')
+  expect(await why('/spinner')).toContain('/none answered 404')
   expect(await why('/throws')).toContain('boom')
   expect(await why('/idle')).toContain('gave it no text')
 })

@@ -51,7 +51,7 @@ test('with render: never, a shell is skipped unless it has text of its own', asy
     {
       '/': page('home', 'app', 'short'),
       '/app': shell,
-      '/short': '<p>Call us</p><script></script>',
+      '/short': '<p>Call us on any weekday before noon.</p><div id="app"></div><script></script>',
     },
     { render: 'never' },
   )

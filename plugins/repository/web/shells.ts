@@ -31,8 +31,8 @@ export async function withScripts(
   const page = content.page as HtmlPage
   const unversioned = { ...content, version: undefined }
   if (site.options.render === 'never') {
-    const { isPlaceholder } = await import('./render/placeholders.ts')
-    if (!isPlaceholder(page.text)) return { reply, content }
+    const { hasProse } = await import('./render/placeholders.ts')
+    if (hasProse(page.text)) return { reply, content }
     const reason = 'it needs scripts, which render: never does not run; set render: auto to read it'
     return { reply, content: unversioned, unread: { reason, keepsCopy: false } }
   }

@@ -55,15 +55,15 @@ async function serveApp(pages: number) {
 /** The sides must agree on each page's words. */
 const wordsOf = ({ id, text }) => `${id} ${text.match(/\w+/g).join(' ')}`
 
-function crawlee(start: string): Side {
+function crawlee(start: string, atOnce: number): Side {
   const peer = installPeer('crawlee-playwright.mjs', {
     '@crawlee/playwright': CRAWLEE,
     playwright: PLAYWRIGHT,
   })
   return {
-    name: `Crawlee ${CRAWLEE}, PlaywrightCrawler`,
+    name: `Crawlee ${CRAWLEE}, ${atOnce} at once`,
     run: (dir) =>
-      measure([process.execPath, peer, start, 'crawlee.jsonl', `${AT_ONCE}`, findBrowser()], dir),
+      measure([process.execPath, peer, start, 'crawlee.jsonl', `${atOnce}`, findBrowser()], dir),
     result: (dir) => readLines(join(dir, 'crawlee.jsonl'), wordsOf),
   }
 }
@@ -77,7 +77,7 @@ export const render: Case = async (settings, dir) => {
       repository: { use: 'web', urls: [start] },
       throttles: [{ bin: '*', concurrency: AT_ONCE }],
     }
-    const rivals = settings.alone ? [] : [crawlee(start)]
+    const rivals = settings.alone ? [] : [AT_ONCE, 2 * AT_ONCE].map((it) => crawlee(start, it))
     const standings = await compare(
       [firstRun('trawld into `jsonl`', job, wordsOf), ...rivals],
       settings,
@@ -87,7 +87,7 @@ export const render: Case = async (settings, dir) => {
     printSection(
       'Sites that need scripts',
       `${baseline.results} pages of a React ${REACT} application, each of which fetches its text, ` +
-        `in Chromium ${chromium}, ${AT_ONCE} at once. ${methodOf(settings)}`,
+        `in Chromium ${chromium}. trawld takes ${AT_ONCE} at once. ${methodOf(settings)}`,
     )
     // The browsers' time and memory are not counted as their parents', so those columns are left out.
     const rows = standings.map((standing) => rowOf(standing, 'pages', baseline))

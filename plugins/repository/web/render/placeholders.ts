@@ -2,6 +2,7 @@
 
 /** More text than this is content, whatever it says. */
 const MAX_SHORT_TEXT = 200
+const MIN_PROSE_LINE = 30
 
 const waitingLine = /^\W*(?:loading|please wait)(?:.{0,40}(?:\.{3}|…))?\W*$/im
 /** In any language, a few words and an ellipsis. */
@@ -25,3 +26,9 @@ export const looksLikeError = (text: string) => isShort(text) && failed.test(tex
 export const saysNotFound = (text: string) => isShort(text) && notFound.test(text)
 
 export const saysDenied = (text: string) => isShort(text) && denied.test(text)
+
+/** Whether a shell's text says something. Its heading and its menu do not. */
+export function hasProse(text: string): boolean {
+  const isProse = (line: string) => !line.startsWith('#') && line.length >= MIN_PROSE_LINE
+  return !isPlaceholder(text) && text.split('\n').some(isProse)
+}

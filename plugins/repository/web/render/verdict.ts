@@ -8,14 +8,18 @@ const MAX_CAUSES = 3
 /** Whether a rendered page shows no more than a shell does. A sign-in form has little to say. */
 export function isStillShell(page: HtmlPage, shell: HtmlPage): boolean {
   if (page.asksForPassword) return false
-  const isUnchanged = page.isShell && isShort(page.text) && shell.text.includes(page.text)
-  return isUnchanged || isPlaceholder(page.text)
+  if (isPlaceholder(page.text)) return true
+  // An application draws a page's heading before it has the rest.
+  const isOld = (line: string) => line.startsWith('#') || shell.text.includes(line)
+  return page.isShell && isShort(page.text) && page.text.split('\n').every(isOld)
 }
 
 /** Whether what went wrong may have kept the page from showing its content. */
-export function isSpoilt(page: HtmlPage, shell: HtmlPage, [worst]: Fault[]): boolean {
+export function isSpoilt(page: HtmlPage, shell: HtmlPage, faults: Fault[]): boolean {
+  const [worst] = faults
   if (!worst) return false
   if (worst.severity === 'major' && isShort(page.text)) return true
+  if (page.isShell && faults.some(({ status }) => status)) return true
   return isStillShell(page, shell) || looksLikeError(page.text)
 }
 
