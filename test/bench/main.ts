@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { cluster } from './cases/cluster.ts'
 import { commands } from './cases/commands.ts'
+import { content } from './cases/content.ts'
 import { extract } from './cases/extract.ts'
 import { files } from './cases/files.ts'
 import { hosts } from './cases/hosts.ts'
@@ -23,6 +24,7 @@ const cases: Record<string, Case> = {
   web,
   hosts,
   render,
+  content,
   extract,
   files,
   queue,

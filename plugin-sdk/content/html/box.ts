@@ -14,8 +14,9 @@ export class Box {
   role = ''
   /** What else names it, such as its `itemprop` or `aria-label`. */
   label = ''
-  /** Whether its class or id is a usual one for clutter. */
+  /** Whether its class or id is a usual one for clutter; or for a note, a warning or footnotes. */
   isNamedAsClutter = false
+  isNote = false
   /** Its lines are those from `firstLine` up to `endLine`. */
   firstLine = 0
   endLine = 0
@@ -31,6 +32,8 @@ export class Box {
   isCode = false
   isQuoted = false
   inNoscript = false
+  /** Whether a `<footer>` here belongs to an article or the like, and not to the site. */
+  ownsFooter = false
   /** Whether its text is never shown, as that of a script. */
   isUnseen = false
 
@@ -47,6 +50,7 @@ export class Box {
     this.isCode = parent.isCode
     this.isQuoted = parent.isQuoted
     this.inNoscript = parent.inNoscript
+    this.ownsFooter = parent.ownsFooter
     this.isUnseen = parent.isUnseen
   }
 }
@@ -75,3 +79,5 @@ export interface Layout {
   boxes: Box[]
   lines: Line[]
 }
+
+export const lengthOf = (lines: Line[]) => lines.reduce((sum, { text }) => sum + text.length, 0)

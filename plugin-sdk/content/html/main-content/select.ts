@@ -1,14 +1,11 @@
 import type { Box, Line } from '../box.ts'
 import type { ScannedPage } from '../page-scanner.ts'
 import { Features } from './features.ts'
+import { marginsOf } from './margins.ts'
 import { Measures } from './measures.ts'
 import { oddsOf, trainedModel } from './model.ts'
 import { mayBeClutter, plainContent } from './plain.ts'
 
-/** A line is kept from a chance of 3 in 10, since losing content is worse than keeping clutter. */
-const THRESHOLD = Math.log(3 / 7)
-/** On a page where nothing is likely, lines this close to the best are kept. */
-const NEAR_BEST = 1.5
 /** What it costs to keep a box and not its parent, and to drop one from a parent that is kept. */
 const KEEP_COST = 5
 const DROP_COST = 10
@@ -18,7 +15,7 @@ const prose = /^(?:p|[uod]l|li|d[td]|h\d|table|pre|blockquote|figure|figcaption|
 
 function dropCostOf(box: Box): number {
   if (mayBeClutter(box)) return CLUTTER_DROP_COST
-  return prose.test(box.kind.name) ? Number.POSITIVE_INFINITY : DROP_COST
+  return box.isNote || prose.test(box.kind.name) ? Number.POSITIVE_INFINITY : DROP_COST
 }
 
 /**
@@ -42,10 +39,9 @@ function chooseBoxes(boxes: Box[], gains: Float64Array): Uint8Array {
   return isKept
 }
 
-function chooseLines({ measures, title }: Features, odds: Float32Array): Line[] {
+function chooseLines({ measures, title }: Features, margins: Float32Array): Line[] {
   const { page, candidates, size } = measures
-  const best = candidates.reduce((most, at) => Math.max(most, odds[at] as number), -Infinity)
-  const marginOf = (at: number) => (odds[at] as number) - Math.min(THRESHOLD, best - NEAR_BEST)
+  const marginOf = (at: number) => margins[at] as number
   const gains = new Float64Array(page.boxes.length)
   for (const at of candidates) {
     const { index } = (page.lines[at] as Line).box
@@ -59,7 +55,7 @@ function chooseLines({ measures, title }: Features, odds: Float32Array): Line[] 
   for (const at of candidates.toReversed()) {
     const line = page.lines[at] as Line
     const isHeading = line.box.headingLevel > 0
-    const followsSuit = isHeading && isNextKept && !page.lines[at + 1]?.box.headingLevel
+    const followsSuit: boolean = isHeading && isNextKept && !page.lines[at + 1]?.box.headingLevel
     isNextKept = marginOf(at) > 0 || isBoxKept[line.box.index] === 1 || followsSuit
     if (isNextKept || (isHeading && at === title)) kept.push(line)
   }
@@ -72,5 +68,5 @@ export function mainContent(page: ScannedPage, loadModel = trainedModel): Line[]
   if (plain) return plain
   const model = loadModel()
   const features = new Features(new Measures(page), model)
-  return chooseLines(features, oddsOf(features, model.trees))
+  return chooseLines(features, marginsOf(features, oddsOf(features, model.trees)))
 }
