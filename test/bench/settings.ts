@@ -17,6 +17,7 @@ export interface Settings {
   chart?: string
   hosts: number
   hostPages: number
+  scriptedPages: number
   commandItems: number
   servers: string[]
   records: number
@@ -58,6 +59,7 @@ export function readArguments(cases: string[], sites: string[]) {
     .option('--chart <file>', "web: write an SVG chart of the last site's result")
     .option('--hosts <n>', 'hosts: hosts', count, 200)
     .option('--host-pages <n>', 'hosts: pages on each', count, 100)
+    .option('--scripted-pages <n>', 'render: pages', count, 500)
     .option(
       '--corpus <path>',
       'content: WCXB, as a folder or a tar file',

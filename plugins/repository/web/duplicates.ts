@@ -26,7 +26,7 @@ function isSamePage(one: Read, other: Read): boolean {
 
 function isDocument(result: Visit): result is Read {
   const { content, reply } = result
-  if (!content || content.noindex || looksLikeListing(reply)) return false
+  if (!content || result.unread || content.noindex || looksLikeListing(reply)) return false
   const { page } = content
   return !page || (!page.refresh && Boolean(page.text || page.title) && !isSignInPage(page))
 }

@@ -22,14 +22,13 @@ import { LinkResolver } from './links.ts'
 import { isListed, MOVED_SEED } from './listed.ts'
 import { mayBeListing, readListing } from './listings.ts'
 import { LEADS_ON, leadTo, RedirectChains } from './redirects.ts'
+import { allowingForScripts, MAX_REDIRECT_SECONDS } from './shells.ts'
 import { shownByPage, shownByRedirect } from './shown.ts'
 import { type Attempt, describeStraying, type Site } from './site.ts'
 import { trapIn } from './traps.ts'
 import { outcomeFor } from './verdict.ts'
 import { type Visit, visit } from './visit.ts'
 
-/** A refresh that comes later than this leaves time to read the page, which then is a document. */
-const MAX_REDIRECT_SECONDS = 5
 /** This many indexed pages in a row that ask to sign in mean that the whole site does. */
 const MAX_LOCKED_OUT = 5
 
@@ -78,9 +77,8 @@ export class Pages {
     const listing = reply.status < 300 && (await readListing(site, item, result, call))
     if (listing) return { ...listing, code: reply.status }
     if (content) {
-      return Object.assign(await this.read(item, result, content, call, queue), {
-        code: reply.status,
-      })
+      const outcome = await this.read(item, result, content, call, queue)
+      return allowingForScripts(Object.assign(outcome, { code: reply.status }), result, item, site)
     }
     if (reply.status < 300) {
       const reason = `${reply.mimeType} holds no text`

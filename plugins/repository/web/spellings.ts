@@ -22,7 +22,7 @@ export function repeatsItsName({ pathname }: URL, original: URL): boolean {
 }
 
 /** The URLs that may serve the same page as this one, and would then be its id. The best is first. */
-export function preferredSpellings({ origin, pathname, search }: URL): string[] {
+export function preferredSpellings({ origin, pathname, search, hash }: URL): string[] {
   const ways = bothWays(pathname)
   const paths = ways.slice(0, ways.indexOf(pathname))
 
@@ -35,5 +35,5 @@ export function preferredSpellings({ origin, pathname, search }: URL): string[] 
   }
   const shorter = pathname.replace(REPEATED_NAME, '$1')
   if (shorter !== pathname) paths.unshift(...bothWays(shorter))
-  return [...new Set(paths)].map((path) => origin + path + search)
+  return [...new Set(paths)].map((path) => origin + path + search + hash)
 }
