@@ -66,6 +66,9 @@ const notices = [...libraries].sort().map((folder) => {
 })
 writeFileSync('dist/THIRD-PARTY.txt', notices.join('\n\n'))
 
+// Read as JSON on first use, which is quicker than loading it as code.
+cpSync('plugin-sdk/content/html/main-content/model.json', 'dist/content-model.json')
+
 // The API's page needs a sixth of Swagger UI's package, so only that is shipped.
 const swaggerBundle = ['swagger-ui-bundle.js', 'swagger-ui-bundle.js.LICENSE.txt']
 for (const file of [...swaggerBundle, 'swagger-ui.css', 'LICENSE', 'NOTICE']) {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js'
-import { decodeBuffer } from 'encoding-sniffer'
+import { getEncoding } from 'encoding-sniffer'
 
 const defaultEncoding = (bytes: Uint8Array) => (isUtf8(bytes) ? 'utf-8' : 'windows-1252')
 
@@ -9,13 +9,26 @@ export function decodeText(bytes: Uint8Array, charset = ''): string {
   return legacyHookDecode(bytes, normalizeEncoding(charset) ?? defaultEncoding(bytes))
 }
 
-/** Decodes HTML or XML as `decodeText` does, but also heeds a `<meta>` or an XML declaration. */
-export function decodeMarkup(bytes: Uint8Array, charset?: string): string {
+function markupEncoding(bytes: Uint8Array, charset: string | undefined): string {
   const encoding = defaultEncoding(bytes)
-  return decodeBuffer(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength), {
+  return getEncoding(bytes, {
     transportLayerEncodingLabel: charset,
     defaultEncoding: encoding,
     // The sniffer is slow and never stops early, and valid UTF-8 has no need of a late `<meta>`.
     maxBytes: encoding === 'utf-8' ? 1024 : 65_536,
   })
+}
+
+/** Decodes HTML or XML as `decodeText` does, but also heeds a `<meta>` or an XML declaration. */
+export function decodeMarkup(bytes: Uint8Array, charset?: string): string {
+  return legacyHookDecode(bytes, markupEncoding(bytes, charset))
+}
+
+/** HTML as valid UTF-8 with no byte order mark, which most pages are already. */
+export function markupAsUtf8(bytes: Uint8Array, charset?: string): Buffer {
+  const encoding = markupEncoding(bytes, charset)
+  const isReady = normalizeEncoding(encoding) === 'utf-8' && bytes[0] !== 0xef && isUtf8(bytes)
+  return isReady
+    ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
+    : Buffer.from(legacyHookDecode(bytes, encoding))
 }

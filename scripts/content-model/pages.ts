@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { decodeMarkup } from '../../plugin-sdk/content/decode.ts'
+import { markupAsUtf8 } from '../../plugin-sdk/content/decode.ts'
 import type { Box } from '../../plugin-sdk/content/html/box.ts'
 import { Measures } from '../../plugin-sdk/content/html/main-content/measures.ts'
 import * as terms from '../../plugin-sdk/content/html/main-content/vocabulary.ts'
@@ -18,7 +18,7 @@ export interface LabelledPage extends Sample {
 }
 
 export function labelPage(sample: Sample): LabelledPage {
-  const page = scanPage(decodeMarkup(readFileSync(sample.path)))
+  const page = scanPage(markupAsUtf8(readFileSync(sample.path)))
   const measures = new Measures(page)
   const lines = measures.candidates.map((at) => wordsOf(page.lines[at].text))
   const labels = labelLines(lines, sample.text)
@@ -42,7 +42,7 @@ function examplesOf({ measures, labels, weights, host }: LabelledPage) {
   const namesOf = (box: Box): Map<number, number> => {
     if (!known.has(box)) {
       const above = new Map(namesOf(box.parent))
-      known.set(box, count(above, terms.boxTerms(box), terms.sayOf(box, measures)))
+      known.set(box, count(above, terms.boxTerms(box, measures.page), terms.sayOf(box, measures)))
     }
     return known.get(box)
   }
@@ -54,9 +54,9 @@ function examplesOf({ measures, labels, weights, host }: LabelledPage) {
     return {
       names: {
         ...shared,
-        terms: count(new Map(namesOf(line.box)), terms.leadTerms(line)),
+        terms: count(new Map(namesOf(line.box)), terms.leadTerms(line, measures.page)),
       },
-      words: { ...shared, terms: count(new Map(), terms.lineTerms(line)) },
+      words: { ...shared, terms: count(new Map(), terms.lineTerms(line, measures.page)) },
     }
   })
 }

@@ -35,12 +35,12 @@ function nameless(page: LabelledPage): LabelledPage {
   const boxes: Box[] = []
   for (const box of scanned.boxes) {
     const parent = box.parent && boxes[box.parent.index]
-    boxes.push({ ...box, parent, className: '', id: '', label: '', says: 0 })
+    boxes.push({ ...box, parent, tagEnd: box.tagStart, classEnd: box.classStart, says: 0 })
   }
   const lines = scanned.lines.map((line) => ({
     ...line,
     box: boxes[line.box.index],
-    leadClass: '',
+    leadEnd: 0,
   }))
   return { ...page, measures: new Measures({ ...scanned, boxes, lines }) }
 }

@@ -10,10 +10,13 @@ export class Box {
   /** Its place among the page's boxes. A parent comes before its children. */
   index = 0
   id = ''
-  className = ''
+  /** Where the value of its `class` lies in the page. */
+  classStart = 0
+  classEnd = 0
   role = ''
-  /** What else names it, such as its `itemprop` or `aria-label`. */
-  label = ''
+  /** Where its start tag lies in the page. */
+  tagStart = 0
+  tagEnd = 0
   /** What its names say of it, as bits of `Says`. */
   says = 0
   /** Its lines are those from `firstLine` up to `endLine`. */
@@ -58,6 +61,9 @@ export class Box {
 export interface Line {
   type: 'text' | 'code' | 'table'
   text: string
+  /** Where its bytes lie in the layout's `prose`. */
+  start: number
+  end: number
   box: Box
   /** Spans of `text`. */
   links: Block[] | undefined
@@ -65,8 +71,9 @@ export interface Line {
   language: string | undefined
   /** Whether only one `<br>` divides it from the line before. */
   followsBreak: boolean
-  /** The class of the inline element that it starts in. */
-  leadClass: string
+  /** Where the class of the inline element that it starts in lies in the page. */
+  leadStart: number
+  leadEnd: number
   isBold: boolean
   /** How many images, and how many form controls, there are since the line before. */
   images: number
@@ -77,6 +84,16 @@ export interface Line {
 export interface Layout {
   boxes: Box[]
   lines: Line[]
+  /** Marks with 1 each line that a visitor sees or can open, and that is not part of a table's. */
+  visible: Uint8Array
+  /** The page, and the text of all its lines, in UTF-8. */
+  html: Buffer
+  prose: Buffer
 }
 
 export const lengthOf = (lines: Line[]) => lines.reduce((sum, { text }) => sum + text.length, 0)
+
+/** A box's `class`. Few boxes are asked for it, so it is not kept. */
+export function classOf(box: Box | undefined, html: Buffer): string {
+  return box ? html.toString('latin1', box.classStart, box.classEnd) : ''
+}

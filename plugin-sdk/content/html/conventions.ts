@@ -46,20 +46,19 @@ const byWord: [number, string][] = [
 ]
 
 const terms = new Terms()
-const meanings = new TermTable([
-  ...byName.flatMap(([bits, names]) => entriesOf(terms.clear().addNames(names), bits)),
-  ...byWord.flatMap(([bits, words]) => entriesOf(terms.clear().addWords(words), bits)),
-])
+const meanings = new TermTable([...entriesOf(byName, 'addNames'), ...entriesOf(byWord, 'addWords')])
 
-function entriesOf(own: Terms, bits: number): [number, number][] {
-  return own.toArray().map((term) => [term, bits])
+function entriesOf(lists: [number, string][], add: 'addNames' | 'addWords'): [number, number][] {
+  return lists.flatMap(([bits, list]) => {
+    const own = terms.clear()[add](Buffer.from(list), 0, list.length)
+    return own.toArray().map((term): [number, number] => [term, bits])
+  })
 }
 
 /** What a class attribute or an id says, as bits of `Says`. Single words count only for a block. */
-export function meaningOf(names: string, isBlock: boolean): number {
-  if (names === '') return 0
-  terms.clear().addNames(names)
-  if (isBlock) terms.addWords(names)
+export function meaningOf(html: Uint8Array, start: number, end: number, isBlock: boolean): number {
+  terms.clear().addNames(html, start, end)
+  if (isBlock) terms.addWords(html, start, end)
   let bits = 0
   for (let at = 0; at < terms.count; at++) bits |= meanings.get(terms.hashes[at] as number)
   return bits

@@ -13,8 +13,8 @@ export interface ElementKind {
   readonly invisible: boolean
   /** Its content is not markup, and runs up to this. */
   readonly rawUntil: RegExp | undefined
-  /** The open elements that its start tag ends, since their end tags are optional. */
-  readonly ends: readonly string[]
+  /** The indexes of the open elements that its start tag ends, since their end tags are optional. */
+  readonly ends: readonly number[]
 }
 
 const words = (list: string) => list.split(/\s+/)
@@ -50,7 +50,9 @@ const layoutOf = new Map(
   layouts.flatMap(([layout, list]) => words(list).map((name) => [name, layout] as const)),
 )
 /** `-` stands for custom elements, and the empty name for all the others. Both are inline. */
-const names = [...new Set(['', '-', ...inline, ...empty, ...raw, ...invisible, ...layoutOf.keys()])]
+const listed = ['', '-', ...inline, ...empty, ...raw, ...invisible, ...layoutOf.keys()]
+/** As keys they are interned, and so are compared by their addresses. */
+const names = Object.keys(Object.fromEntries(listed.map((name) => [name, true])))
 
 const kinds = names.map((name, index): ElementKind => {
   const layout = layoutOf.get(name) ?? 'inline'
@@ -61,7 +63,7 @@ const kinds = names.map((name, index): ElementKind => {
     empty: empty.includes(name),
     invisible: invisible.includes(name),
     rawUntil: raw.includes(name) ? new RegExp(`</${name}[\\s/>]`, 'gi') : undefined,
-    ends: endedBy(name, layout),
+    ends: endedBy(name, layout).map((other) => names.indexOf(other)),
   }
 })
 
@@ -73,10 +75,10 @@ export function kindNamed(name: string): ElementKind {
   return kinds[Math.max(names.indexOf(name), 0)] as ElementKind
 }
 
-/** Whether `text` has a lower-case name at `start`, in any case. */
-export function hasName(text: string, start: number, name: string): boolean {
+/** Whether a lower-case name is at `start`, in any case. */
+export function hasName(html: Uint8Array, start: number, name: string): boolean {
   for (let index = 0; index < name.length; index++) {
-    if ((text.charCodeAt(start + index) | 0x20) !== name.charCodeAt(index)) return false
+    if (((html[start + index] as number) | 0x20) !== name.charCodeAt(index)) return false
   }
   return true
 }
@@ -91,11 +93,11 @@ const custom = kindNamed('-')
 const HYPHEN = 0x2d
 
 /** The kind whose name is written in `html` from `start` to `end`. */
-export function kindAt(html: string, start: number, end: number): ElementKind {
+export function kindAt(html: Uint8Array, start: number, end: number): ElementKind {
   const length = end - start
-  for (const kind of shelves[shelfOf(html.charCodeAt(start), length)] as ElementKind[]) {
+  for (const kind of shelves[shelfOf(html[start] as number, length)] as ElementKind[]) {
     if (kind.name.length === length && hasName(html, start, kind.name)) return kind
   }
-  for (let at = start; at < end; at++) if (html.charCodeAt(at) === HYPHEN) return custom
+  for (let at = start; at < end; at++) if (html[at] === HYPHEN) return custom
   return unlisted
 }

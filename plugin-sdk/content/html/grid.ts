@@ -15,8 +15,10 @@ interface Row {
   group: Box | undefined
 }
 
-/** How many slots a page's tables may still fill. A few bytes of spans can ask for billions. */
-export interface Room {
+/** A page's lines, and how many slots its tables may still fill. A few spans can ask for billions. */
+interface Page {
+  lines: Line[]
+  visible: Uint8Array
   slots: number
 }
 
@@ -32,7 +34,7 @@ const MAX_REPEATED_LENGTH = 100
 /** In a table with no header, a cell larger than this is a column of the page. */
 const MAX_CELL_LINES = 6
 const MAX_CELL_LENGTH = 1000
-export const MAX_SLOTS = 5_000_000
+const MAX_SLOTS = 5_000_000
 
 const EMPTY: Content = { text: '', links: [] }
 const spanIn = (value = '1') => Math.max(Number.parseInt(value, 10), 0)
@@ -44,10 +46,7 @@ export class Grid {
   /** How deep the tables inside it nest. */
   private height = 0
 
-  constructor(
-    private readonly table: Box,
-    private readonly room: Room,
-  ) {}
+  constructor(private readonly table: Box) {}
 
   addRow(row: Box): void {
     this.rows.push({ cells: [], group: row.parent })
@@ -62,21 +61,28 @@ export class Grid {
     this.hasHeader ||= box.kind.name === 'th'
   }
 
-  /** Replaces the lines of a table of data with one that holds it in Markdown. It must be the last. */
-  finish(lines: Line[]): void {
+  /** Puts a table of data, in Markdown, into the first line of its cells, and hides the others. */
+  merge(page: Page): void {
     const outer = this.table.parent?.grid
     if (outer) outer.height = Math.max(outer.height, this.height + 1)
-    if (this.height > 1 || !this.holdsData(lines)) return
+    if (this.height > 1 || !this.holdsData(page)) return
 
-    const slots = this.place(lines)
+    const slots = this.place(page)
     const width = slots.reduce((most, { length }) => Math.max(most, length), 0)
-    for (const { length } of slots) this.take(width - length)
-    const content = write(slots)
-    const first = lines[this.table.firstLine] as Line
-    const inCells = new Set(this.cells().flatMap((cell) => linesOf(cell, lines)))
-    const captions = lines.splice(this.table.firstLine).filter((line) => !inCells.has(line))
-    for (const caption of captions) lines.push({ ...caption, box: this.table })
-    if (content.text) lines.push({ ...first, ...content, type: 'table', box: this.table })
+    for (const { length } of slots) take(page, width - length)
+    const { lines, visible } = page
+    let first: number | undefined
+    for (const { box } of this.cells()) {
+      for (let at = box.firstLine; at < box.endLine; at++) {
+        if (visible[at]) first ??= at
+        visible[at] = 0
+      }
+    }
+    if (first === undefined) return
+    visible[first] = 1
+    const { end } = lines[this.table.endLine - 1] as Line
+    const table = { type: 'table', box: this.table, language: undefined, end }
+    Object.assign(lines[first] as Line, write(slots), table)
   }
 
   private cells(): Cell[] {
@@ -84,13 +90,13 @@ export class Grid {
   }
 
   /** Tables also lay out whole pages, and those are read as prose. */
-  private holdsData(lines: Line[]): boolean {
+  private holdsData(page: Page): boolean {
     const { table, rows, hasHeader } = this
-    if (lines.length === table.firstLine || /^(?:presentation|none)$/.test(table.role)) return false
+    if (/^(?:presentation|none)$/.test(table.role)) return false
     if (!rows.some(({ cells }) => cells.length > 1)) return false
     if (!hasHeader && (rows.length < 2 || this.height > 0)) return false
     return this.cells().every((cell) => {
-      const own = linesOf(cell, lines)
+      const own = linesOf(cell, page)
       if (own.some(({ box }) => box.headingLevel === 1 || box.zone !== table.zone)) return false
       if (hasHeader) return this.height === 0 || own.length <= MAX_CELL_LINES
       const isPlain = ({ type, text, box }: Line) =>
@@ -100,19 +106,19 @@ export class Grid {
   }
 
   /** Gives each cell its slots, as the HTML standard does. */
-  private place(lines: Line[]): Content[][] {
+  private place(page: Page): Content[][] {
     const slots = this.rows.map((): Content[] => [])
     for (const [y, { cells, group }] of this.rows.entries()) {
       let x = 0
       for (const cell of cells) {
         while (slots[y]?.[x]) x++
-        const content = contentOf(linesOf(cell, lines), this.table)
+        const content = contentOf(linesOf(cell, page), this.table)
         const repeat = content.text.length <= MAX_REPEATED_LENGTH ? content : EMPTY
         for (let row = y; row < y + cell.rows && this.rows[row]?.group === group; row++) {
           const filled = slots[row] as Content[]
           // A cell that is alone in its row is a subheading.
           const beside = cells.length === 1 && x === 0 ? EMPTY : repeat
-          this.take(Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20))
+          take(page, Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20))
           for (let column = x + 1; column < x + cell.columns; column++) filled[column] = beside
           filled[x] = row === y ? content : repeat
         }
@@ -121,16 +127,22 @@ export class Grid {
     }
     return slots
   }
-
-  private take(slots: number): void {
-    this.room.slots -= slots
-    if (this.room.slots < 0)
-      throw new SkipDocument('the page has over five million table cells, spans included')
-  }
 }
 
-function linesOf({ box }: Cell, lines: Line[]): Line[] {
-  return lines.slice(box.firstLine, box.endLine)
+/** Makes one line of each table of data. Inner tables must come before those around them. */
+export function mergeTables(grids: Grid[], lines: Line[], visible: Uint8Array): void {
+  const page = { lines, visible, slots: MAX_SLOTS }
+  for (const grid of grids) grid.merge(page)
+}
+
+function take(page: Page, slots: number): void {
+  page.slots -= slots
+  if (page.slots < 0)
+    throw new SkipDocument('the page has over five million table cells, spans included')
+}
+
+function linesOf({ box }: Cell, { lines, visible }: Page): Line[] {
+  return lines.slice(box.firstLine, box.endLine).filter((_, at) => visible[box.firstLine + at])
 }
 
 function append(to: Content, text: string, links: Block[] = []): void {
@@ -144,7 +156,6 @@ function append(to: Content, text: string, links: Block[] = []): void {
 function contentOf(lines: Line[], table: Box): Content {
   const content: Content = { text: '', links: [] }
   for (const { type, text, links, box } of lines) {
-    if (box.hidden !== table.hidden) continue
     if (content.text) content.text += box.item === table.item ? ' ' : '; '
     if (type === 'text' && !text.includes('|')) append(content, text, links)
     else append(content, text.replaceAll('|', '\\|').replaceAll('\n', '<br>'))

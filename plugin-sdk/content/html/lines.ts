@@ -1,7 +1,8 @@
 import type { Block } from '../../document.ts'
 import { SkipDocument } from '../../errors.ts'
-import { collapseSpaces, unifyLineEnds } from '../whitespace.ts'
+import { unifyLineEnds } from '../whitespace.ts'
 import type { Box, Line } from './box.ts'
+import { Prose, skipSpaces } from './prose.ts'
 
 /** Each line or box takes about 200 bytes, however short its markup. */
 export const MAX_BLOCKS = 1_000_000
@@ -9,88 +10,77 @@ export const MAX_BLOCKS = 1_000_000
 const exponent = /^(?:[-−+\d]|[a-z]\b)/i
 const NEWLINE = 0x0a
 const SPACE = 0x20
-
-const isSpace = (code: number) =>
-  code <= SPACE || code === 0xa0 || (code >= 0x2000 && code <= 0x200a) || code === 0x3000
-
-/** Whether a span of text has only lone, plain spaces. Looking costs less than a replacement. */
-function isCollapsed(text: string, start: number, end: number): boolean {
-  for (let at = start; at < end; at++) {
-    const code = text.charCodeAt(at)
-    if (isSpace(code) && (code !== SPACE || isSpace(text.charCodeAt(at + 1)))) return false
-  }
-  return true
-}
+const CARET = 0x5e
 
 /** Gathers pieces of text into lines. */
 export class LineWriter {
+  /** They have no `text` until `finish`. */
   readonly lines: Line[] = []
+  readonly prose = new Prose(8000)
   // These describe the line at hand, or the next one.
-  anchor: string | undefined
-  language: string | undefined
-  leadClass = ''
+  anchor: string | undefined = undefined
+  language: string | undefined = undefined
+  leadStart = 0
+  leadEnd = 0
   isBold = false
   images = 0
   controls = 0
   /** Whether the next text is a superscript. */
   isRaised = false
 
-  private text = ''
+  /** Where each line, and the one at hand, starts in the decoded prose. */
+  private readonly offsets = [0]
+  private offset = 0
+  private start = 0
   /** The box in which the line at hand began, once it has any text. */
-  private box: Box | undefined
-  private links: Block[] | undefined
-  private href: string | undefined
-  private linkStart: number | undefined
+  private box: Box | undefined = undefined
+  private links: Block[] | undefined = undefined
+  private href: string | undefined = undefined
+  private linkStart = -1
+  private followsBreak = false
   private owesSpace = false
-  private breaks = 0
-  private endsInNewline = false
   private owesNewline = false
 
   get isAtStart(): boolean {
     return this.box === undefined
   }
 
-  add(piece: string, box: Box): void {
-    if (box.isCode) return this.addCode(piece, box)
-    let start = 0
-    let end = piece.length
-    while (start < end && isSpace(piece.charCodeAt(start))) start++
-    if (start > 0) this.owesSpace = true
-    if (start === end) return
-    while (isSpace(piece.charCodeAt(end - 1))) end--
+  add(bytes: Buffer, start: number, end: number, box: Box): void {
+    if (box.isCode) return this.addCode(bytes, start, end, box)
+    const first = skipSpaces(bytes, start, end)
+    if (first > start) this.owesSpace = true
+    if (first === end) return
 
-    const text = isCollapsed(piece, start, end) ? piece.slice(start, end) : collapseSpaces(piece)
-    if (this.box) {
-      if (this.owesSpace) this.text += ' '
-      else if (this.isRaised && exponent.test(text)) this.text += '^'
-    }
-    this.box ??= box
-    this.linkStart ??= this.text.length
-    this.text += text
+    const { prose } = this
+    if (this.isAtStart) this.box = box
+    else if (this.owesSpace) prose.addCharacter(SPACE)
+    else if (this.isRaised && exponent.test(bytes.toString('utf8', first, end)))
+      prose.addCharacter(CARET)
+    if (this.linkStart < 0) this.linkStart = prose.length - this.offset
     this.isRaised = false
-    this.owesSpace = end < piece.length
+    this.owesSpace = prose.addCollapsed(bytes, first, end)
+  }
+
+  addSpace(): void {
+    this.owesSpace = true
   }
 
   /** Makes the text from here on lead to `href`, or with none, nowhere. */
   linkTo(href: string | undefined): void {
-    if (this.href !== undefined && this.linkStart !== undefined) {
-      const link: Block = {
-        type: 'link',
-        start: this.linkStart,
-        end: this.text.length,
-        href: this.href,
-      }
+    if (this.href !== undefined && this.linkStart >= 0) {
+      const end = this.prose.length - this.offset
+      const link: Block = { type: 'link', start: this.linkStart, end, href: this.href }
       if (this.links) this.links.push(link)
       else this.links = [link]
     }
     this.href = href
-    this.linkStart = undefined
+    this.linkStart = -1
   }
 
   /** Highlighters put each line of code in an element, with or without a newline between them. */
   startCodeLine(): void {
-    if (!this.endsInNewline && !this.isAtStart) this.text += '\n'
-    this.endsInNewline = true
+    const { prose } = this
+    if (!this.isAtStart && prose.bytes[prose.size - 1] !== NEWLINE) prose.addCharacter(NEWLINE)
     this.owesNewline = false
   }
 
@@ -98,54 +88,67 @@ export class LineWriter {
     this.owesNewline = true
   }
 
-  /** Ends the line as `<br>` does. */
+  /** Does what `<br>` does. */
   addBreak(): void {
-    const breaks = this.isAtStart ? 0 : 1
+    const isLone = !this.isAtStart
+    if (this.box?.isCode) return this.prose.addCharacter(NEWLINE)
     this.end()
-    this.breaks = breaks
+    this.followsBreak = isLone
   }
 
   end(): void {
-    const { box } = this
-    if (box) {
+    if (this.box) {
       this.linkTo(this.href)
-      this.push(box)
+      this.push(this.box)
       this.box = this.links = this.anchor = this.language = undefined
-      this.text = ''
       this.images = this.controls = 0
     }
-    this.leadClass = ''
-    this.isBold = false
-    this.breaks = 0
+    this.leadStart = this.leadEnd = 0
+    this.isBold = this.followsBreak = this.owesNewline = false
   }
 
-  private addCode(piece: string, box: Box): void {
-    if (this.owesNewline && piece.charCodeAt(0) !== NEWLINE) this.startCodeLine()
+  finish(): void {
+    this.end()
+    const { lines, offsets } = this
+    const all = this.prose.toString()
+    for (let at = 0; at < lines.length; at++) {
+      const line = lines[at] as Line
+      const text = all.slice(offsets[at], offsets[at + 1])
+      line.text = line.type === 'code' ? trimCode(text) : text
+    }
+  }
+
+  private addCode(bytes: Buffer, start: number, end: number, box: Box): void {
+    if (this.owesNewline && bytes[start] !== NEWLINE) this.startCodeLine()
     this.owesNewline = this.isRaised = false
-    this.endsInNewline = piece.charCodeAt(piece.length - 1) === NEWLINE
     this.box ??= box
-    this.text += piece
+    this.prose.addVerbatim(bytes, start, end)
   }
 
   private push(box: Box): void {
-    const text = box.isCode ? trimCode(this.text) : this.text
-    if (text === '') return
     if (this.lines.length === MAX_BLOCKS) {
       throw new SkipDocument('the page has over a million lines')
     }
+    const { size, length } = this.prose
     this.lines.push({
       type: box.isCode ? 'code' : 'text',
-      text,
+      text: '',
+      start: this.start,
+      end: size,
       box,
       links: this.links,
       anchor: this.anchor,
       language: this.language,
-      followsBreak: this.breaks === 1,
-      leadClass: this.leadClass,
+      followsBreak: this.followsBreak,
+      leadStart: this.leadStart,
+      leadEnd: this.leadEnd,
       isBold: this.isBold,
       images: this.images,
       controls: this.controls,
     })
+    this.start = size
+    this.offset = length
+    this.offsets.push(length)
   }
 }
 

@@ -75,7 +75,7 @@ export function writeMarkdown(lines: Line[]): Markdown {
         else prefix += indentOf(box.item.parent?.item) + markerOf(box.item)
         begunItems.add(box.item)
       }
-      if ('#`~'.includes(text.charAt(0)) && markup.test(text)) prefix += '\\'
+      if (markup.test(text)) prefix += '\\'
     }
 
     const gap = last ? (isClose(line, last) ? '\n' : '\n\n') : ''

@@ -2,31 +2,34 @@ import { SkipDocument } from '../../errors.ts'
 import { Box, type Layout } from './box.ts'
 import { meaningOf, Says } from './conventions.ts'
 import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
-import { MAX_SLOTS } from './grid.ts'
+import { type Grid, mergeTables } from './grid.ts'
 import { LineWriter, MAX_BLOCKS } from './lines.ts'
 import { giveStructure, isOrnament, languageAround, languageOf, nameBox } from './roles.ts'
 import type { MarkupHandler, Tag } from './scanner.ts'
-import { idsOpenedBy, isHidden, isPanel } from './visibility.ts'
+import { idsOpenedBy, isHidden, isPanel, visibleLines } from './visibility.ts'
 
 /** Follows how elements nest, and lays a page out as boxes and lines. */
 export class Outline implements MarkupHandler {
   /** The innermost open box. */
   box = new Box(kindNamed('body'), undefined)
   /** The ids that links and buttons open. */
-  readonly openedIds = new Set<string>()
+  private readonly openedIds = new Set<string>()
   private readonly boxes = [this.box]
   private readonly writer = new LineWriter()
   private readonly openCounts = new Array<number>(KIND_COUNT).fill(0)
-  private readonly room = { slots: MAX_SLOTS }
+  /** Inner tables come first. */
+  private readonly grids: Grid[] = []
   /** The box in which the open link began. */
   private linkBox: Box | undefined
+
+  constructor(private readonly html: Buffer) {}
 
   isInside({ index }: ElementKind): boolean {
     return this.openCounts[index] !== 0
   }
 
   open(kind: ElementKind, tag: Tag): void {
-    while (kind.ends.includes(this.box.kind.name)) this.pop()
+    while (kind.ends.length > 0 && kind.ends.includes(this.box.kind.index)) this.pop()
     if (kind.empty) {
       if (!this.box.isUnseen) this.openEmpty(kind)
     } else if (tag.selfClosing && (kind.invisible || kind.layout === 'inline')) {
@@ -37,10 +40,12 @@ export class Outline implements MarkupHandler {
         this.push(kind).isUnseen = true
       }
     } else {
-      const className = tag.attribute('class') ?? ''
-      const meaning = meaningOf(className, kind.layout === 'block')
-      if (kind.layout === 'inline') this.openInline(kind, tag, className, meaning)
-      else this.openBox(kind, tag, className, meaning)
+      const isBlock = kind.layout === 'block'
+      const meaning = tag.has('class')
+        ? meaningOf(this.html, tag.valueStart, tag.valueEnd, isBlock)
+        : 0
+      if (kind.layout === 'inline') this.openInline(kind, tag, meaning)
+      else this.openBox(kind, tag, meaning)
     }
   }
 
@@ -55,16 +60,19 @@ export class Outline implements MarkupHandler {
     }
   }
 
-  text(text: string): void {
-    if (!this.box.isUnseen) this.writer.add(text, this.box)
+  text(bytes: Buffer, start: number, end: number): void {
+    if (!this.box.isUnseen) this.writer.add(bytes, start, end, this.box)
   }
 
   finish(): Layout {
     while (this.box.parent) this.pop()
-    this.writer.end()
-    const { lines } = this.writer
+    const { writer, boxes, html } = this
+    writer.finish()
+    const { lines } = writer
     this.box.endLine = lines.length
-    return { boxes: this.boxes, lines }
+    const visible = visibleLines({ boxes, lines, html }, this.openedIds)
+    mergeTables(this.grids, lines, visible)
+    return { boxes, lines, visible, html, prose: writer.prose.bytes }
   }
 
   private openEmpty(kind: ElementKind): void {
@@ -73,45 +81,46 @@ export class Outline implements MarkupHandler {
     else if (kind.layout === 'spaced' && kind.name !== 'br') writer.controls++
 
     if (kind.name !== 'br' || box.headingLevel > 0) this.divide(kind)
-    else if (box.isCode) writer.add('\n', box)
     else writer.addBreak()
   }
 
-  private openInline(kind: ElementKind, tag: Tag, className: string, meaning: number): void {
+  private openInline(kind: ElementKind, tag: Tag, meaning: number): void {
     const { writer, box } = this
     const { name } = kind
     if (name === 'html' || name === 'body') return
     if (name === 'a') this.startLink(tag, meaning)
     else if (name === 'sup') writer.isRaised = true
-    else if (name === 'code' && box.isCode) writer.language ??= languageOf(tag, className)
+    else if (name === 'code' && box.isCode) writer.language ??= languageOf(tag)
     else if (name === 'b' || name === 'strong') writer.isBold ||= writer.isAtStart
 
-    if (writer.isAtStart && className) writer.leadClass = className
+    if (writer.isAtStart && tag.has('class')) {
+      writer.leadStart = tag.valueStart
+      writer.leadEnd = tag.valueEnd
+    }
     if (writer.isAtStart || box.headingLevel > 0) this.noteAnchor(tag.attribute('id'))
     if (box.isCode && meaning & Says.codeLine) writer.startCodeLine()
 
     // Most tags are inline ones that change nothing, and need no box.
     const isPlain = meaning === 0 || !isOrnament(kind, meaning, box)
     if (name === '-' || !isPlain || isHidden(tag, meaning) || this.isInside(kind)) {
-      this.openBox(kind, tag, className, meaning)
+      this.openBox(kind, tag, meaning)
     }
   }
 
-  private openBox(kind: ElementKind, tag: Tag, className: string, meaning: number): void {
+  private openBox(kind: ElementKind, tag: Tag, meaning: number): void {
     const { writer } = this
     const parent = this.box
     if (!parent.isCode && kind.layout === 'preformatted') writer.end()
     else this.divide(kind)
     const box = this.push(kind)
-    box.className = className
-    nameBox(box, tag, meaning)
+    nameBox(box, tag, meaning, this.html)
     box.isUnseen = isOrnament(kind, meaning, parent)
     if (writer.isAtStart) this.noteAnchor(box.id)
-    if (isHidden(tag, meaning) && !isPanel(tag, box)) this.hide(box)
-    if (kind.name === 'button' || box.role || tag.attribute('onclick')) this.noteOpened(tag)
+    if (isHidden(tag, meaning) && !isPanel(tag, box, this.html)) this.hide(box)
+    if (kind.name === 'button' || box.role || tag.has('onclick')) this.noteOpened(tag)
     if (parent.isCode) return
-    giveStructure(box, tag, this.room)
-    if (box.isCode) writer.language = languageOf(tag, className) ?? languageAround(box)
+    giveStructure(box, tag)
+    if (box.isCode) writer.language = languageOf(tag) ?? languageAround(box, this.html)
     if (kind.name === 'button') writer.controls++
   }
 
@@ -158,7 +167,7 @@ export class Outline implements MarkupHandler {
     if (box.isCode) {
       if (layout !== 'spaced') writer.startCodeLine()
     } else if (layout === 'spaced' || (box.headingLevel > 0 && layout !== 'heading')) {
-      writer.add(' ', box)
+      writer.addSpace()
     } else {
       writer.end()
     }
@@ -183,7 +192,7 @@ export class Outline implements MarkupHandler {
     if (parent.isCode && box.kind.layout === 'block') writer.endCodeLine()
     else if (box.hidden === box && !parent.isCode) writer.end()
     else this.divide(box.kind)
-    if (box.grid !== parent.grid) box.grid?.finish(writer.lines)
+    if (box.grid && box.grid !== parent.grid) this.grids.push(box.grid)
     box.endLine = writer.lines.length
     return box.kind
   }

@@ -9,12 +9,9 @@ import { Outline } from './outline.ts'
 import { type MarkupHandler, scanHtml, type Tag } from './scanner.ts'
 import type { Resources } from './shell.ts'
 import { assembleStream, isPlaceId } from './streamed.ts'
-import { visibleLines } from './visibility.ts'
 
 /** All that one pass over a page finds. */
 export interface ScannedPage extends Layout, Resources {
-  /** Marks with 1 each line that a visitor sees, or can open. */
-  visible: Uint8Array
   title?: string
   base?: string
   canonical?: string
@@ -37,8 +34,8 @@ const sideBoxes = ['header', 'aside', 'dialog'].map(kindNamed)
 const refreshSyntax = /^\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/is
 
 class PageScanner implements MarkupHandler {
-  private readonly outline = new Outline()
-  private readonly page: Omit<ScannedPage, keyof Layout | 'visible'> = {
+  private readonly outline: Outline
+  private readonly page: Omit<ScannedPage, keyof Layout> = {
     robots: [],
     links: new Set(),
     metadata: new Metadata(),
@@ -54,7 +51,9 @@ class PageScanner implements MarkupHandler {
 
   private formulaStart: number | undefined
 
-  constructor(private readonly html: string) {}
+  constructor(private readonly html: Buffer) {
+    this.outline = new Outline(html)
+  }
 
   open(kind: ElementKind, tag: Tag): void {
     this.reading = undefined
@@ -66,15 +65,17 @@ class PageScanner implements MarkupHandler {
     this.reading = undefined
     this.outline.close(kind)
     if (kind === math && this.formulaStart !== undefined) {
-      this.outline.text(formulaOf(this.html.slice(this.formulaStart, tag.end)))
+      const tex = Buffer.from(formulaOf(this.html.toString('utf8', this.formulaStart, tag.end)))
+      this.outline.text(tex, 0, tex.length)
       this.formulaStart = undefined
     }
   }
 
-  text(text: string): void {
+  text(bytes: Buffer, start: number, end: number): void {
     const { page, reading } = this
-    if (!reading) this.outline.text(text)
-    else if (reading === 'title') page.title ||= collapseSpaces(text)
+    if (!reading) return this.outline.text(bytes, start, end)
+    const text = bytes.toString('utf8', start, end)
+    if (reading === 'title') page.title ||= collapseSpaces(text)
     else if (reading === 'preloaded') page.posts = postsInDiscourse(text)
     else for (const thing of parseJsonLd(text)) page.things.push(thing)
   }
@@ -82,9 +83,8 @@ class PageScanner implements MarkupHandler {
   scan(): ScannedPage {
     scanHtml(this.html, this)
     const layout = this.outline.finish()
-    const visible = visibleLines(layout, this.outline.openedIds)
     this.page.metadata.addThings(this.page.things)
-    return Object.assign(this.page, layout, { visible })
+    return Object.assign(this.page, layout)
   }
 
   private note(name: string, tag: Tag): void {
@@ -196,8 +196,8 @@ function timeNameOf(tag: Tag): string {
   return tag.attribute('itemprop')?.toLowerCase() ?? ''
 }
 
-/** Finds a decoded page's lines, links and metadata. */
-export function scanPage(html: string): ScannedPage {
+/** Finds the lines, links and metadata of a page in UTF-8. */
+export function scanPage(html: Buffer): ScannedPage {
   const page = new PageScanner(html).scan()
   return page.isStreamed ? new PageScanner(assembleStream(html)).scan() : page
 }

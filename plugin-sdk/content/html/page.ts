@@ -55,7 +55,8 @@ function withPosts(content: Line[], page: ScannedPage): Line[] {
   const shownLength = lengthOf(content)
   if (posts.reduce((sum, post) => sum + post.length, 0) <= shownLength) return content
 
-  const lines = shownLines(scanPage(posts.map((post) => `<section>${post}</section>`).join('')))
+  const html = posts.map((post) => `<section>${post}</section>`).join('')
+  const lines = shownLines(scanPage(Buffer.from(html)))
   if (lengthOf(lines) <= 1.5 * shownLength) return content
   const all = lettersOf(lines)
   const isSaid = (line: Line, at: number) =>
@@ -68,8 +69,8 @@ function asksForPassword({ passwords }: ScannedPage, content: Line[]): boolean {
   return passwords.some(({ zone }) => zone === 'main' || (zone === 'body' && !hasMain))
 }
 
-/** Reads a decoded page. */
-export function parsePage(html: string, options: PageOptions = {}): HtmlPage {
+/** Reads a page in UTF-8. */
+export function parsePage(html: Buffer, options: PageOptions = {}): HtmlPage {
   const page = scanPage(html)
   let content = options.whole ? shownLines(page) : withPosts(mainContent(page), page)
   const isBlank = !page.refresh && isShell(page, content, page)

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { decodeMarkup } from '../decode.ts'
+import { markupAsUtf8 } from '../decode.ts'
 import { type HtmlPage, type PageOptions, parsePage } from './page.ts'
 import { applySelectors, type Selectors, selectorFault } from './selectors.ts'
 
@@ -37,8 +37,9 @@ export interface HtmlOptions extends Selectors, PageOptions {
 
 /** Reads a page's text, metadata and links. Without selectors it takes one pass. */
 export function readHtml(source: Uint8Array | string, options: HtmlOptions = {}): HtmlPage {
-  const html = typeof source === 'string' ? source : decodeMarkup(source, options.charset)
+  const html =
+    typeof source === 'string' ? Buffer.from(source) : markupAsUtf8(source, options.charset)
   const page = parsePage(html, options)
   const hasSelectors = options.keep?.length || options.drop?.length || options.fields
-  return hasSelectors ? applySelectors(page, html, options) : page
+  return hasSelectors ? applySelectors(page, html.toString(), options) : page
 }

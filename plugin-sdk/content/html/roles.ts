@@ -1,9 +1,9 @@
 // What an element is to a reader, by its tag, its role and its names.
 
-import type { Box, Zone } from './box.ts'
+import { type Box, classOf, type Zone } from './box.ts'
 import { languageIn, meaningOf, Says } from './conventions.ts'
 import type { ElementKind } from './elements.ts'
-import { Grid, type Room } from './grid.ts'
+import { Grid } from './grid.ts'
 import type { Tag } from './scanner.ts'
 
 const frameRoles = new Set(['navigation', 'banner', 'contentinfo', 'search', 'menubar'])
@@ -18,14 +18,21 @@ const tableRoles = new Map([
 const footerOwners = new Set(['article', 'section', 'blockquote', 'figure'])
 
 /** Gives a new box its names, and what follows from them. */
-export function nameBox(box: Box, tag: Tag, meaning: number): void {
+export function nameBox(box: Box, tag: Tag, meaning: number, html: Buffer): void {
   const { name } = box.kind
+  box.tagStart = tag.start
+  box.tagEnd = tag.end
+  if (tag.has('class')) {
+    box.classStart = tag.valueStart
+    box.classEnd = tag.valueEnd
+  }
   box.id = tag.attribute('id') ?? ''
   box.role = tag.attribute('role') ?? ''
-  box.label = labelOf(tag)
   box.ownsFooter ||= footerOwners.has(name)
   box.says = meaning
-  if (namedFrames.has(name)) box.says |= meaningOf(box.id, true) & (Says.frame | Says.clutter)
+  if (tag.has('id') && namedFrames.has(name)) {
+    box.says |= meaningOf(html, tag.valueStart, tag.valueEnd, true) & (Says.frame | Says.clutter)
+  }
   if (box.role !== '' && noteRoles.has(box.role)) box.says |= Says.note
   box.zone = zoneOf(box)
 }
@@ -41,7 +48,7 @@ function zoneOf({ kind: { name }, role, zone, ownsFooter, says }: Box): Zone {
 }
 
 /** Makes a box a heading, a listing, a quotation, or a part of a list or a table. */
-export function giveStructure(box: Box, tag: Tag, room: Room): void {
+export function giveStructure(box: Box, tag: Tag): void {
   const { kind, parent } = box
   if (kind.layout === 'heading') box.headingLevel = isNoteTitle(box) ? 0 : Number(kind.name[1])
   if (kind.layout === 'preformatted') box.isCode = true
@@ -62,7 +69,7 @@ export function giveStructure(box: Box, tag: Tag, room: Room): void {
       box.inNoscript = true
       break
     case 'table':
-      box.grid = new Grid(box, room)
+      box.grid = new Grid(box)
       break
     case 'tr':
       box.grid?.addRow(box)
@@ -88,22 +95,15 @@ function isNoteTitle({ kind, parent, firstLine }: Box): boolean {
   return kind.name !== 'h1' && (isNote(parent) || isNote(parent?.parent))
 }
 
-export function languageOf(tag: Tag, className: string): string | undefined {
+export function languageOf(tag: Tag): string | undefined {
   const stated = tag.attribute('data-language') ?? tag.attribute('data-lang')
-  return languageIn(stated ? `language-${stated}` : className)
+  return languageIn(stated ? `language-${stated}` : (tag.attribute('class') ?? ''))
 }
 
-export function languageAround({ parent }: Box): string | undefined {
-  return languageIn(`${parent?.className} ${parent?.parent?.className}`)
+export function languageAround({ parent }: Box, html: Buffer): string | undefined {
+  return languageIn(`${classOf(parent, html)} ${classOf(parent?.parent, html)}`)
 }
 
 function numberIn(value = ''): number | undefined {
   return /^\d{1,9}$/.test(value) ? Number(value) : undefined
-}
-
-function labelOf(tag: Tag): string {
-  if (tag.attribute('aria-hidden') === 'true') return 'concealed'
-  return (
-    tag.attribute('itemprop') ?? tag.attribute('data-testid') ?? tag.attribute('aria-label') ?? ''
-  )
 }

@@ -1,6 +1,6 @@
 // Reading HTML is most of a crawl's cost. General tokenizers visit every character and build every
 // attribute; this one jumps from tag to tag, and makes a string of an attribute only on request.
-// It is seven times as fast as htmlparser2, which saves a fifth of a crawl of the Python docs.
+// It reads UTF-8 as it is, since most of a page is markup and scripts that need never be decoded.
 
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode'
 import { type ElementKind, hasName, kindAt } from './elements.ts'
@@ -13,19 +13,25 @@ export interface Tag {
   readonly selfClosing: boolean
   /** The decoded value of an attribute, by its lower-case name. */
   attribute(name: string): string | undefined
+  /** Whether it has this attribute. If so, the bytes of its value are at `valueStart`. */
+  has(name: string): boolean
+  readonly valueStart: number
+  readonly valueEnd: number
 }
 
 /** Receives tags as they are written: nothing is balanced or implied. */
 export interface MarkupHandler {
   open(kind: ElementKind, tag: Tag): void
   close(kind: ElementKind, tag: Tag): void
-  text(text: string): void
+  /** Text with its entities decoded. The bytes are valid only during the call. */
+  text(bytes: Buffer, start: number, end: number): void
 }
 
 const SPACE = 0x20
 const BANG = 0x21
 const DOUBLE_QUOTE = 0x22
 const SINGLE_QUOTE = 0x27
+const AMPERSAND = 0x26
 const SLASH = 0x2f
 const LESS = 0x3c
 const EQUALS = 0x3d
@@ -38,22 +44,31 @@ const isLetter = (code: number) =>
 const isInName = (code: number) => code > SPACE && code !== GREATER && code !== SLASH
 
 const commentEnd = /--!?>/g
+/** Holds a piece of text once its entities are decoded. Most pieces fit. */
+const decoded = Buffer.allocUnsafeSlow(8192)
 
 class Scanner implements Tag {
   start = 0
   selfClosing = false
+  valueStart = 0
+  valueEnd = 0
   private at = 0
   private nextAmpersand = -1
   /** Four offsets for each attribute of the current tag: where its name and value start and end. */
   private readonly offsets: number[] = []
   private offsetCount = 0
-  /** A bit for the first letter of each attribute, since most that are asked for are absent. */
+  /** A bit for the first letter and length of each attribute, since most that are asked for are absent. */
   private initials = 0
 
+  /** The page with a character for each byte, which is quicker than a buffer to search and slice. */
+  private readonly html: string
+
   constructor(
-    private readonly html: string,
+    private readonly bytes: Buffer,
     private readonly handler: MarkupHandler,
-  ) {}
+  ) {
+    this.html = bytes.toString('latin1')
+  }
 
   get end(): number {
     return this.at
@@ -69,32 +84,57 @@ class Scanner implements Tag {
         break
       }
       this.start = start
-      const next = html.charCodeAt(start + 1)
+      const next = this.byteAt(start + 1)
       if (isLetter(next)) this.readStartTag(start + 1)
-      else if (next === SLASH && isLetter(html.charCodeAt(start + 2))) this.readEndTag(start + 2)
+      else if (next === SLASH && isLetter(this.byteAt(start + 2))) this.readEndTag(start + 2)
       else if (html.startsWith('<!--', start)) this.skipComment(start)
       else if (next === BANG || next === QUESTION || next === SLASH) this.skipDeclaration(start)
       else this.readText(start + 1)
     }
   }
 
-  attribute(name: string): string | undefined {
-    if ((this.initials & (1 << name.charCodeAt(0))) === 0) return undefined
-    const { html, offsets } = this
+  has(name: string): boolean {
+    if ((this.initials & (1 << (name.charCodeAt(0) + name.length))) === 0) return false
+    const { bytes, offsets } = this
     for (let index = 0; index < this.offsetCount; index += 4) {
       const start = offsets[index] as number
-      if (offsets[index + 1] !== start + name.length || !hasName(html, start, name)) continue
-      const value = html.slice(offsets[index + 2], offsets[index + 3])
-      return value.includes('&') ? decodeHTMLAttribute(value) : value
+      if (offsets[index + 1] !== start + name.length || !hasName(bytes, start, name)) continue
+      this.valueStart = offsets[index + 2] as number
+      this.valueEnd = offsets[index + 3] as number
+      return true
     }
-    return undefined
+    return false
+  }
+
+  attribute(name: string): string | undefined {
+    return this.has(name)
+      ? this.decode(this.valueStart, this.valueEnd, decodeHTMLAttribute)
+      : undefined
+  }
+
+  private decode(start: number, end: number, decodeEntities: (text: string) => string): string {
+    const { bytes } = this
+    let bits = 0
+    let hasEntity = false
+    for (let at = start; at < end; at++) {
+      const byte = bytes[at] as number
+      bits |= byte
+      hasEntity ||= byte === AMPERSAND
+    }
+    const text = bits < 0x80 ? this.html.slice(start, end) : bytes.toString('utf8', start, end)
+    return hasEntity ? decodeEntities(text) : text
+  }
+
+  /** Past the end, it is as if the open tag were closed. */
+  private byteAt(at: number): number {
+    return at < this.bytes.length ? (this.bytes[at] as number) : GREATER
   }
 
   private nextTag(): number {
     // Most tags follow another, or a line break, and there a search costs more than a look.
-    const { html, at } = this
-    if (html.charCodeAt(at) === LESS) return at
-    if (at + 1 < html.length && html.charCodeAt(at + 1) === LESS) return at + 1
+    const { at } = this
+    if (this.byteAt(at) === LESS) return at
+    if (this.byteAt(at + 1) === LESS) return at + 1
     return this.find('<', at)
   }
 
@@ -111,8 +151,13 @@ class Scanner implements Tag {
   private readText(end: number): void {
     if (end === this.at) return
     if (this.nextAmpersand < this.at) this.nextAmpersand = this.find('&', this.at)
-    const text = this.html.slice(this.at, end)
-    this.handler.text(this.nextAmpersand < end ? decodeHTML(text) : text)
+    if (this.nextAmpersand < end) {
+      const text = this.decode(this.at, end, decodeHTML)
+      const room = 3 * text.length <= decoded.length ? decoded : Buffer.allocUnsafe(3 * text.length)
+      this.handler.text(room, 0, room.write(text))
+    } else {
+      this.handler.text(this.bytes, this.at, end)
+    }
     this.at = end
   }
 
@@ -132,7 +177,7 @@ class Scanner implements Tag {
     if (!kind.rawUntil || this.selfClosing) return
     const end = this.match(kind.rawUntil, this.at)
     if (kind.name === 'title') return this.readText(end)
-    if (end > this.at) this.handler.text(this.html.slice(this.at, end))
+    if (end > this.at) this.handler.text(this.bytes, this.at, end)
     this.at = end
   }
 
@@ -143,14 +188,14 @@ class Scanner implements Tag {
   private readTag(start: number): ElementKind {
     const { html } = this
     let at = start + 1
-    while (isInName(html.charCodeAt(at))) at++
-    const kind = kindAt(html, start, at)
+    while (isInName(this.byteAt(at))) at++
+    const kind = kindAt(this.bytes, start, at)
 
     this.offsetCount = 0
     this.initials = 0
     this.selfClosing = false
     while (at < html.length) {
-      const code = html.charCodeAt(at)
+      const code = this.byteAt(at)
       if (code === GREATER) break
       this.selfClosing = code === SLASH
       at = isInName(code) ? this.readAttribute(at) : at + 1
@@ -160,22 +205,22 @@ class Scanner implements Tag {
   }
 
   private readAttribute(start: number): number {
-    const { html } = this
     let at = start + 1
-    while (isInName(html.charCodeAt(at)) && html.charCodeAt(at) !== EQUALS) at++
+    while (isInName(this.byteAt(at)) && this.byteAt(at) !== EQUALS) at++
     this.offsets[this.offsetCount++] = start
     this.offsets[this.offsetCount++] = at
-    this.initials |= 1 << html.charCodeAt(start)
+    this.initials |= 1 << (this.byteAt(start) + at - start)
 
     at = this.skipSpaces(at)
-    if (html.charCodeAt(at) !== EQUALS) return this.noteValue(at, at)
+    if (this.byteAt(at) !== EQUALS) return this.noteValue(at, at)
     at = this.skipSpaces(at + 1)
-    const quote = html.charCodeAt(at)
-    if (quote === DOUBLE_QUOTE) return this.noteValue(at + 1, this.find('"', at + 1)) + 1
-    if (quote === SINGLE_QUOTE) return this.noteValue(at + 1, this.find("'", at + 1)) + 1
+    const quote = this.byteAt(at)
+    if (quote === DOUBLE_QUOTE || quote === SINGLE_QUOTE) {
+      return this.noteValue(at + 1, this.find(quote === DOUBLE_QUOTE ? '"' : "'", at + 1)) + 1
+    }
 
     let end = at
-    while (html.charCodeAt(end) > SPACE && html.charCodeAt(end) !== GREATER) end++
+    while (this.byteAt(end) > SPACE && this.byteAt(end) !== GREATER) end++
     return this.noteValue(at, end)
   }
 
@@ -187,12 +232,12 @@ class Scanner implements Tag {
 
   private skipSpaces(start: number): number {
     let at = start
-    while (this.html.charCodeAt(at) <= SPACE) at++
+    while (this.byteAt(at) <= SPACE) at++
     return at
   }
 }
 
 /** Reports the tags and text of a page, in one pass and in time linear in its length. */
-export function scanHtml(html: string, handler: MarkupHandler): void {
+export function scanHtml(html: Buffer, handler: MarkupHandler): void {
   new Scanner(html, handler).run()
 }

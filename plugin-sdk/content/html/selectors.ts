@@ -24,8 +24,9 @@ export function selectorFault(selector: string): string | undefined {
   }
 }
 
-function render(nodes: AnyNode[]): string {
-  return nodes.map((node) => `<div>${htmlparser().DomUtils.getOuterHTML(node)}</div>`).join('')
+function render(nodes: AnyNode[]): Buffer {
+  const { getOuterHTML } = htmlparser().DomUtils
+  return Buffer.from(nodes.map((node) => `<div>${getOuterHTML(node)}</div>`).join(''))
 }
 
 function outermost(elements: Element[]): Element[] {

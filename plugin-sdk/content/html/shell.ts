@@ -1,4 +1,4 @@
-import type { Box, Layout, Line } from './box.ts'
+import { type Box, classOf, type Layout, type Line } from './box.ts'
 
 /** What else a page has, beside its text. */
 export interface Resources {
@@ -9,6 +9,7 @@ export interface Resources {
 
 /** Beside an empty mount point, more text than this is a page of its own with a widget on it. */
 const MAX_SHELL_TEXT = 250
+const MAX_SHELL_LINES = 30
 const MAX_NOTICE_LENGTH = 400
 const MAX_LOADING_LENGTH = 50
 
@@ -22,30 +23,32 @@ const pleaForScripts =
 
 /** Whether a line tells a visitor who runs no scripts to turn them on. */
 export function isNoscriptNotice({ text, box }: Line): boolean {
-  if (text.length > MAX_NOTICE_LENGTH || !box.inNoscript) return false
+  if (!box.inNoscript || text.length > MAX_NOTICE_LENGTH) return false
   return /javascript/i.test(text)
 }
 
-function isPlaceholder({ text, box }: Line): boolean {
+function isPlaceholder({ text, box }: Line, html: Buffer): boolean {
   if (text.length <= MAX_NOTICE_LENGTH && pleaForScripts.test(text)) return true
   if (text.length > MAX_LOADING_LENGTH) return false
-  return loadingText.test(text) || loadingClass.test(`${box.id} ${box.className}`)
+  return loadingText.test(text) || loadingClass.test(`${box.id} ${classOf(box, html)}`)
 }
 
 /** Whether a page has next to no text until its scripts have run. `content` is its main content. */
 export function isShell(layout: Layout, content: Line[], resources: Resources): boolean {
   const { hasScripts, hasMedia } = resources
   if (!hasScripts) return false
+  // Most pages are told apart by their length alone.
+  if (content.length > MAX_SHELL_LINES && content[0]?.box.zone !== 'frame') return false
   let length = 0
   const real: Line[] = []
   for (const line of content) {
-    if (line.box.zone === 'frame' || isPlaceholder(line)) continue
+    if (line.box.zone === 'frame' || isPlaceholder(line, layout.html)) continue
     if (line.box.headingLevel === 0) length += line.text.length
     if (length > MAX_SHELL_TEXT) return false
     real.push(line)
   }
 
-  const saysSomething = (line: Line) => !isNoscriptNotice(line) && !isPlaceholder(line)
+  const saysSomething = (line: Line) => !isNoscriptNotice(line) && !isPlaceholder(line, layout.html)
   const before = [0]
   for (const line of layout.lines) before.push((before.at(-1) as number) + +saysSomething(line))
   const empty = layout.boxes.filter(
@@ -57,7 +60,7 @@ export function isShell(layout: Layout, content: Line[], resources: Resources): 
     return true
   if (empty.some((box) => box.id && box.zone !== 'frame' && holdsPlaceholder(box))) return true
   if (length > 0) return false
-  if (content.some(isPlaceholder)) return true
+  if (content.some((line) => isPlaceholder(line, layout.html))) return true
   const isTarget = (box: Box) => box.kind.name === '-' || (box.id && box.kind.layout === 'block')
   return empty.some(isTarget) || (real.length === 0 && !hasMedia)
 }

@@ -19,7 +19,7 @@ const isSegmentId = (id: string) => /S:[\da-f]+$/.test(id)
 export const isPlaceId = (id: string) => /[BP]:[\da-f]+$/.test(id)
 
 /** The hidden segments by their ids, in order. */
-function findSegments(html: string): Map<string, Segment> {
+function findSegments(html: Buffer): Map<string, Segment> {
   const segments = new Map<string, Segment>()
   let open: { id: string; kind: ElementKind; start: number; contentStart: number } | undefined
   let depth = 0
@@ -42,8 +42,9 @@ function findSegments(html: string): Map<string, Segment> {
 }
 
 /** Moves each streamed segment into its place, and drops what stood in for it. */
-export function assembleStream(html: string): string {
-  const segments = findSegments(html)
+export function assembleStream(bytes: Buffer): Buffer {
+  const segments = findSegments(bytes)
+  const html = bytes.toString('latin1')
   const contents = new Map<string, string>()
   let page = ''
   let from = 0
@@ -78,5 +79,5 @@ export function assembleStream(html: string): string {
     return filled + part.slice(copied)
   }
   // A segment with no place is still content.
-  return fill(page, 0) + [...contents.values()].join('')
+  return Buffer.from(fill(page, 0) + [...contents.values()].join(''), 'latin1')
 }

@@ -11,7 +11,7 @@ const NAME_SEED = 2
 export const mix = (hash: number, code: number) => (Math.imul(hash ^ code, 0x2c1b3c6d) >>> 2) | 0
 
 const isCapital = (code: number) => code >= 0x41 && code <= 0x5a
-const isSmall = (code: number) => (code >= 0x61 && code <= 0x7a) || code >= 0xa1 || code === 0x24
+const isSmall = (code: number) => (code >= 0x61 && code <= 0x7a) || code >= 0x80 || code === 0x24
 
 /** A list of hashes, which is meant to be filled again and again. */
 export class Terms {
@@ -29,12 +29,12 @@ export class Terms {
   }
 
   /** Adds each word, in lower case. `postTitle` and `post-title` both have two. */
-  addWords(text: string, limit = MAX_LENGTH, seed = WORD_SEED): this {
-    const end = Math.min(text.length, limit)
+  addWords(bytes: Uint8Array, start: number, end: number, seed = WORD_SEED): this {
+    const stop = Math.min(end, start + MAX_LENGTH)
     let hash = seed
     let wasSmall = false
-    for (let at = 0; at < end; at++) {
-      const code = text.charCodeAt(at)
+    for (let at = start; at < stop; at++) {
+      const code = bytes[at] as number
       const small = isSmall(code)
       const capital = !small && isCapital(code)
       if (!small && (!capital || wasSmall) && hash !== seed) {
@@ -48,12 +48,12 @@ export class Terms {
   }
 
   /** Adds each name in a class attribute. The modifier in `box--note` is a name of its own. */
-  addNames(text: string): this {
-    const end = Math.min(text.length, MAX_LENGTH)
+  addNames(bytes: Uint8Array, start: number, end: number): this {
+    const stop = Math.min(end, start + MAX_LENGTH)
     let hash = NAME_SEED
-    for (let at = 0; at < end; at++) {
-      const code = text.charCodeAt(at)
-      const isModifier = code === HYPHEN && at + 1 < end && text.charCodeAt(at + 1) === HYPHEN
+    for (let at = start; at < stop; at++) {
+      const code = bytes[at] as number
+      const isModifier = code === HYPHEN && bytes[at + 1] === HYPHEN
       if (code > 0x20 && !isModifier) {
         hash = mix(hash, code)
         continue

@@ -1,4 +1,4 @@
-import type { Box, Layout, Line } from './box.ts'
+import { type Box, classOf, type Layout, type Line } from './box.ts'
 import { Says } from './conventions.ts'
 import type { Tag } from './scanner.ts'
 import { isNoscriptNotice } from './shell.ts'
@@ -11,6 +11,10 @@ const panelName =
 const dialogName = /modal|dialog|popup|alert|error|success/i
 const openerNames = new Set(['button', 'summary', 'dt', 'label', 'h2', 'h3', 'h4', 'h5', 'h6'])
 
+type Lines = Pick<Layout, 'boxes' | 'lines' | 'html'>
+
+const namesOf = (box: Box, html: Buffer) => `${box.role} ${box.id} ${classOf(box, html)}`
+
 /** Whether a start tag hides its element when the page loads. */
 export function isHidden(tag: Tag, meaning: number): boolean {
   const hidden = tag.attribute('hidden')
@@ -21,11 +25,11 @@ export function isHidden(tag: Tag, meaning: number): boolean {
 }
 
 /** Whether a hidden element is named or marked as a panel that a visitor can open. */
-export function isPanel(tag: Tag, box: Box): boolean {
-  const own = `${box.role} ${box.id} ${box.className}`
+export function isPanel(tag: Tag, box: Box, html: Buffer): boolean {
+  const own = namesOf(box, html)
   if (dialogName.test(own)) return false
   if (tag.attribute('aria-labelledby') || tag.attribute('x-show')) return true
-  return panelName.test(`${own} ${box.parent?.className}`)
+  return panelName.test(`${own} ${classOf(box.parent, html)}`)
 }
 
 /** The ids that an element opens when it is clicked. */
@@ -40,10 +44,10 @@ export function idsOpenedBy(tag: Tag): string[] | undefined {
 }
 
 /** Whether a hidden box stands right below a button or a question, which presumably opens it. */
-function followsOpener(box: Box, { lines }: Layout): boolean {
+function followsOpener(box: Box, { lines, html }: Lines): boolean {
   const before = lines[box.firstLine - 1]
   if (!before || before.box.hidden === box) return false
-  if (dialogName.test(`${box.role} ${box.id} ${box.className}`)) return false
+  if (dialogName.test(namesOf(box, html))) return false
   const { kind, role, parent } = before.box
   const isOwnHeading = kind.layout !== 'heading' || (parent?.endLine ?? 0) <= box.endLine
   const isOpener = role === 'button' || (openerNames.has(kind.name) && isOwnHeading)
@@ -51,11 +55,13 @@ function followsOpener(box: Box, { lines }: Layout): boolean {
 }
 
 /** Marks with 1 each line that a visitor sees, or can open. */
-export function visibleLines(layout: Layout, openedIds: Set<string>): Uint8Array {
+export function visibleLines(layout: Lines, openedIds: Set<string>): Uint8Array {
   const { boxes, lines } = layout
   const visible = new Uint8Array(lines.length)
-  for (let at = 0; at < lines.length; at++)
-    visible[at] = Number(!isNoscriptNotice(lines[at] as Line))
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] as Line
+    if (line.text !== '' && !isNoscriptNotice(line)) visible[at] = 1
+  }
   if (!lines.some(({ box }) => box.hidden)) return visible
 
   const offsets = [0]

@@ -2,7 +2,8 @@
 
 import type { Box, Line } from '../box.ts'
 import { textIn } from '../json-ld.ts'
-import { type Measures, ratio, type Shape, type Sums } from './measures.ts'
+import { type Measures, ratio, type Sums } from './measures.ts'
+import type { Shape } from './shape.ts'
 import { coreOf, landmarks, type Place, placesOf, titleLine } from './surroundings.ts'
 import { leadTerms, lineTerms, scoreOf, type Vocabulary } from './vocabulary.ts'
 
@@ -56,7 +57,7 @@ export class Features {
     this.cores = [0.51, 0.8].map((share) => coreOf(this.places, measures, share))
     const isEnglish = /^en/i.test(page.metadata.values.language ?? 'en')
     this.words = measures.sum((_, line) =>
-      isEnglish ? scoreOf(lineTerms(line), vocabulary.words) : 0,
+      isEnglish ? scoreOf(lineTerms(line, page), vocabulary.words) : 0,
     )
     const scored = measures.sum((_shape, _line, at) => Number(this.words.at(at) !== 0))
     this.names = measures.sum(({ size }, _, at) => size * this.placeOf(at).nameSum)
@@ -152,7 +153,7 @@ export class Features {
     row.add(this.copies.get(line.text) as number)
     row.add(this.isRepeat.at(at))
     row.add(this.words.at(at))
-    row.add(scoreOf(leadTerms(line), this.vocabulary.names))
+    row.add(scoreOf(leadTerms(line, page), this.vocabulary.names))
     row.add(place.name)
     row.add(place.nameSum)
     row.add(place.nameSum - ratio(this.names.total, this.measures.size.total))

@@ -1,5 +1,6 @@
 import type { Box, Line } from '../box.ts'
 import type { ScannedPage } from '../page-scanner.ts'
+import { NO_SHAPE, type Shape, shapeOf } from './shape.ts'
 
 /** Sums of a value over ranges of lines, each in constant time. */
 export class Sums {
@@ -38,47 +39,7 @@ export class Sums {
 
 export const ratio = (part: number, whole: number) => (whole > 0 ? part / whole : 0)
 
-/** What a line's characters say of it, in any language. */
-export interface Shape {
-  /** Its length, in which an ideograph counts for the letters of a short word. */
-  size: number
-  linkSize: number
-  digits: number
-  capitals: number
-  stops: number
-  endsInStop: boolean
-  /** Whether it ends in an ellipsis, as a teaser does. */
-  trailsOff: boolean
-}
-
-const isStop = new Uint8Array(2 ** 16)
-for (const stop of '.,;!?。，、；！？،؛؟।') isStop[stop.charCodeAt(0)] = 1
 const MIN_PROSE_SIZE = 60
-
-function shapeOf({ text, links = [] }: Pick<Line, 'text' | 'links'>): Shape {
-  let [size, linkLength, digits, capitals, stops] = [text.length, 0, 0, 0, 0]
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at)
-    if ((code >= 0x61 && code <= 0x7a) || code === 0x20) continue
-    if (code >= 0x41 && code <= 0x5a) capitals++
-    else if (code >= 0x30 && code <= 0x39) digits++
-    else if (isStop[code]) stops++
-    else if (code >= 0x3040 && code < 0xd7b0) size += 2
-  }
-  for (const { start, end } of links) linkLength += end - start
-  const ending = text.slice(-3)
-  return {
-    size,
-    linkSize: size * ratio(linkLength, text.length),
-    digits,
-    capitals,
-    stops,
-    endsInStop: /[.!?。！？؟।]["'”’»)]?$/.test(ending),
-    trailsOff: ending.includes('…') || ending.includes('..'),
-  }
-}
-
-const NO_SHAPE = shapeOf({ text: '', links: [] })
 
 /** How much text of each sort a page has, and where. */
 export class Measures {
@@ -99,7 +60,7 @@ export class Measures {
     this.shapes = lines.map((line, at) => {
       if (!visible[at] || line.box.zone === 'frame') return NO_SHAPE
       this.candidates.push(at)
-      return shapeOf(line)
+      return shapeOf(line, page.prose)
     })
     this.size = this.sum(({ size }) => size)
     this.linkSize = this.sum(({ linkSize }) => linkSize)

@@ -64,10 +64,10 @@ export function coreOf(places: Place[], { prose, size }: Measures, share: number
 }
 
 /** Goes by the first class, up to any digit, since the others often tell one item from the next. */
-function pathOf({ kind, className }: Box, above: number): number {
+function pathOf({ kind, classStart, classEnd }: Box, above: number, html: Buffer): number {
   let path = mix(above, kind.index)
-  for (let at = 0; at < className.length; at++) {
-    const code = className.charCodeAt(at)
+  for (let at = classStart; at < classEnd; at++) {
+    const code = html[at] as number
     if (code <= 0x39 && code !== 0x2d) break
     path = mix(path, code)
   }
@@ -102,7 +102,7 @@ export function placesOf(measures: Measures, title: number, names: TermTable): P
   for (const box of page.boxes) {
     if (box.parent && !isOccupied[box.index]) continue
     const parent = box.parent && (places[box.parent.index] as Place)
-    const name = scoreOf(boxTerms(box), names) * sayOf(box, measures)
+    const name = scoreOf(boxTerms(box, page), names) * sayOf(box, measures)
     const share = measures.shareOf(box)
     const landmark = landmarks.indexOf(box.kind.name)
     const holdsTitle = box.firstLine <= title && title < box.endLine
@@ -111,7 +111,7 @@ export function placesOf(measures: Measures, title: number, names: TermTable): P
       box,
       wider: parent as Place,
       depth: (parent?.depth ?? 0) + 1,
-      path: pathOf(box, parent?.path ?? 0),
+      path: pathOf(box, parent?.path ?? 0, page.html),
       repeated: undefined,
       likes: 0,
       article: box.kind.name === 'article' ? box : parent?.article,

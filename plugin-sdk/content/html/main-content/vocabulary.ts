@@ -1,6 +1,6 @@
 // The terms that the model weighs. Each function's answer is valid until the next call of any.
 
-import type { Box, Line } from '../box.ts'
+import type { Box, Layout, Line } from '../box.ts'
 import { Terms, type TermTable } from '../terms.ts'
 import type { Measures } from './measures.ts'
 
@@ -10,6 +10,7 @@ export interface Vocabulary {
   words: TermTable
 }
 
+const SPACE = 0x20
 const SHORT_LINE = 120
 /** Of a longer line, only so many characters count, and as other terms. */
 const OPENING = 20
@@ -17,18 +18,21 @@ const OPENING_SEED = 3
 const TAG_SEED = 4
 const terms = new Terms()
 
-export function boxTerms({ kind, className, id, role, label }: Box): Terms {
-  terms.clear().addWords(kind.name, undefined, TAG_SEED)
-  return terms.addWords(className).addWords(id).addWords(role).addWords(label)
+/** The words of its start tag: its name, its classes, and whatever else its attributes say. */
+export function boxTerms({ tagStart, tagEnd, kind }: Box, { html }: Layout): Terms {
+  const nameEnd = tagStart + 1 + kind.name.length
+  return terms.clear().addWords(html, tagStart, nameEnd, TAG_SEED).addWords(html, nameEnd, tagEnd)
 }
 
-export function leadTerms({ leadClass }: Line): Terms {
-  return terms.clear().addWords(leadClass)
+export function leadTerms({ leadStart, leadEnd }: Line, { html }: Layout): Terms {
+  return terms.clear().addWords(html, leadStart, leadEnd)
 }
 
-export function lineTerms({ text }: Line): Terms {
-  if (text.length <= SHORT_LINE) return terms.clear().addWords(text)
-  return terms.clear().addWords(text, text.lastIndexOf(' ', OPENING), OPENING_SEED)
+export function lineTerms({ start, end }: Line, { prose }: Layout): Terms {
+  if (end - start <= SHORT_LINE) return terms.clear().addWords(prose, start, end)
+  let stop = start + OPENING
+  while (stop > start && prose[stop] !== SPACE) stop--
+  return terms.clear().addWords(prose, start, stop, OPENING_SEED)
 }
 
 /** What one term counts for among others. */
