@@ -46,22 +46,34 @@ const byWord: [number, string][] = [
 ]
 
 const terms = new Terms()
-const meanings = new TermTable([...entriesOf(byName, 'addNames'), ...entriesOf(byWord, 'addWords')])
+const meanings = new TermTable([
+  ...entriesOf([...byWord, ...byName], 'addNames'),
+  ...entriesOf(byWord, 'addWords'),
+])
 
 function entriesOf(lists: [number, string][], add: 'addNames' | 'addWords'): [number, number][] {
-  return lists.flatMap(([bits, list]) => {
+  const merged = new Map<number, number>()
+  for (const [bits, list] of lists) {
     const own = terms.clear()[add](Buffer.from(list), 0, list.length)
-    return own.toArray().map((term): [number, number] => [term, bits])
-  })
+    for (const term of own.toArray()) merged.set(term, bits | (merged.get(term) ?? 0))
+  }
+  return [...merged]
 }
 
-/** What a class attribute or an id says, as bits of `Says`. Single words count only for a block. */
-export function meaningOf(html: Uint8Array, start: number, end: number, isBlock: boolean): number {
-  terms.clear().addNames(html, start, end)
-  if (isBlock) terms.addWords(html, start, end)
+function bitsOf({ hashes, count }: Terms): number {
   let bits = 0
-  for (let at = 0; at < terms.count; at++) bits |= meanings.get(terms.hashes[at] as number)
+  for (let at = 0; at < count; at++) bits |= meanings.get(hashes[at] as number)
   return bits
+}
+
+/** What the names in a class attribute or an id say, as bits of `Says`. */
+export function meaningOf(html: Uint8Array, start: number, end: number): number {
+  return bitsOf(terms.clear().addNames(html, start, end))
+}
+
+/** What the words within those names say. It takes longer, so it is asked only where it matters. */
+export function meaningOfWords(html: Uint8Array, start: number, end: number): number {
+  return bitsOf(terms.clear().addWords(html, start, end))
 }
 
 const languageClass =

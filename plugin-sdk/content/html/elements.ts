@@ -1,3 +1,5 @@
+import { hashOfName, TermTable } from './terms.ts'
+
 /** How an element sets its content apart from the text around it. */
 export type Layout = 'inline' | 'spaced' | 'block' | 'heading' | 'preformatted'
 
@@ -75,29 +77,9 @@ export function kindNamed(name: string): ElementKind {
   return kinds[Math.max(names.indexOf(name), 0)] as ElementKind
 }
 
-/** Whether a lower-case name is at `start`, in any case. */
-export function hasName(html: Uint8Array, start: number, name: string): boolean {
-  for (let index = 0; index < name.length; index++) {
-    if (((html[start + index] as number) | 0x20) !== name.charCodeAt(index)) return false
-  }
-  return true
-}
+const byHash = new TermTable(kinds.slice(2).map(({ name, index }) => [hashOfName(name), index]))
 
-// Kinds are found by first letter and length, so that no string is made of a tag's name.
-const shelfOf = (firstCode: number, length: number) => (firstCode & 31) * 16 + (length & 15)
-const shelves = Array.from({ length: 32 * 16 }, (_, shelf) =>
-  kinds.filter(({ name }) => name && shelfOf(name.charCodeAt(0), name.length) === shelf),
-)
-const unlisted = kindNamed('')
-const custom = kindNamed('-')
-const HYPHEN = 0x2d
-
-/** The kind whose name is written in `html` from `start` to `end`. */
-export function kindAt(html: Uint8Array, start: number, end: number): ElementKind {
-  const length = end - start
-  for (const kind of shelves[shelfOf(html[start] as number, length)] as ElementKind[]) {
-    if (kind.name.length === length && hasName(html, start, kind.name)) return kind
-  }
-  for (let at = start; at < end; at++) if (html[at] === HYPHEN) return custom
-  return unlisted
+/** The kind whose name has this hash. */
+export function kindOf(hash: number, hasHyphen: boolean): ElementKind {
+  return kinds[hasHyphen ? 1 : byHash.get(hash) | 0] as ElementKind
 }

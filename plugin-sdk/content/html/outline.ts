@@ -1,6 +1,6 @@
 import { SkipDocument } from '../../errors.ts'
 import { Box, type Layout } from './box.ts'
-import { meaningOf, Says } from './conventions.ts'
+import { meaningOf, meaningOfWords, Says } from './conventions.ts'
 import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
 import { type Grid, mergeTables } from './grid.ts'
 import { LineWriter, MAX_BLOCKS } from './lines.ts'
@@ -40,10 +40,7 @@ export class Outline implements MarkupHandler {
         this.push(kind).isUnseen = true
       }
     } else {
-      const isBlock = kind.layout === 'block'
-      const meaning = tag.has('class')
-        ? meaningOf(this.html, tag.valueStart, tag.valueEnd, isBlock)
-        : 0
+      const meaning = tag.has('class') ? meaningOf(this.html, tag.valueStart, tag.valueEnd) : 0
       if (kind.layout === 'inline') this.openInline(kind, tag, meaning)
       else this.openBox(kind, tag, meaning)
     }
@@ -194,6 +191,8 @@ export class Outline implements MarkupHandler {
     else this.divide(box.kind)
     if (box.grid && box.grid !== parent.grid) this.grids.push(box.grid)
     box.endLine = writer.lines.length
+    if (box.endLine > box.firstLine && box.zone !== 'frame')
+      box.says |= meaningOfWords(this.html, box.classStart, box.classEnd)
     return box.kind
   }
 

@@ -59,24 +59,23 @@ export class Prose {
     this.reserve(end - start)
     const { bytes } = this
     let { size } = this
-    let owesSpace = false
+    let wasSpace = 0
     for (let at = start; at < end; at++) {
-      const byte = from[at] as number
-      if (byte <= SPACE || byte >= 0x80) {
+      let byte = from[at] as number
+      if (byte >= 0x80) {
         const length = spaceAt(from, at)
-        if (length > 0) {
-          owesSpace = true
-          at += length - 1
-          continue
-        }
-        this.surplus += surplusOf(byte)
+        if (length > 0) byte = SPACE
+        else this.surplus += surplusOf(byte)
+        at += Math.max(length - 1, 0)
       }
-      if (owesSpace) bytes[size++] = SPACE
-      owesSpace = false
-      bytes[size++] = byte
+      // No branch, since the processor would guess wrong at the end of every word.
+      const isSpace = (byte - SPACE - 1) >>> 31
+      bytes[size] = byte + isSpace * (SPACE - byte)
+      size += 1 - (isSpace & wasSpace)
+      wasSpace = isSpace
     }
-    this.size = size
-    return owesSpace
+    this.size = size - wasSpace
+    return wasSpace === 1
   }
 
   toString(): string {

@@ -31,7 +31,7 @@ export function nameBox(box: Box, tag: Tag, meaning: number, html: Buffer): void
   box.ownsFooter ||= footerOwners.has(name)
   box.says = meaning
   if (tag.has('id') && namedFrames.has(name)) {
-    box.says |= meaningOf(html, tag.valueStart, tag.valueEnd, true) & (Says.frame | Says.clutter)
+    box.says |= meaningOf(html, tag.valueStart, tag.valueEnd) & (Says.frame | Says.clutter)
   }
   if (box.role !== '' && noteRoles.has(box.role)) box.says |= Says.note
   box.zone = zoneOf(box)

@@ -2,8 +2,10 @@
 // attribute; this one jumps from tag to tag, and makes a string of an attribute only on request.
 // It reads UTF-8 as it is, since most of a page is markup and scripts that need never be decoded.
 
+import { isAscii } from 'node:buffer'
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode'
-import { type ElementKind, hasName, kindAt } from './elements.ts'
+import { type ElementKind, kindOf } from './elements.ts'
+import { mix } from './terms.ts'
 
 /** The tag being reported. It is valid only during the call. */
 export interface Tag {
@@ -31,7 +33,7 @@ const SPACE = 0x20
 const BANG = 0x21
 const DOUBLE_QUOTE = 0x22
 const SINGLE_QUOTE = 0x27
-const AMPERSAND = 0x26
+const HYPHEN = 0x2d
 const SLASH = 0x2f
 const LESS = 0x3c
 const EQUALS = 0x3d
@@ -42,6 +44,14 @@ const LOWER_CASE_BIT = 0x20
 const isLetter = (code: number) =>
   (code | LOWER_CASE_BIT) >= 0x61 && (code | LOWER_CASE_BIT) <= 0x7a
 const isInName = (code: number) => code > SPACE && code !== GREATER && code !== SLASH
+
+/** Whether a lower-case name is at `start`, in any case. */
+function hasName(bytes: Uint8Array, start: number, name: string): boolean {
+  for (let index = 0; index < name.length; index++) {
+    if (((bytes[start + index] as number) | LOWER_CASE_BIT) !== name.charCodeAt(index)) return false
+  }
+  return true
+}
 
 const commentEnd = /--!?>/g
 /** Holds a piece of text once its entities are decoded. Most pieces fit. */
@@ -62,12 +72,14 @@ class Scanner implements Tag {
 
   /** The page with a character for each byte, which is quicker than a buffer to search and slice. */
   private readonly html: string
+  private readonly isAscii: boolean
 
   constructor(
     private readonly bytes: Buffer,
     private readonly handler: MarkupHandler,
   ) {
     this.html = bytes.toString('latin1')
+    this.isAscii = isAscii(bytes)
   }
 
   get end(): number {
@@ -115,14 +127,15 @@ class Scanner implements Tag {
   private decode(start: number, end: number, decodeEntities: (text: string) => string): string {
     const { bytes } = this
     let bits = 0
-    let hasEntity = false
-    for (let at = start; at < end; at++) {
-      const byte = bytes[at] as number
-      bits |= byte
-      hasEntity ||= byte === AMPERSAND
-    }
+    if (!this.isAscii) for (let at = start; at < end; at++) bits |= bytes[at] as number
     const text = bits < 0x80 ? this.html.slice(start, end) : bytes.toString('utf8', start, end)
-    return hasEntity ? decodeEntities(text) : text
+    return this.hasEntityBefore(end) ? decodeEntities(text) : text
+  }
+
+  /** Whether there may be an entity between the start of the current tag or text and `end`. */
+  private hasEntityBefore(end: number): boolean {
+    if (this.nextAmpersand < this.start) this.nextAmpersand = this.find('&', this.start)
+    return this.nextAmpersand < end
   }
 
   /** Past the end, it is as if the open tag were closed. */
@@ -150,8 +163,8 @@ class Scanner implements Tag {
 
   private readText(end: number): void {
     if (end === this.at) return
-    if (this.nextAmpersand < this.at) this.nextAmpersand = this.find('&', this.at)
-    if (this.nextAmpersand < end) {
+    this.start = this.at
+    if (this.hasEntityBefore(end)) {
       const text = this.decode(this.at, end, decodeHTML)
       const room = 3 * text.length <= decoded.length ? decoded : Buffer.allocUnsafe(3 * text.length)
       this.handler.text(room, 0, room.write(text))
@@ -186,27 +199,32 @@ class Scanner implements Tag {
   }
 
   private readTag(start: number): ElementKind {
-    const { html } = this
-    let at = start + 1
-    while (isInName(this.byteAt(at))) at++
-    const kind = kindAt(this.bytes, start, at)
+    const { bytes } = this
+    const { length } = bytes
+    let at = start
+    let hash = 0
+    let hasHyphen = false
+    for (; at < length && isInName(bytes[at] as number); at++) {
+      hash = mix(hash, (bytes[at] as number) | LOWER_CASE_BIT)
+      hasHyphen ||= bytes[at] === HYPHEN
+    }
 
     this.offsetCount = 0
     this.initials = 0
     this.selfClosing = false
-    while (at < html.length) {
-      const code = this.byteAt(at)
-      if (code === GREATER) break
+    while (at < length && bytes[at] !== GREATER) {
+      const code = bytes[at] as number
       this.selfClosing = code === SLASH
       at = isInName(code) ? this.readAttribute(at) : at + 1
     }
     this.at = at + 1
-    return kind
+    return kindOf(hash, hasHyphen)
   }
 
   private readAttribute(start: number): number {
+    const { bytes } = this
     let at = start + 1
-    while (isInName(this.byteAt(at)) && this.byteAt(at) !== EQUALS) at++
+    while (at < bytes.length && isInName(bytes[at] as number) && bytes[at] !== EQUALS) at++
     this.offsets[this.offsetCount++] = start
     this.offsets[this.offsetCount++] = at
     this.initials |= 1 << (this.byteAt(start) + at - start)

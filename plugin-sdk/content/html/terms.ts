@@ -10,12 +10,21 @@ const NAME_SEED = 2
 /** Thirty bits, which V8 keeps as small integers. */
 export const mix = (hash: number, code: number) => (Math.imul(hash ^ code, 0x2c1b3c6d) >>> 2) | 0
 
-const isCapital = (code: number) => code >= 0x41 && code <= 0x5a
-const isSmall = (code: number) => (code >= 0x61 && code <= 0x7a) || code >= 0x80 || code === 0x24
+/** The hash of a tag's or an attribute's name. */
+export function hashOfName(name: string): number {
+  return Buffer.from(name).reduce((hash, byte) => mix(hash, byte | LOWER_CASE_BIT), 0)
+}
+
+const SMALL = 1
+const CAPITAL = 2
+const sorts = Uint8Array.from({ length: 256 }, (_, code) => {
+  if (code >= 0x41 && code <= 0x5a) return CAPITAL
+  return (code >= 0x61 && code <= 0x7a) || code >= 0x80 || code === 0x24 ? SMALL : 0
+})
 
 /** A list of hashes, which is meant to be filled again and again. */
 export class Terms {
-  readonly hashes = new Int32Array(8 * MAX_LENGTH)
+  readonly hashes = new Int32Array(4 * MAX_LENGTH)
   count = 0
 
   clear(): this {
@@ -23,46 +32,36 @@ export class Terms {
     return this
   }
 
-  add(hash: number): this {
-    this.hashes[this.count++] = hash
+  /** Adds each word, in lower case. `postTitle` and `post-title` both have two. */
+  addWords(bytes: Uint8Array, start: number, end: number, seed = WORD_SEED): this {
+    const { hashes } = this
+    const stop = Math.min(end, start + MAX_LENGTH)
+    for (let at = start; at < stop; ) {
+      let hash = seed
+      for (; at < stop && sorts[bytes[at] as number] === CAPITAL; at++) {
+        hash = mix(hash, (bytes[at] as number) | LOWER_CASE_BIT)
+      }
+      for (; at < stop && sorts[bytes[at] as number] === SMALL; at++) {
+        hash = mix(hash, bytes[at] as number)
+      }
+      if (hash === seed) at++
+      else hashes[this.count++] = hash
+    }
     return this
   }
 
-  /** Adds each word, in lower case. `postTitle` and `post-title` both have two. */
-  addWords(bytes: Uint8Array, start: number, end: number, seed = WORD_SEED): this {
-    const stop = Math.min(end, start + MAX_LENGTH)
-    let hash = seed
-    let wasSmall = false
-    for (let at = start; at < stop; at++) {
-      const code = bytes[at] as number
-      const small = isSmall(code)
-      const capital = !small && isCapital(code)
-      if (!small && (!capital || wasSmall) && hash !== seed) {
-        this.hashes[this.count++] = hash
-        hash = seed
-      }
-      if (small || capital) hash = mix(hash, code | LOWER_CASE_BIT)
-      wasSmall = small
-    }
-    return hash === seed ? this : this.add(hash)
-  }
-
-  /** Adds each name in a class attribute. The modifier in `box--note` is a name of its own. */
+  /** Adds each name in a class attribute. Of `box--note`, only the modifier counts. */
   addNames(bytes: Uint8Array, start: number, end: number): this {
     const stop = Math.min(end, start + MAX_LENGTH)
-    let hash = NAME_SEED
     for (let at = start; at < stop; at++) {
-      const code = bytes[at] as number
-      const isModifier = code === HYPHEN && bytes[at + 1] === HYPHEN
-      if (code > 0x20 && !isModifier) {
-        hash = mix(hash, code)
-        continue
+      let hash = NAME_SEED
+      for (; at < stop && (bytes[at] as number) > 0x20; at++) {
+        const isModifier = bytes[at] === HYPHEN && bytes[at - 1] === HYPHEN
+        hash = isModifier ? NAME_SEED : mix(hash, bytes[at] as number)
       }
-      if (isModifier) at++
-      if (hash !== NAME_SEED) this.hashes[this.count++] = hash
-      hash = NAME_SEED
+      this.hashes[this.count++] = hash
     }
-    return hash === NAME_SEED ? this : this.add(hash)
+    return this
   }
 
   toArray(): number[] {
