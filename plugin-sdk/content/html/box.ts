@@ -38,6 +38,8 @@ export class Box {
   ownsFooter = false
   /** Whether its text is never shown, as that of a script. */
   isUnseen = false
+  /** Whether it is unseen only for being in a frame, which may yet hold the main content. */
+  isSkipped = false
 
   constructor(
     readonly kind: ElementKind,
@@ -54,6 +56,7 @@ export class Box {
     this.inNoscript = parent.inNoscript
     this.ownsFooter = parent.ownsFooter
     this.isUnseen = parent.isUnseen
+    this.isSkipped = parent.isSkipped
   }
 }
 

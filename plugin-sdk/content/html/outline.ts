@@ -4,7 +4,7 @@ import { meaningOf, meaningOfWords, Says } from './conventions.ts'
 import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
 import { type Grid, mergeTables } from './grid.ts'
 import { LineWriter, MAX_BLOCKS } from './lines.ts'
-import { giveStructure, isOrnament, languageAround, languageOf, nameBox } from './roles.ts'
+import { giveStructure, isMain, isOrnament, languageAround, languageOf, nameBox } from './roles.ts'
 import type { MarkupHandler, Tag } from './scanner.ts'
 import { idsOpenedBy, isHidden, isPanel, visibleLines } from './visibility.ts'
 
@@ -12,8 +12,8 @@ import { idsOpenedBy, isHidden, isPanel, visibleLines } from './visibility.ts'
 export class Outline implements MarkupHandler {
   /** The innermost open box. */
   box = new Box(kindNamed('body'), undefined)
-  /** The ids that links and buttons open. */
-  private readonly openedIds = new Set<string>()
+  /** What links and buttons say of the ids that they open. */
+  private readonly openedIds: string[] = []
   private readonly boxes = [this.box]
   private readonly writer = new LineWriter()
   private readonly openCounts = new Array<number>(KIND_COUNT).fill(0)
@@ -22,7 +22,11 @@ export class Outline implements MarkupHandler {
   /** The box in which the open link began. */
   private linkBox: Box | undefined
 
-  constructor(private readonly html: Buffer) {}
+  /** Frames are often half of a page, and are laid out only `withFrames`. */
+  constructor(
+    private readonly html: Buffer,
+    private readonly withFrames: boolean,
+  ) {}
 
   isInside({ index }: ElementKind): boolean {
     return this.openCounts[index] !== 0
@@ -34,10 +38,16 @@ export class Outline implements MarkupHandler {
       if (!this.box.isUnseen) this.openEmpty(kind)
     } else if (tag.selfClosing && (kind.invisible || kind.layout === 'inline')) {
       this.writer.anchor = tag.attribute('id') ?? this.writer.anchor
-    } else if (kind.invisible || this.box.isUnseen) {
+    } else if (
+      kind.invisible ||
+      (this.box.isUnseen && !(this.box.isSkipped && isMain(kind, tag)))
+    ) {
+      if (this.box.isSkipped && (kind.name === 'a' || kind.name === 'button')) this.noteOpened(tag)
       if (kind.name === 'select' || kind.name === 'textarea') this.openEmpty(kind)
       if (kind.layout !== 'inline' || kind.invisible || this.isInside(kind)) {
-        this.push(kind).isUnseen = true
+        const box = this.push(kind)
+        box.isUnseen = true
+        box.isSkipped &&= !kind.invisible
       }
     } else {
       const meaning = tag.has('class') ? meaningOf(this.html, tag.valueStart, tag.valueEnd) : 0
@@ -111,7 +121,8 @@ export class Outline implements MarkupHandler {
     else this.divide(kind)
     const box = this.push(kind)
     nameBox(box, tag, meaning, this.html)
-    box.isUnseen = isOrnament(kind, meaning, parent)
+    box.isSkipped = box.zone === 'frame' && !this.withFrames
+    box.isUnseen = box.isSkipped || isOrnament(kind, meaning, parent)
     if (writer.isAtStart) this.noteAnchor(box.id)
     if (isHidden(tag, meaning) && !isPanel(tag, box, this.html)) this.hide(box)
     if (kind.name === 'button' || box.role || tag.has('onclick')) this.noteOpened(tag)
@@ -135,11 +146,8 @@ export class Outline implements MarkupHandler {
     this.writer.linkTo(href)
     this.linkBox = this.box
     if (href === undefined) this.noteAnchor(tag.attribute('name'))
-    if (href === undefined || href.startsWith('#') || href.startsWith('javascript:')) {
-      this.noteOpened(tag)
-      if (href && meaning & Says.permalink) this.noteAnchor(href.slice(1))
-      else if (href) this.openedIds.add(href.slice(1))
-    }
+    if (meaning & Says.permalink) this.noteAnchor(href?.startsWith('#') ? href.slice(1) : undefined)
+    else this.noteOpened(tag)
   }
 
   private endLink(): void {
@@ -148,7 +156,8 @@ export class Outline implements MarkupHandler {
   }
 
   private noteOpened(tag: Tag): void {
-    for (const id of idsOpenedBy(tag) ?? []) this.openedIds.add(id)
+    const ids = idsOpenedBy(tag, this.html)
+    if (ids) this.openedIds.push(ids)
   }
 
   /** The last id before a line's text is its anchor, unless its heading has one of its own. */
@@ -187,11 +196,11 @@ export class Outline implements MarkupHandler {
     this.count(box.kind, -1)
     this.box = parent
     if (parent.isCode && box.kind.layout === 'block') writer.endCodeLine()
-    else if (box.hidden === box && !parent.isCode) writer.end()
+    else if ((box.hidden === box || box.zone !== parent.zone) && !parent.isCode) writer.end()
     else this.divide(box.kind)
     if (box.grid && box.grid !== parent.grid) this.grids.push(box.grid)
     box.endLine = writer.lines.length
-    if (box.endLine > box.firstLine && box.zone !== 'frame')
+    if (box.endLine > box.firstLine)
       box.says |= meaningOfWords(this.html, box.classStart, box.classEnd)
     return box.kind
   }

@@ -51,8 +51,11 @@ class PageScanner implements MarkupHandler {
 
   private formulaStart: number | undefined
 
-  constructor(private readonly html: Buffer) {
-    this.outline = new Outline(html)
+  constructor(
+    private readonly html: Buffer,
+    withFrames: boolean,
+  ) {
+    this.outline = new Outline(html, withFrames)
   }
 
   open(kind: ElementKind, tag: Tag): void {
@@ -197,7 +200,7 @@ function timeNameOf(tag: Tag): string {
 }
 
 /** Finds the lines, links and metadata of a page in UTF-8. */
-export function scanPage(html: Buffer): ScannedPage {
-  const page = new PageScanner(html).scan()
-  return page.isStreamed ? new PageScanner(assembleStream(html)).scan() : page
+export function scanPage(html: Buffer, withFrames = false): ScannedPage {
+  const page = new PageScanner(html, withFrames).scan()
+  return page.isStreamed ? new PageScanner(assembleStream(html), withFrames).scan() : page
 }

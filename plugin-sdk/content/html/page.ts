@@ -71,8 +71,13 @@ function asksForPassword({ passwords }: ScannedPage, content: Line[]): boolean {
 
 /** Reads a page in UTF-8. */
 export function parsePage(html: Buffer, options: PageOptions = {}): HtmlPage {
-  const page = scanPage(html)
+  let page = scanPage(html, options.whole)
   let content = options.whole ? shownLines(page) : withPosts(mainContent(page), page)
+  if (content.length === 0) {
+    // All that the page has is in frames, if anything.
+    page = scanPage(html, true)
+    content = shownLines(page)
+  }
   const isBlank = !page.refresh && isShell(page, content, page)
   const base = page.base && URL.parse(page.base, options.url)?.href
   if (base) for (const line of content) resolveLinks(line, base)

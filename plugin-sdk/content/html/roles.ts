@@ -34,11 +34,14 @@ export function nameBox(box: Box, tag: Tag, meaning: number, html: Buffer): void
     box.says |= meaningOf(html, tag.valueStart, tag.valueEnd) & (Says.frame | Says.clutter)
   }
   if (box.role !== '' && noteRoles.has(box.role)) box.says |= Says.note
-  box.zone = zoneOf(box)
+  box.zone = isMain(box.kind, tag) ? 'main' : zoneOf(box)
+}
+
+export function isMain({ name }: ElementKind, tag: Tag): boolean {
+  return name === 'main' || tag.attribute('role') === 'main'
 }
 
 function zoneOf({ kind: { name }, role, zone, ownsFooter, says }: Box): Zone {
-  if (name === 'main' || role === 'main') return 'main'
   if (name === 'nav' || (role !== '' && frameRoles.has(role))) return 'frame'
   if (zone !== 'body') return zone
 

@@ -3,6 +3,8 @@ import { Says } from './conventions.ts'
 import type { Tag } from './scanner.ts'
 import { isNoscriptNotice } from './shell.ts'
 
+const HASH = 0x23
+const LOWER_J = 0x6a
 const hidingStyle = /(?:^|[\s;])(?:display\s*:\s*none|visibility\s*:\s*hidden)/i
 /** Shown at some width of the window. */
 const responsive = /(?:^|\s)(?:d-(?:sm|md|lg|xx?l)-|\w+:(?:block|flex|grid|inline|table))/
@@ -32,15 +34,19 @@ export function isPanel(tag: Tag, box: Box, html: Buffer): boolean {
   return panelName.test(`${own} ${classOf(box.parent, html)}`)
 }
 
-/** The ids that an element opens when it is clicked. */
-export function idsOpenedBy(tag: Tag): string[] | undefined {
-  const named =
+/** Text with the ids that an element opens when it is clicked. */
+export function idsOpenedBy(tag: Tag, html: Buffer): string | undefined {
+  const href = tag.has('href') ? html[tag.valueStart] : undefined
+  // A link that leads elsewhere opens nothing here, unless it is to `javascript:`.
+  if (href !== undefined && href !== HASH && href !== LOWER_J) return undefined
+  return (
     tag.attribute('aria-controls') ??
     tag.attribute('data-target') ??
     tag.attribute('data-bs-target') ??
     tag.attribute('data-tab') ??
-    tag.attribute('onclick')
-  return named?.split(/[^\w:-]+/)
+    tag.attribute('onclick') ??
+    tag.attribute('href')
+  )
 }
 
 /** Whether a hidden box stands right below a button or a question, which presumably opens it. */
@@ -55,7 +61,7 @@ function followsOpener(box: Box, { lines, html }: Lines): boolean {
 }
 
 /** Marks with 1 each line that a visitor sees, or can open. */
-export function visibleLines(layout: Lines, openedIds: Set<string>): Uint8Array {
+export function visibleLines(layout: Lines, openers: string[]): Uint8Array {
   const { boxes, lines } = layout
   const visible = new Uint8Array(lines.length)
   for (let at = 0; at < lines.length; at++) {
@@ -68,6 +74,7 @@ export function visibleLines(layout: Lines, openedIds: Set<string>): Uint8Array 
   for (const { text, box } of lines) {
     offsets.push((offsets.at(-1) as number) + (box.zone === 'frame' ? 0 : text.length))
   }
+  const openedIds = new Set(openers.join(' ').match(/[\p{L}\d_:-]+/gu))
   const shut = new Set<Box | undefined>()
   for (const box of boxes) {
     if (box.hidden !== box) continue

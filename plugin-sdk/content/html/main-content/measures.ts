@@ -58,7 +58,7 @@ export class Measures {
   constructor(readonly page: ScannedPage) {
     const { lines, visible } = page
     this.shapes = lines.map((line, at) => {
-      if (!visible[at] || line.box.zone === 'frame') return NO_SHAPE
+      if (!visible[at]) return NO_SHAPE
       this.candidates.push(at)
       return shapeOf(line, page.prose)
     })

@@ -32,7 +32,7 @@ export function plainContent({ lines, boxes, visible }: ScannedPage): Line[] | u
   const [main, body] = [inZone('main'), inZone('body')]
   const content = main.length > 0 ? main : body
   const zone = content[0]?.box.zone
-  if (!zone) return inZone('frame')
+  if (!zone) return []
   // A `<main>` may hold a mere card, with the content beside it.
   if (zone === 'main' ? lengthOf(body) > lengthOf(main) : hasMenu(body)) return undefined
   if (imagesIn(main) + imagesIn(body) > MAX_IMAGES) return undefined
