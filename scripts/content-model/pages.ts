@@ -19,6 +19,7 @@ export interface LabelledPage extends Sample {
 
 export function labelPage(sample: Sample): LabelledPage {
   const page = scanPage(markupAsUtf8(readFileSync(sample.path)))
+  page.prose = Buffer.from(page.prose.subarray(0, page.lines.at(-1)?.end ?? 0))
   const measures = new Measures(page)
   const lines = measures.candidates.map((at) => wordsOf(page.lines[at].text))
   const labels = labelLines(lines, sample.text)

@@ -107,13 +107,12 @@ export function checkItems(items: unknown): ItemInput[] {
 /** A page has thousands of blocks, so they are checked where they are, and not copied. */
 function areSpansOf(text: unknown, blocks: unknown): boolean {
   if (typeof text !== 'string' || !Array.isArray(blocks)) return false
-  return blocks.every(
-    (block) =>
-      typeof block?.type === 'string' &&
-      block.start >= 0 &&
-      block.start <= block.end &&
-      block.end <= text.length,
-  )
+  const { length } = text
+  for (const block of blocks) {
+    const isSpan = block?.start >= 0 && block.start <= block.end && block.end <= length
+    if (!isSpan || typeof block.type !== 'string') return false
+  }
+  return true
 }
 
 /** `unknownKey` hears of keys that no output would get. */

@@ -89,7 +89,7 @@ export interface Layout {
   lines: Line[]
   /** Marks with 1 each line that a visitor sees or can open, and that is not part of a table's. */
   visible: Uint8Array
-  /** The page, and the text of all its lines, in UTF-8. */
+  /** The page in UTF-8; and the text of all its lines, until the next page is scanned. */
   html: Buffer
   prose: Buffer
 }

@@ -16,7 +16,7 @@ const CARET = 0x5e
 export class LineWriter {
   /** They have no `text` until `finish`. */
   readonly lines: Line[] = []
-  readonly prose = new Prose(8000)
+  readonly prose = new Prose()
   // These describe the line at hand, or the next one.
   anchor: string | undefined = undefined
   language: string | undefined = undefined

@@ -8,6 +8,7 @@ export interface Markdown {
   headings: string[]
 }
 
+const NO_LINKS: Block[] = []
 const MAX_INDENTS = 8
 /** Prose that starts so would be read as a heading, or would open a fence. */
 const markup = /^(?:#{1,6}(?: |$)|```|~~~)/
@@ -44,13 +45,12 @@ function isClose(line: Line, last: Line): boolean {
 
 /** Writes lines as Markdown. Their links become blocks, so a line can be written only once. */
 export function writeMarkdown(lines: Line[]): Markdown {
-  const parts: string[] = []
+  let written = ''
   const blocks: Block[] = []
   const headings: string[] = []
   const begunItems = new Set<Box>()
   /** Items that start with a heading, and so are no list to a reader. */
   const sections = new Set<Box>()
-  let length = 0
   let last: Line | undefined
 
   for (const line of lines) {
@@ -80,17 +80,17 @@ export function writeMarkdown(lines: Line[]): Markdown {
 
     const gap = last ? (isClose(line, last) ? '\n' : '\n\n') : ''
     if (!last) prefix = prefix.trimStart()
-    parts.push(gap + prefix, text)
-    block.start = length + gap.length
+    block.start = written.length + gap.length
     const shift = block.start + prefix.length
-    block.end = length = shift + text.length
+    written += gap + prefix + text
+    block.end = written.length
     blocks.push(block)
-    for (const link of line.links ?? []) {
+    for (const link of line.links ?? NO_LINKS) {
       link.start += shift
       link.end += shift
       blocks.push(link)
     }
     last = line
   }
-  return { text: parts.join(''), blocks, headings }
+  return { text: written, blocks, headings }
 }

@@ -200,7 +200,7 @@ export class Outline implements MarkupHandler {
     else this.divide(box.kind)
     if (box.grid && box.grid !== parent.grid) this.grids.push(box.grid)
     box.endLine = writer.lines.length
-    if (box.endLine > box.firstLine)
+    if (box.endLine > box.firstLine + 1)
       box.says |= meaningOfWords(this.html, box.classStart, box.classEnd)
     return box.kind
   }

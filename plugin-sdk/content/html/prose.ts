@@ -1,4 +1,5 @@
 const SPACE = 0x20
+const shared: Buffer = Buffer.allocUnsafeSlow(256_000)
 
 /** The length in bytes of the white space character at this place in UTF-8, or 0. */
 function spaceAt(bytes: Uint8Array, at: number): number {
@@ -27,13 +28,10 @@ const surplusOf = (byte: number) => (byte < 0xc0 ? 1 : byte >= 0xf0 ? -1 : 0)
 
 /** All of a page's text. It is gathered as UTF-8 and decoded once, not joined from thousands of strings. */
 export class Prose {
-  bytes: Buffer
+  /** Pages share this room, so it holds a page's text only until the next is read. */
+  bytes = shared
   size = 0
   private surplus = 0
-
-  constructor(capacity: number) {
-    this.bytes = Buffer.allocUnsafe(capacity)
-  }
 
   /** Its length once it is decoded. */
   get length(): number {
