@@ -36,6 +36,10 @@ const refreshSyntax = /^\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.
 class PageScanner implements MarkupHandler {
   private readonly outline: Outline
   private readonly page: Omit<ScannedPage, keyof Layout> = {
+    title: undefined,
+    base: undefined,
+    canonical: undefined,
+    refresh: undefined,
     robots: [],
     links: new Set(),
     metadata: new Metadata(),

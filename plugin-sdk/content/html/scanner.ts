@@ -69,6 +69,9 @@ class Scanner implements Tag {
   private offsetCount = 0
   /** A bit for the first letter and length of each attribute, since most that are asked for are absent. */
   private initials = 0
+  /** The attribute that was read last. Every link's `href` is asked for twice. */
+  private lastName = ''
+  private lastValue = ''
 
   /** The page with a character for each byte, which is quicker than a buffer to search and slice. */
   private readonly html: string
@@ -119,17 +122,19 @@ class Scanner implements Tag {
   }
 
   attribute(name: string): string | undefined {
-    return this.has(name)
-      ? this.decode(this.valueStart, this.valueEnd, decodeHTMLAttribute)
-      : undefined
+    if (name === this.lastName) return this.lastValue
+    if (!this.has(name)) return undefined
+    this.lastName = name
+    this.lastValue = this.decode(this.valueStart, this.valueEnd)
+    if (this.hasEntityBefore(this.valueEnd)) this.lastValue = decodeHTMLAttribute(this.lastValue)
+    return this.lastValue
   }
 
-  private decode(start: number, end: number, decodeEntities: (text: string) => string): string {
+  private decode(start: number, end: number): string {
     const { bytes } = this
     let bits = 0
     if (!this.isAscii) for (let at = start; at < end; at++) bits |= bytes[at] as number
-    const text = bits < 0x80 ? this.html.slice(start, end) : bytes.toString('utf8', start, end)
-    return this.hasEntityBefore(end) ? decodeEntities(text) : text
+    return bits < 0x80 ? this.html.slice(start, end) : bytes.toString('utf8', start, end)
   }
 
   /** Whether there may be an entity between the start of the current tag or text and `end`. */
@@ -165,7 +170,7 @@ class Scanner implements Tag {
     if (end === this.at) return
     this.start = this.at
     if (this.hasEntityBefore(end)) {
-      const text = this.decode(this.at, end, decodeHTML)
+      const text = decodeHTML(this.decode(this.at, end))
       const room = 3 * text.length <= decoded.length ? decoded : Buffer.allocUnsafe(3 * text.length)
       this.handler.text(room, 0, room.write(text))
     } else {
@@ -211,6 +216,7 @@ class Scanner implements Tag {
 
     this.offsetCount = 0
     this.initials = 0
+    this.lastName = ''
     this.selfClosing = false
     while (at < length && bytes[at] !== GREATER) {
       const code = bytes[at] as number
