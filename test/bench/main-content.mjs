@@ -4,7 +4,8 @@ import { readHtml } from 'trawld/sdk/content'
 
 const [out, ...paths] = process.argv.slice(2)
 const pages = paths.map((path) => readFileSync(path))
-const start = process.cpuUsage()
+const [start, usage] = [performance.now(), process.cpuUsage()]
 const texts = pages.map((page) => readHtml(page).text)
-const { user, system } = process.cpuUsage(start)
-writeFileSync(out, JSON.stringify({ seconds: (user + system) / 1e6, texts }))
+const seconds = (performance.now() - start) / 1000
+const { user, system } = process.cpuUsage(usage)
+writeFileSync(out, JSON.stringify({ seconds, processorSeconds: (user + system) / 1e6, texts }))

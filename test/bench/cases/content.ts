@@ -20,7 +20,7 @@ export const content: Case = async (settings, dir) => {
   }
   const isArchive = /\.tar\.\w+$/.test(settings.corpus)
   if (isArchive) execFileSync('tar', ['-xf', settings.corpus, '-C', dir, '--strip-components=1'])
-  const samples = readCorpus(isArchive ? dir : settings.corpus).filter(isHeldOut)
+  const samples = readCorpus(isArchive ? dir : settings.corpus)
 
   const sides = [{ name: 'trawld', command: [process.execPath, benchFile('main-content.mjs')] }]
   if (!settings.alone) {
@@ -35,14 +35,18 @@ export const content: Case = async (settings, dir) => {
       await measure([...command, out, ...samples.map(({ path }) => path)], process.cwd())
       runs.push(JSON.parse(readFileSync(out, 'utf8')))
     }
-    const scored = samples.map(({ type, text }, at) => ({
-      type,
-      score: scoreText(runs[0].texts[at], text),
-    }))
+    const scored = samples.flatMap((sample, at) =>
+      isHeldOut(sample)
+        ? { type: sample.type, score: scoreText(runs[0].texts[at], sample.text) }
+        : [],
+    )
     const [all, ...types] = meanScores(scored)
+    const perPage = (key: string) =>
+      ((1000 * median(runs.map((run) => run[key]))) / samples.length).toFixed(1)
     rows.push({
       side: name,
-      'ms/page': ((1000 * median(runs.map(({ seconds }) => seconds))) / samples.length).toFixed(1),
+      'ms/page': perPage('seconds'),
+      'processor ms': perPage('processorSeconds'),
       precision: all.precision,
       recall: all.recall,
       F1: all.f1,
@@ -51,8 +55,8 @@ export const content: Case = async (settings, dir) => {
   }
   printSection(
     'Main content',
-    `The ${samples.length} pages of WCXB whose sites the model was neither trained nor tuned on. ` +
-      'Scores are means over pages, of bags of words. Time is processor time in a new process, from bytes to text.',
+    `Scores are means over the ${samples.filter(isHeldOut).length} pages of WCXB whose sites the model was ` +
+      `neither trained nor tuned on. Times are from bytes to text, over all ${samples.length} in a new process.`,
   )
   printTable(rows)
 }

@@ -8,8 +8,8 @@ import trafilatura
 
 out, *paths = sys.argv[1:]
 pages = [open(path, "rb").read() for path in paths]
-start = time.process_time()
+start, usage = time.perf_counter(), time.process_time()
 texts = [trafilatura.extract(page) or "" for page in pages]
-seconds = time.process_time() - start
+times = {"seconds": time.perf_counter() - start, "processorSeconds": time.process_time() - usage}
 with open(out, "w") as file:
-    json.dump({"seconds": seconds, "texts": texts}, file)
+    json.dump({**times, "texts": texts}, file)

@@ -49,6 +49,8 @@ describe.each(Object.entries(sentences))('in %s', (language, sentence) => {
     'a product': around(`<main><div class=product><h1>${label()}</h1><p class=price>€40 K0</p>
       <div class=description>${prose()}<ul><li>${label()}<li>${label()}</ul></div></div>
       <div class=recommended>${times(4, teaser)}</div></main>`),
+    'a manual with an abstract': around(`<main><section><h1>${label()}</h1>
+      <aside><p>${label()}</p>${prose(1)}</aside>${times(6, () => prose())}</section></main>`),
     'a manual with sections named like clutter': around(
       `<div class=body><h1>${label()}</h1>${['usage', 'comments', 'cookies', 'sharing'].map(section).join('')}</div>`,
     ),

@@ -18,6 +18,17 @@ function isSurelyContent(features: Features, at: number): boolean {
   return !isAside && (box.zone === 'main' || linkSize.at(at) < size.at(at) / 2)
 }
 
+/** Manuals put abstracts and digressions in `<aside>`, which elsewhere holds clutter. */
+function isDigression(features: Features, at: number): boolean {
+  const { measures } = features
+  const { aside, clutterShare } = features.placeOf(at)
+  if (aside?.parent?.kind.name !== 'section' || aside.zone !== 'main' || clutterShare < 0.5)
+    return false
+  const { size, linkSize, images, controls } = measures
+  const isBare = images.within(aside) + controls.within(aside) === 0
+  return isBare && linkSize.within(aside) < size.within(aside) / 3
+}
+
 /** A bare link above the title is in a menu, and so is a listed one that shares no box with the title. */
 function isInMenu(features: Features, at: number): boolean {
   const { measures, title } = features
@@ -37,7 +48,8 @@ export function marginsOf(features: Features, odds: Float32Array): Float32Array 
   const margins = new Float32Array(odds.length)
   for (const at of candidates) {
     const margin = (odds[at] as number) - threshold
-    if (isSurelyContent(features, at)) margins[at] = Math.max(margin, 1)
+    if (isSurelyContent(features, at) || isDigression(features, at))
+      margins[at] = Math.max(margin, 1)
     else if (isInMenu(features, at)) margins[at] = Math.min(margin, -SURE)
     else margins[at] = features.placeOf(at).isTeaser ? margin - 2 * SURE : margin
   }

@@ -15,8 +15,9 @@ export interface Place {
   /** The nearest box, itself included, that is one of several alike, such as a card or a post. */
   repeated: Place | undefined
   likes: number
-  /** The nearest `<article>`, and the smallest box that also holds the page's title. */
+  /** The nearest `<article>` and `<aside>`, and the smallest box that also holds the page's title. */
   article: Box | undefined
+  aside: Box | undefined
   withTitle: Box
   /** The score of its own name; and the sum, the least and the most from the root down. */
   name: number
@@ -115,6 +116,7 @@ export function placesOf(measures: Measures, title: number, names: TermTable): P
       repeated: undefined,
       likes: 0,
       article: box.kind.name === 'article' ? box : parent?.article,
+      aside: box.kind.name === 'aside' ? box : parent?.aside,
       withTitle: holdsTitle || !parent ? box : parent.withTitle,
       name,
       nameSum: name + (parent?.nameSum ?? 0),
