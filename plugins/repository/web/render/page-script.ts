@@ -21,6 +21,13 @@ for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTranspor
   delete window[name]
 }`
 
+/** The browser would ask for an icon after every page, which takes a sixth of the page's time. */
+const NO_ICON = `
+addEventListener('DOMContentLoaded', () => {
+  document.head?.append(Object.assign(document.createElement('link'), { rel: 'icon' }))
+  for (const link of document.querySelectorAll('link[rel~=icon i]')) link.href = 'data:,'
+})`
+
 const TIMERS = `
 const timers = new Map()
 for (const kind of ['Timeout', 'Interval']) {
@@ -141,7 +148,7 @@ Object.defineProperty(window, Symbol.for('trawld'), { value: { look, retire } })
 export const PAGE_SCRIPT = `(() => {
 const now = performance.now.bind(performance)
 const whenIdle = requestIdleCallback.bind(window)
-${[REMOVALS, TIMERS, RESPONSES, RETIREMENT, SERIALIZER, LOOK].join(';\n')}
+${[REMOVALS, NO_ICON, TIMERS, RESPONSES, RETIREMENT, SERIALIZER, LOOK].join(';\n')}
 })()`
 
 /** An expression for the `Look`, once the page has nothing left to run. */
