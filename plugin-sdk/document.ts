@@ -20,6 +20,11 @@ export interface Block {
   level?: number
   /** The fragment of the document's `url` that opens at this block, without `#`. */
   anchor?: string
+  /** Where it starts in the original. Pages, slides and lines count from 1. */
+  page?: number
+  slide?: number
+  sheet?: string
+  line?: number
   /** The language of code. */
   language?: string
   /** Where a link leads. It may be relative to the document's `url`. */
@@ -35,6 +40,8 @@ export interface Document {
   text?: string
   /** The structure of `text`, in order, for transformations. Outputs do not get it. */
   blocks?: Block[]
+  /** Says what could not be read, as an outcome's `warning` does. Outputs do not get it. */
+  warning?: string
   /** The raw bytes. `extract` turns them into `text`, and drops them. */
   body?: Blob
   mimeType?: string
@@ -74,7 +81,7 @@ export interface ChangeTarget {
 }
 
 /** Creates the record with this `key`, or replaces it whole. */
-export interface Upsert extends ChangeTarget, Omit<Document, 'blocks'> {
+export interface Upsert extends ChangeTarget, Omit<Document, 'blocks' | 'warning'> {
   op: 'upsert'
   modified?: string
 }

@@ -48,4 +48,11 @@ export class StopRun extends Error {
  */
 export class SkipDocument extends Error {
   override name = 'SkipDocument'
+  /** Whether there is content that could not be read, so that the reason is also a warning. */
+  readonly warns: boolean
+
+  constructor(message?: string, options: ErrorOptions & { warn?: boolean } = {}) {
+    super(message, options)
+    this.warns = options.warn ?? false
+  }
 }

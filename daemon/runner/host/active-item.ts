@@ -111,8 +111,9 @@ export class ActiveItem implements TakenItem {
   }
 
   fail(error: unknown): Promise<void> {
-    const { name, message: reason } = Object(error)
-    return name === 'SkipDocument' ? this.settle({ status: 'skipped', reason }) : this.blame(error)
+    const { name, message: reason, warns } = Object(error)
+    if (name !== 'SkipDocument') return this.blame(error)
+    return this.settle({ status: 'skipped', reason, warning: warns ? reason : undefined })
   }
 
   /** Fails it whatever the error says, since that may be about another item. */

@@ -55,7 +55,7 @@ export async function recordsOf(job: string, { documents, split }: Transformed):
   const records: Records = { upserts: new Map(), hashes: {} }
   for (const [index, input] of documents.entries()) {
     const name = split ? String(index) : WHOLE
-    const { blocks: _, ...content } = withBlob(input)
+    const { blocks: _blocks, warning: _warning, ...content } = withBlob(input)
     const upsert = Object.assign({ op: 'upsert' }, targetOf(job, input.id, name), content) as Upsert
     const fields = input.fields && jsonOf(input.fields)
     if (fields) upsert.fields = JSON.parse(fields)

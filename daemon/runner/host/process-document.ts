@@ -48,7 +48,7 @@ export async function processDocument(
     result.found && { ...result.found, status: 'skipped' as const, reason }
   const whole = Object.assign(document, { id: item.id })
   if (item.url && !whole.url) whole.url = item.url
-  const start = { documents: [whole], split: false }
+  const start = { documents: [whole], split: false, warning: document.warning }
 
   try {
     if (expire) {
@@ -63,7 +63,7 @@ export async function processDocument(
 
     const trunk = await transformAll(steps.transformations, start)
     let trunkRecords: Records | undefined
-    let reason = trunk.reason
+    let { reason, warning } = trunk
     for (const { id, transformations } of steps.branches) {
       try {
         let records: Records
@@ -78,6 +78,7 @@ export async function processDocument(
           }))
           const branch = await transformAll(transformations, { ...trunk, documents })
           reason = branch.reason
+          warning ??= branch.warning
           records = await recordsOf(job, branch)
         }
         outputs[id] = records.hashes
@@ -88,6 +89,7 @@ export async function processDocument(
       }
     }
     if (!Object.values(outputs).some(hasParts)) result.found = skip(reason)
+    if (warning && result.found) result.found.warning ??= warning
   } catch (error) {
     result.failure = toFailure(error)
   }

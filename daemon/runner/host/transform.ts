@@ -1,4 +1,9 @@
-import { type IdentifiedDocument, PermanentError, type RawDocument } from 'trawld/sdk'
+import {
+  type IdentifiedDocument,
+  PermanentError,
+  type RawDocument,
+  type SkipDocument,
+} from 'trawld/sdk'
 import type { Plugin } from './plugin.ts'
 
 const MAX_PARTS = 50_000
@@ -14,6 +19,8 @@ export interface Transformed {
   split: boolean
   /** Why it was dropped. */
   reason?: string
+  /** What some step could not read. */
+  warning?: string
 }
 
 export function withBlob(input: PipelineDocument): IdentifiedDocument {
@@ -36,7 +43,8 @@ function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument)
       result = await plugin.instance.transform(given, call)
     } catch (error) {
       if ((error as Error)?.name !== 'SkipDocument') throw error
-      return { documents: [], split: false, reason: (error as Error).message }
+      const { message: reason, warns } = error as SkipDocument
+      return { documents: [], split: false, reason, warning: warns ? reason : undefined }
     }
     if (result === undefined) {
       throw new PermanentError('it returned nothing; return the document, or null to drop it')
@@ -47,7 +55,7 @@ function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument)
       if (blocks && document.blocks === blocks && document.text !== text) delete document.blocks
       return Object.assign(document, acl && !document.acl ? { acl, id } : { id })
     })
-    return { documents, split: Array.isArray(result) }
+    return { documents, split: Array.isArray(result), warning: documents[0]?.warning }
   })
 }
 
@@ -61,6 +69,7 @@ export async function transformAll(
     const next: Transformed = {
       documents: [],
       split: current.split,
+      warning: current.warning,
       reason: `dropped by ${plugin.step.name}`,
     }
     for (let at = 0; at < current.documents.length; at += PARTS_AT_ONCE) {
@@ -72,6 +81,7 @@ export async function transformAll(
         }
         next.documents.push(...result.documents)
         next.split ||= result.split
+        next.warning ??= result.warning
         next.reason = result.reason ?? next.reason
       }
     }

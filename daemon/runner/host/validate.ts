@@ -31,6 +31,7 @@ const inMilliseconds = (time: unknown) =>
 
 const isBody = (body: unknown) => body instanceof Uint8Array || body instanceof Blob
 const text = z.string().nullish()
+const remark = optional(z.string().transform((text) => text.slice(0, 2000)))
 const names = z.array(z.string()).optional()
 const documentSchema = z.object({
   url: text,
@@ -38,6 +39,7 @@ const documentSchema = z.object({
   text,
   body: z.custom(isBody, 'expected a Blob or a Uint8Array').nullish(),
   mimeType: text,
+  warning: remark.catch(undefined),
   modified: z.preprocess(inMilliseconds, z.coerce.date('expected a date')).nullish(),
   fields: z.record(z.string(), z.unknown()).nullish(),
   vector: z.array(z.number()).nullish(),
@@ -52,7 +54,6 @@ const dependencySchema = z.object({
   duplicate: optional(z.boolean()),
 })
 
-const remark = optional(z.string().transform((text) => text.slice(0, 2000)))
 const outcomeSchema = z.object({
   status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed']),
   version: itemSchema.shape.version,

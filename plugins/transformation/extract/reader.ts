@@ -35,6 +35,8 @@ export interface Content {
   title?: string
   text: string
   blocks?: Block[]
+  /** What could not be read, and the remedy. */
+  warning?: string
   fields?: Record<string, unknown>
   /** Set where only reading shows the type, as among zipped formats. */
   mimeType?: string

@@ -71,6 +71,7 @@ export function createExtract(options: ExtractOptions): Transformation {
 
       document.text = content.text
       document.blocks = content.blocks
+      document.warning ??= content.warning
       document.mimeType = content.mimeType
       if (!document.title && content.title) document.title = content.title
       const found = Object.entries(content.fields ?? {}).filter(([, value]) => isGiven(value))
@@ -111,6 +112,7 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
     title: content.title?.replace(/[\s\0]+/g, ' ').trim(),
     text: cleaned,
     blocks: cleaned === content.text ? content.blocks : undefined,
+    warning: content.warning,
     fields: content.fields,
     mimeType: content.mimeType ?? format.mimeType,
   }
