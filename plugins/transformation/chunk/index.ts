@@ -1,29 +1,22 @@
-import { defineTransformation, z } from 'trawld/sdk'
-import { chunksOf } from './chunks.ts'
-import { sectionsOf } from './sections.ts'
+import { defineTransformation } from 'trawld/sdk'
+import { type Measure, options } from './options.ts'
+import { partsOf } from './parts.ts'
 
-const config = z
-  .object({
-    size: z.int().min(2).default(1200).describe('The most characters in a part.'),
-    overlap: z
-      .int()
-      .min(0)
-      .optional()
-      .describe(
-        'The most characters that a part repeats from the last. A tenth of size by default.',
-      ),
-  })
-  .refine(({ size, overlap = 0 }) => overlap <= size / 2, {
-    path: ['overlap'],
-    error: 'expected at most half of size',
-  })
+async function tokenCounter(): Promise<Measure> {
+  const { countTokens } = await import('gpt-tokenizer/encoding/cl100k_base')
+  // A text may quote a special token, and is still only text.
+  return (text) => countTokens(text, { disallowedSpecial: new Set() })
+}
 
 export default defineTransformation({
   name: 'chunk',
-  description: 'Splits text into parts by headings, paragraphs and sentences',
-  revision: 1,
-  config,
-  create({ size, overlap = Math.floor(size / 10) }, { log }) {
+  description: 'Splits text into parts that can be read alone and cited',
+  revision: 2,
+  config: options,
+  async create(config, { log }) {
+    const { unit, size, overlap = Math.floor(size / 10), minSize = Math.floor(size / 10) } = config
+    const measure: Measure = unit === 'tokens' ? await tokenCounter() : (text) => text.length
+    const longest = unit === 'tokens' ? size * 16 : size
     let hasWarned = false
     return {
       transform(document) {
@@ -33,16 +26,14 @@ export default defineTransformation({
           log.warn(`${document.id} has no text to split; put extract before chunk`)
         }
         if (!text?.trim()) return document
-        return sectionsOf(text).flatMap((section) =>
-          chunksOf(section, { size, overlap }).map((chunk) => ({
-            url,
-            title,
-            text: chunk,
-            mimeType,
-            modified,
-            fields: { ...fields, headings: section.headings },
-          })),
-        )
+        return partsOf(document, { size, overlap, minSize, measure, longest }).map((part) => ({
+          url,
+          title,
+          text: part.text,
+          mimeType,
+          modified,
+          fields: { ...fields, ...part.fields },
+        }))
       },
     }
   },

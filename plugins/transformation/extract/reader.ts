@@ -19,6 +19,7 @@ export interface NamedBytes {
 /** What a format's reader is given. */
 export interface Source {
   bytes: Buffer
+  name: string
   charset?: string
   url?: string
   options: ExtractOptions

@@ -98,6 +98,7 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
   const reader = await format.load()
   const content = await reader.read({
     bytes: file.bytes,
+    name: file.name,
     charset: charsetOf(file.declaredType),
     url: file.url,
     options: limits.options,

@@ -1,3 +1,4 @@
+import { headingName, markdownBlocks, withoutBase64 } from 'trawld/sdk/content'
 import type { Content, Source } from '../reader.ts'
 import { textOf } from './plain.ts'
 
@@ -5,11 +6,14 @@ const MAX_FRONT_MATTER = 16_384
 
 export async function read(source: Source): Promise<Content> {
   const { matter, body } = await splitFrontMatter(textOf(source))
-  const text = withHashHeadings(body)
+  const text = withHashHeadings(withoutBase64(body).replace(/^\n+/, '').trimEnd())
+  const blocks = markdownBlocks(text)
+  const heading = blocks.find(({ type }) => type === 'heading')
   const { title, author, description, tags } = matter
   return {
-    title: stringsIn(title)[0] ?? text.firstHeading,
-    text: text.respelt,
+    title: stringsIn(title)[0] ?? (heading && headingName(text.slice(heading.start, heading.end))),
+    text,
+    blocks,
     fields: {
       author: stringsIn(author).join(', '),
       description: stringsIn(description)[0],
@@ -36,10 +40,9 @@ async function splitFrontMatter(text: string) {
 }
 
 /** Respells underlined headings with `#`, which is how later steps recognise a heading. */
-function withHashHeadings(text: string): { respelt: string; firstHeading?: string } {
+function withHashHeadings(text: string): string {
   const joined: string[] = []
   const lines: string[] = []
-  let firstHeading: string | undefined
   let fence: string | undefined
   for (const line of linesOf(text)) {
     // Joining as it goes keeps many short lines small. An underline looks two lines back.
@@ -55,10 +58,9 @@ function withHashHeadings(text: string): { respelt: string; firstHeading?: strin
     const isHeading =
       underline && !lines.at(-2) && /^(?![-*+] )[^\s#>|<`~-]/.test(lines.at(-1) ?? '')
     const next = isHeading ? `${underline[1] ? '#' : '##'} ${lines.pop()}` : line
-    firstHeading ??= /^#{1,6}[ \t](.+)/.exec(next)?.[1]?.replace(/ #+ *$/, '')
     lines.push(next)
   }
-  return { respelt: [...joined, ...lines].join('\n'), firstHeading }
+  return [...joined, ...lines].join('\n')
 }
 
 function* linesOf(text: string): Generator<string> {

@@ -6,6 +6,15 @@ export function textOf({ bytes, charset }: Source): string {
   return unifyLineEnds(decodeText(bytes, charset))
 }
 
+const sourceFile =
+  /\.([cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|[ch](?:pp|xx)?|cc|php|swift|lua|p[lm]|r|sh|bash|ps1|sql|s?css|ya?ml|toml|tf|proto|exs?|erl|hs|dart|zig|vue)$/i
+
+/** It is one block, so that a `#` in it is never taken for a heading. */
 export function read(source: Source): Content {
-  return { text: textOf(source) }
+  const whole = textOf(source).trimEnd()
+  const text = whole.replace(/^\n+/, '')
+  const language = sourceFile.exec(source.name)?.[1]?.toLowerCase()
+  const line = 1 + whole.length - text.length
+  const type = language ? 'code' : 'paragraph'
+  return { text, blocks: [{ type, start: 0, end: text.length, line, language }] }
 }
