@@ -4,6 +4,7 @@ export { CredentialScreen, credentialKind, skipSensitive } from './credentials/s
 export { decodeMarkup, decodeText } from './decode.ts'
 export type { HtmlPage } from './html/page.ts'
 export { type HtmlOptions, htmlOptions, readHtml } from './html/read.ts'
+export { promisesContent } from './html/shell.ts'
 export * from './json.ts'
 export * from './markdown.ts'
 export * from './path-rules.ts'

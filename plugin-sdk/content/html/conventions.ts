@@ -17,6 +17,7 @@ export const Says = {
   /** Likely to be beside the content. It only means that the model must look at the page. */
   clutter: 256,
   teasers: 512,
+  contents: 1024,
 }
 
 const byName: [number, string][] = [
@@ -29,13 +30,15 @@ const byName: [number, string][] = [
   [Says.ornament, 'mw-editsection mw-jump-link mw-cite-backlink katex-html'],
   [Says.lineNumber, 'lineno linenos linenodiv linenumber line-number ln lnt gutter blob-num'],
   [Says.codeLine, 'line code-line token-line'],
-  [Says.hidden, 'hidden hide d-none is-hidden'],
+  [Says.hidden, 'hidden hide d-none is-hidden printfooter'],
   [Says.note, 'note notecard tip hint important caution warning danger attention notice'],
   [Says.note, 'admonition callout alert'],
-  [Says.clutter, 'comment comment-list commentlist side'],
+  [Says.clutter, 'comment comment-list commentlist side noprint'],
+  [Says.contents, 'table-of-contents'],
 ]
 const byWord: [number, string][] = [
   [Says.footnote, 'footnote footnotes endnote endnotes references citation'],
+  [Says.contents, 'toc'],
   [Says.clutter | Says.teasers, 'related recommended recommendations upsell upsells'],
   [Says.clutter, 'sidebar popular comments share sharing social cookie cookies consent newsletter'],
   [

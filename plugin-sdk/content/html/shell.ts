@@ -16,10 +16,17 @@ const MAX_LOADING_LENGTH = 50
 const mountId =
   /^(?:_*(?:root|app|next|nuxt|gatsby|svelte)|(?:react|vue|q)-(?:app|root)|app-?root)$/i
 const contentId = /^(?:main|content|main-content|page|view|outlet|application|swagger-ui|redoc)$/i
-const loadingText = /^(?:loading|please wait|one moment|just a moment)\b|^[^.…]*(?:\.\.\.|…)$/i
 const loadingClass = /load(?:ing|er)|spinner|skeleton|splash/i
-const pleaForScripts =
-  /(?:enabl|activ|turn on|requir|need)[^.]{0,40}javascript|javascript[^.]{0,40}(?:enabl|disabl|requir|a[ck]tiv)/i
+const waitingLine = /^\W*(?:loading|please wait)(?:.{0,40}(?:\.{3}|…))?\W*$/im
+/** In any language, a few words and an ellipsis. */
+const trailsOff = /^\P{L}*\p{L}+(?: \p{L}+){0,2} ?(?:\.{3}|…)$/u
+const needsScripts =
+  /\b(?:enable|requires?|needs?|turn on|without) javascript|javascript (?:is )?(?:required|disabled|enabled)/i
+
+/** Whether a short text says that the content is still to come. */
+export function promisesContent(text: string): boolean {
+  return [waitingLine, trailsOff, needsScripts].some((wording) => wording.test(text))
+}
 
 /** Whether a line tells a visitor who runs no scripts to turn them on. */
 export function isNoscriptNotice({ text, box }: Line): boolean {
@@ -28,9 +35,8 @@ export function isNoscriptNotice({ text, box }: Line): boolean {
 }
 
 function isPlaceholder({ text, box }: Line, html: Buffer): boolean {
-  if (text.length <= MAX_NOTICE_LENGTH && pleaForScripts.test(text)) return true
-  if (text.length > MAX_LOADING_LENGTH) return false
-  return loadingText.test(text) || loadingClass.test(`${box.id} ${classOf(box, html)}`)
+  if (text.length <= MAX_NOTICE_LENGTH && promisesContent(text)) return true
+  return text.length <= MAX_LOADING_LENGTH && loadingClass.test(`${box.id} ${classOf(box, html)}`)
 }
 
 /** Whether a page has next to no text until its scripts have run. `content` is its main content. */

@@ -12,7 +12,13 @@ export const isNote = (box: Box) => (box.says & (Says.note | Says.footnote)) !==
 
 /** Whether a box has a tag or a name that clutter often has. */
 export function mayBeClutter(box: Box): boolean {
-  return (box.says & Says.clutter) !== 0 || (clutterTags.has(box.kind.name) && !isNote(box))
+  // On a manual's plain pages, a table of contents is often all that a chapter has.
+  const isContents = box.zone === 'main' && (box.says & Says.contents) !== 0
+  return (
+    isContents ||
+    (box.says & Says.clutter) !== 0 ||
+    (clutterTags.has(box.kind.name) && !isNote(box))
+  )
 }
 
 const imagesIn = (lines: Line[]) => lines.reduce((sum, { images }) => sum + images, 0)

@@ -1,14 +1,11 @@
 // What little text a page has may be its content, or may only stand in for it.
 
+import { promisesContent } from 'trawld/sdk/content'
+
 /** More text than this is content, whatever it says. */
 const MAX_SHORT_TEXT = 200
 const MIN_PROSE_LINE = 30
 
-const waitingLine = /^\W*(?:loading|please wait)(?:.{0,40}(?:\.{3}|…))?\W*$/im
-/** In any language, a few words and an ellipsis. */
-const trailsOff = /^\P{L}*\p{L}+(?: \p{L}+){0,2} ?(?:\.{3}|…)$/u
-const needsScripts =
-  /\b(?:enable|requires?|needs?|turn on|without) javascript|javascript (?:is )?(?:required|disabled|enabled)/i
 const failed = /\b(?:error|failed|went wrong|could not|couldn.t|unable to|unavailable)\b/i
 const denied = /\b(?:invalid|incorrect|wrong) (?:user|e-?mail|password|credentials|login)/i
 const notFound = /\b(?:404|not found)\b/i
@@ -18,7 +15,7 @@ export const isShort = (text: string) => text.length <= MAX_SHORT_TEXT
 /** Whether a text is empty, or says that the content is still to come. */
 export function isPlaceholder(text: string): boolean {
   if (!isShort(text)) return false
-  return text === '' || [waitingLine, trailsOff, needsScripts].some((it) => it.test(text))
+  return text === '' || promisesContent(text)
 }
 
 export const looksLikeError = (text: string) => isShort(text) && failed.test(text)
