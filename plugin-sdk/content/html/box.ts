@@ -92,6 +92,8 @@ export interface Layout {
   /** The page in UTF-8; and the text of all its lines, until the next page is scanned. */
   html: Buffer
   prose: Buffer
+  /** How many bytes of long paragraphs there are in the frames that were skipped. */
+  skippedProse: number
 }
 
 export const lengthOf = (lines: Line[]) => lines.reduce((sum, { text }) => sum + text.length, 0)

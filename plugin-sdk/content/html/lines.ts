@@ -115,6 +115,7 @@ export class LineWriter {
       const line = lines[at] as Line
       const text = all.slice(offsets[at], offsets[at + 1])
       line.text = line.type === 'code' ? trimCode(text) : text
+      if (line.links && line.box.headingLevel > 0) dropPermalinkSign(line)
     }
   }
 
@@ -156,4 +157,15 @@ function trimCode(code: string): string {
   return unifyLineEnds(code)
     .replace(/^\s*\n/, '')
     .trimEnd()
+}
+
+/** Takes out the `#` or `¶` by which a heading links to itself. */
+function dropPermalinkSign(line: Line): void {
+  const { text, links = [] } = line
+  const isSign = ({ start, end, href }: Block) =>
+    href?.startsWith('#') && end - start <= 2 && !/[\p{L}\p{N}]/u.test(text.slice(start, end))
+  const sign = links.find(isSign)
+  if (!sign) return
+  line.text = (text.slice(0, sign.start) + text.slice(sign.end)).trim()
+  line.links = undefined
 }

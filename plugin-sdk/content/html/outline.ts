@@ -4,9 +4,14 @@ import { meaningOf, meaningOfWords, Says } from './conventions.ts'
 import { type ElementKind, KIND_COUNT, kindNamed } from './elements.ts'
 import { type Grid, mergeTables } from './grid.ts'
 import { LineWriter, MAX_BLOCKS } from './lines.ts'
+import { skipSpaces } from './prose.ts'
 import { giveStructure, isMain, isOrnament, languageAround, languageOf, nameBox } from './roles.ts'
 import type { MarkupHandler, Tag } from './scanner.ts'
 import { idsOpenedBy, isHidden, isPanel, visibleLines } from './visibility.ts'
+
+const footer = kindNamed('footer')
+/** No label in a menu has so many bytes. */
+const LONG_TEXT = 200
 
 /** Follows how elements nest, and lays a page out as boxes and lines. */
 export class Outline implements MarkupHandler {
@@ -21,6 +26,7 @@ export class Outline implements MarkupHandler {
   private readonly grids: Grid[] = []
   /** The box in which the open link began. */
   private linkBox: Box | undefined
+  private skippedProse = 0
 
   /** Frames are often half of a page, and are laid out only `withFrames`. */
   constructor(
@@ -68,7 +74,12 @@ export class Outline implements MarkupHandler {
   }
 
   text(bytes: Buffer, start: number, end: number): void {
-    if (!this.box.isUnseen) this.writer.add(bytes, start, end, this.box)
+    const { box } = this
+    if (!box.isUnseen) this.writer.add(bytes, start, end, box)
+    else if (box.isSkipped && end - start >= LONG_TEXT && !this.isInside(footer)) {
+      const length = end - skipSpaces(bytes, start, end)
+      if (length >= LONG_TEXT) this.skippedProse += length
+    }
   }
 
   finish(): Layout {
@@ -79,7 +90,14 @@ export class Outline implements MarkupHandler {
     this.box.endLine = lines.length
     const visible = visibleLines({ boxes, lines, html }, this.openedIds)
     mergeTables(this.grids, lines, visible)
-    return { boxes, lines, visible, html, prose: writer.prose.bytes }
+    return {
+      boxes,
+      lines,
+      visible,
+      html,
+      prose: writer.prose.bytes,
+      skippedProse: this.skippedProse,
+    }
   }
 
   private openEmpty(kind: ElementKind): void {
@@ -107,10 +125,12 @@ export class Outline implements MarkupHandler {
     if (writer.isAtStart || box.headingLevel > 0) this.noteAnchor(tag.attribute('id'))
     if (box.isCode && meaning & Says.codeLine) writer.startCodeLine()
 
+    // A permalink that starts a heading may well hold all of its text.
+    const own = writer.isAtStart && box.headingLevel > 0 ? meaning & ~Says.permalink : meaning
+    const isPlain = own === 0 || !isOrnament(kind, own, box)
     // Most tags are inline ones that change nothing, and need no box.
-    const isPlain = meaning === 0 || !isOrnament(kind, meaning, box)
     if (name === '-' || !isPlain || isHidden(tag, meaning) || this.isInside(kind)) {
-      this.openBox(kind, tag, meaning)
+      this.openBox(kind, tag, own)
     }
   }
 

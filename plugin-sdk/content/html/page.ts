@@ -73,8 +73,11 @@ function asksForPassword({ passwords }: ScannedPage, content: Line[]): boolean {
 export function parsePage(html: Buffer, options: PageOptions = {}): HtmlPage {
   let page = scanPage(html, options.whole)
   let content = options.whole ? shownLines(page) : withPosts(mainContent(page), page)
-  if (content.length === 0) {
-    // All that the page has is in frames, if anything.
+  // A `<nav>` that is never closed, or a wrapper with a misleading name, may hold the content.
+  if (
+    content.length === 0 ||
+    (page.skippedProse > 0 && page.skippedProse > 5 * lengthOf(content))
+  ) {
     page = scanPage(html, true)
     content = shownLines(page)
   }

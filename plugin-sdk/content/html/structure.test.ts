@@ -90,6 +90,11 @@ test.each([
   ['<p># of items<p>```', '\\# of items\n\n\\```'],
   ['<ol start=9><li>a<li><p>b<p>c<ul><li>d</ul></ol>', '9. a\n10. b\n\n    c\n    - d'],
   ['<ul><li><h2>Post</h2><p>Text</ul>', '## Post\n\nText'],
+  ['<h2><a class=header-anchor href=#a><span>Warp</span></a></h2>', '## Warp'],
+  [
+    '<h2><a class=header-anchor href=#a>#</a> Warp</h2><h2>C# <a href=#b>§</a></h2>',
+    '## Warp\n\n## C#',
+  ],
   ['<blockquote>Said</blockquote>', '> Said'],
   ['<div class=note><h3>Note</h3><p>Mind</div>', 'Note\n\nMind'],
   ['<div class="alert alert-warning"><div><h4>Warning</h4></div>Hot</div>', 'Warning\n\nHot'],

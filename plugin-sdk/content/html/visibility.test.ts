@@ -11,6 +11,7 @@ test.each([
   '<div hidden><div role=tabpanel hidden>Secret</div></div>',
   '<p>Swim <span style="display:none">Secret</span> here',
   '<p class="alert d-none">Secret',
+  '<div class="w-full panel"><p class="hidden w-full">Secret</div>',
   '<span class=sr-only>Secret</span>',
   '<form><button>Send</button><div hidden>Secret</div></form>',
   '<h2>Prices</h2><div class=notice hidden>Secret</div><p>Two pounds',

@@ -8,8 +8,8 @@ const LOWER_J = 0x6a
 const hidingStyle = /(?:^|[\s;])(?:display\s*:\s*none|visibility\s*:\s*hidden)/i
 /** Shown at some width of the window. */
 const responsive = /(?:^|\s)(?:d-(?:sm|md|lg|xx?l)-|\w+:(?:block|flex|grid|inline|table))/
-const panelName =
-  /accordion|collaps|tab(?!l)|pane|toggle|expand|faq|answer|spoiler|more|full|detail|slide|transcript|math/i
+const groupName = /accordion|collaps|tab(?!l)|toggle|expand|faq|spoiler|slide/i
+const panelName = /pane|answer|more|(?<![wh]-)full|detail|transcript|math/i
 const dialogName = /modal|dialog|popup|alert|error|success/i
 const openerNames = new Set(['button', 'summary', 'dt', 'label', 'h2', 'h3', 'h4', 'h5', 'h6'])
 
@@ -31,7 +31,7 @@ export function isPanel(tag: Tag, box: Box, html: Buffer): boolean {
   const own = namesOf(box, html)
   if (dialogName.test(own)) return false
   if (tag.attribute('aria-labelledby') || tag.attribute('x-show')) return true
-  return panelName.test(`${own} ${classOf(box.parent, html)}`)
+  return panelName.test(own) || groupName.test(`${own} ${classOf(box.parent, html)}`)
 }
 
 /** Text with the ids that an element opens when it is clicked. */

@@ -62,3 +62,15 @@ describe.each(Object.entries(sentences))('in %s', (language, sentence) => {
     expect(text).not.toContain('X')
   })
 })
+
+const paragraph = `<p>${Array(4).fill(sentences.en).join(' ')}</p>`
+
+test.each([
+  `<p>Cookies</p><nav><a href=/>Home</a><h1>Ferries</h1>${paragraph}`,
+  `<p>Cookies</p><div class=navigation><h1>Ferries</h1>${paragraph}</div>`,
+  `<main><h3>Offer</h3>${paragraph.replaceAll('ferry', 'bus')}</main><article><h1>Ferries</h1><p>${sentences.en}</article>`,
+  `<main><div class=card><h3>Offer</h3><p>Half price on Mondays.</div></main><h1>Ferries</h1><p>${sentences.en}`,
+  `<h1>Ferries</h1><div class=row><p>${sentences.en}</div><main><a href=/x>More</a></main>`,
+])('markup that misleads loses nothing: %#', (html) => {
+  expect(readHtml(html).text).toContain(`# Ferries\n\n${sentences.en}`)
+})

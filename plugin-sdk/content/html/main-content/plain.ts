@@ -5,6 +5,7 @@ import type { ScannedPage } from '../page-scanner.ts'
 const clutterTags = new Set(['aside', 'form', 'footer', 'dialog'])
 /** Cards, teasers and widgets come with pictures. */
 const MAX_IMAGES = 4
+const MIN_PARAGRAPH_LENGTH = 60
 /** So many links above the first heading, on a page that marks no main content, may be a menu. */
 const MENU_LENGTH = 3
 
@@ -23,6 +24,14 @@ export function mayBeClutter(box: Box): boolean {
 
 const imagesIn = (lines: Line[]) => lines.reduce((sum, { images }) => sum + images, 0)
 
+/** A `<main>` may hold a mere card, with the content beside it. */
+function mayBeCard(main: Line[], body: Line[]): boolean {
+  const hasTitle = (lines: Line[]) => lines.some(({ box }) => box.headingLevel === 1)
+  const paragraphs = body.filter(({ text }) => text.length >= MIN_PARAGRAPH_LENGTH)
+  const isRivalled = lengthOf(body) > lengthOf(main) || lengthOf(paragraphs) > lengthOf(main) / 5
+  return isRivalled || (hasTitle(body) && !hasTitle(main))
+}
+
 function hasMenu(lines: Line[]): boolean {
   const heading = lines.findIndex(({ box }) => box.headingLevel > 0)
   const top = lines.slice(0, heading < 0 ? 2 * MENU_LENGTH : heading)
@@ -39,8 +48,7 @@ export function plainContent({ lines, boxes, visible }: ScannedPage): Line[] | u
   const content = main.length > 0 ? main : body
   const zone = content[0]?.box.zone
   if (!zone) return []
-  // A `<main>` may hold a mere card, with the content beside it.
-  if (zone === 'main' ? lengthOf(body) > lengthOf(main) : hasMenu(body)) return undefined
+  if (zone === 'main' ? mayBeCard(main, body) : hasMenu(body)) return undefined
   if (imagesIn(main) + imagesIn(body) > MAX_IMAGES) return undefined
 
   let articles = 0
