@@ -2,6 +2,8 @@
 export { maskPrivateKeys } from './credentials/private-keys.ts'
 export { CredentialScreen, credentialKind, skipSensitive } from './credentials/screen.ts'
 export { decodeMarkup, decodeText } from './decode.ts'
+export { escapeMarkup, fenced } from './html/markdown.ts'
+export { formulaOf } from './html/mathml.ts'
 export type { HtmlPage } from './html/page.ts'
 export { type HtmlOptions, htmlOptions, readHtml } from './html/read.ts'
 export * from './json.ts'

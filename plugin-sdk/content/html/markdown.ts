@@ -12,6 +12,7 @@ const NO_LINKS: Block[] = []
 const MAX_INDENTS = 8
 /** Prose that starts so would be read as a heading, or would open a fence. */
 const markup = /^(?:#{1,6}(?: |$)|```|~~~)/
+const markupLines = new RegExp(`^( {0,3})(?=${markup.source.slice(1)})`, 'gm')
 const labels = new Set(['dt', 'caption', 'summary', 'legend'])
 
 const markerOf = ({ number }: Box) => (number === undefined ? '- ' : `${number}. `)
@@ -25,7 +26,13 @@ function indentOf(item: Box | undefined): string {
   return ' '.repeat(width)
 }
 
-function fenced({ text, language = '' }: Line): string {
+/** Escapes each line of prose that would be read as a heading, or would open a fence. */
+export function escapeMarkup(text: string): string {
+  return text.replace(markupLines, '$1\\')
+}
+
+/** Code in a fence that is longer than any inside it. */
+export function fenced({ text, language = '' }: { text: string; language?: string }): string {
   let fence = '```'
   for (const [run] of text.matchAll(/`{3,}/g)) if (run.length >= fence.length) fence = `${run}\``
   return `${fence}${language}\n${text}\n${fence}`

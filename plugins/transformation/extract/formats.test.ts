@@ -35,7 +35,9 @@ test.each([
   ['tabs', 'name\tnote\nTea\thot, "strong" and sweet\nMilk\t'],
   ["Excel's hint", 'sep=^\nname^note\nTea^hot, "strong" and sweet\nMilk^'],
 ])('CSV with %s gives the same rows', async (_, content) => {
-  expect(await textOf('a.csv', content)).toBe('name | note\nTea | hot, "strong" and sweet\nMilk')
+  expect(await textOf('a.csv', content)).toBe(
+    '| name | note |\n| --- | --- |\n| Tea | hot, "strong" and sweet |\n| Milk |  |',
+  )
 })
 
 describe('JSON', () => {
@@ -71,7 +73,9 @@ describe('DOCX', () => {
     const body = `<w:p><w:pPr><w:numPr/><w:tabs><w:tab/></w:tabs></w:pPr>${run('Ent')}${run('ry')}</w:p>
       <w:tbl><w:tr>${cell('a', 'b')}${cell()}${cell('c')}</w:tr><w:tr>${cell('d')}</w:tr></w:tbl>`
     const notes = { 'word/notes.xml': `<w:footnotes><w:p>${run('Note')}</w:p></w:footnotes>` }
-    expect(await textOf('a.docx', docxOf(body, notes))).toBe('- Entry\n\na b |  | c\nd\n\nNote')
+    expect(await textOf('a.docx', docxOf(body, notes))).toBe(
+      '- Entry\n\n| a b | c |\n| --- | --- |\n| d |  |\n\nNote',
+    )
   })
 
   test('leaves out deleted text, field codes and the second copy of a text box', async () => {
@@ -94,7 +98,7 @@ describe('XLSX', () => {
     const cells = values.map((value, style) => `<c s="${style}"><f>A9</f><v>${value}</v></c>`)
     const last = '<c r="H1" t="inlineStr"><is><t>end</t></is></c><c t="b"><v>1</v></c>'
     expect(await textOf('a.xlsx', xlsxOf(`<row>${cells.join('')}${last}</row>`, styles))).toBe(
-      '# Data\n\n0.1 | 2024-02-29 | 3 | 2024-02-29 18:00:00 | 7% | 12:00:00 |  | end | TRUE',
+      `# Data\n\n| 0.1 | 2024-02-29 | 3 | 2024-02-29 18:00:00 | 7% | 12:00:00 | end | TRUE |\n|${' --- |'.repeat(8)}`,
     )
   })
 
@@ -112,14 +116,20 @@ test('an OpenDocument sheet repeats cells, but not its empty margin', async () =
   const body = `<table:table table:name="Stock"><table:table-row>
     <table:table-cell table:number-columns-repeated="2"><text:p>a<text:s/>b</text:p></table:table-cell>
     <table:table-cell table:number-columns-repeated="16000"/></table:table-row></table:table>`
-  expect(await textOf('a.ods', openDocumentOf('spreadsheet', body))).toBe('# Stock\n\na b | a b')
+  expect(await textOf('a.ods', openDocumentOf('spreadsheet', body))).toBe(
+    '# Stock\n\n| a b | a b |\n| --- | --- |',
+  )
 })
 
 test.each([
   ['a code page', String.raw`\ansicpg1251 \'e4\'e0`, 'да'],
   ["a font's charset", String.raw`{\fonttbl{\f1\fcharset128 M;}}{\f1\'93\'fa\'95\\}\'e9`, '日表é'],
   ['Unicode', String.raw`\u8364?{\uc2\u-10179\'3f\'3f\u-8704??}!`, '€😀!'],
-  ['a table', String.raw`\intbl a\par b\cell c\cell\row\pard d\par`, 'a b | c\n\nd'],
+  [
+    'a table',
+    String.raw`\intbl a\par b\cell c\cell\row\pard d\par`,
+    '| a b | c |\n| --- | --- |\n\nd',
+  ],
   ['a heading style', String.raw`{\stylesheet{\s2 heading 2;}}\s2 a\par\pard b`, '## a\n\nb'],
   ['a link', String.raw`{\field{\*\fldinst HYPERLINK "x"}{\fldrslt a}}`, 'a'],
   ['hidden parts', String.raw`a{\pict\bin2 }}}{\*\new x}{\v y}{\deleted z}\{b\}`, 'a{b}'],

@@ -1,43 +1,73 @@
-import { SkipDocument } from 'trawld/sdk'
-import { collapseSpaces } from 'trawld/sdk/content'
-import { tooMuchText } from './reader.ts'
+import type { Block } from 'trawld/sdk'
+import { collapseSpaces, escapeMarkup, fenced } from 'trawld/sdk/content'
+import { BlockText } from './block-text.ts'
+import { Paragraph } from './paragraph.ts'
+import { type Content, tooMuchText } from './reader.ts'
+import { type Merge, Table } from './table.ts'
 
-/** A wider gap between a row's cells says nothing more, and would let a small file yield much. */
-const MAX_REPEAT = 64
-const MAX_CELLS = 1_000_000
+export type Place = Pick<Block, 'slide' | 'sheet' | 'page' | 'anchor'>
 
-/** Lays text out as documents have it: blank lines between paragraphs, `#` before headings. */
+const MAX_INDENTS = 8
+
+/** Writes a document as Markdown, and notes its blocks. */
 export class Prose {
   /** The first heading, which stands in for a missing title. */
   firstHeading?: string
   /** How many tables are open. The paragraphs of a cell, and tables inside it, share one line. */
   tables = 0
   readonly #limit: number
-  readonly #joined: string[] = []
-  #pieces: string[] = []
+  readonly #text = new BlockText()
   #length = 0
-  #open = ''
-  #marker = ''
-  #cells: string[] = []
-  #afterRow = false
+  #place: Place = {}
+  #open = new Paragraph()
+  #table?: Table
+  /** The ended paragraphs of the open cell. */
+  #cell = ''
+  /** The width of the marker at each depth of the open list. */
+  #indents: number[] = []
+  #code: string[] = []
 
   constructor(limit: number) {
     this.#limit = limit
   }
 
-  write(text: string): void {
+  /** Complete after `finish`. */
+  get blocks(): Block[] {
+    return this.#text.blocks
+  }
+
+  /** Where later blocks are in the original. Setting it ends the open paragraph or table. */
+  set place(place: Place) {
+    this.endParagraph()
+    this.#endCode()
+    this.#place = place
+  }
+
+  get place(): Place {
+    return this.#place
+  }
+
+  /** Adds to the open paragraph. A superscript is marked, so that 2^10 does not become 210. */
+  write(text: string, isSuperscript = false): void {
     this.#count(text.length)
-    this.#open += text
+    this.#open.write(text, isSuperscript)
   }
 
   /** Makes the open paragraph a heading. */
   heading(level: number): void {
-    this.#marker = `${'#'.repeat(Math.max(1, Math.min(level || 1, 6)))} `
+    this.#open.level = Math.max(1, Math.min(Math.floor(level) || 1, 6))
   }
 
-  /** Makes the open paragraph an entry of a list, unless it is a numbered heading. */
-  bullet(): void {
-    this.#marker ||= '- '
+  /** Makes the open paragraph an entry of a list, with its number if any. A heading stays one. */
+  bullet(depth = 0, label = ''): void {
+    this.#count(label.length)
+    this.#open.depth = Math.max(0, Math.min(Math.floor(depth) || 0, MAX_INDENTS))
+    this.#open.label = collapseSpaces(label.replaceAll('\0', ''))
+  }
+
+  /** Makes the open paragraph a line of code. Such lines in a row share a fence. */
+  code(): void {
+    this.#open.isCode = true
   }
 
   /** Writes a whole paragraph, or with a level, a heading. */
@@ -48,63 +78,119 @@ export class Prose {
     this.endParagraph()
   }
 
-  endParagraph(): void {
+  /** Adds what another reader found, with its blocks. */
+  append({ text, blocks }: Pick<Content, 'text' | 'blocks'>): void {
+    this.endParagraph()
     if (this.tables > 0) {
-      this.write(' ')
+      this.paragraph(text)
       return
     }
-    const marker = this.#marker
-    const isHeading = marker.startsWith('#')
-    const text = isHeading ? this.#takeLine() : this.#take().trim()
-    if (isHeading && text) this.firstHeading ??= text
-    if (text) this.#add('\n\n', marker + text)
-    this.#afterRow = false
+    this.#endCode()
+    this.#count(text.length)
+    const clean = text.replaceAll('\0', '').replace(/^\n+/, '').trimEnd()
+    if (!clean) return
+    if (!blocks?.length || !text.startsWith(clean)) {
+      this.#text.add({ type: 'paragraph', ...this.#place }, [clean])
+      return
+    }
+    this.#text.addAll(clean, blocks, this.#place)
+    const heading = blocks.find(({ type }) => type === 'heading')
+    if (heading) this.firstHeading ??= text.slice(heading.start, heading.end).replace(/^#+ /, '')
   }
 
-  /** Ends a cell, which stands for `repeat` equal ones. */
-  endCell(repeat = 1): void {
-    if (this.tables > 1) return
-    if (this.#cells.length >= MAX_CELLS) throw new SkipDocument('a row has over a million cells')
-    const text = this.#takeLine()
-    for (let count = Math.min(repeat, MAX_REPEAT); count > 0; count--) {
-      this.#count(count > 1 ? text.length + 1 : 1)
-      this.#cells.push(text)
+  /** Outside a table, it also ends the rows that came before. */
+  endParagraph(): void {
+    if (this.tables > 0) {
+      this.#addToCell()
+      return
     }
+    const { text, level, depth, label, isCode } = this.#open
+    this.#open = new Paragraph()
+    this.#endTable()
+    if (isCode && !level && depth === undefined) {
+      this.#code.push(text.trimEnd())
+      return
+    }
+    const trimmed = text.trim()
+    if (!trimmed) return
+    this.#endCode()
+    if (level) this.#addHeading(level, collapseSpaces(`${label} ${trimmed}`))
+    else if (depth !== undefined) this.#addItem(depth, label || '-', trimmed)
+    else this.#addParagraph(trimmed)
+  }
+
+  /** Ends a cell, which stands for `repeat` equal ones. An empty one may continue a neighbour. */
+  endCell(repeat = 1, merge?: Merge): void {
+    this.#addToCell()
+    if (this.tables > 1) return
+    this.#table ??= new Table((characters) => this.#count(characters))
+    if (merge && !this.#cell) this.#table.addMerged(merge, repeat)
+    else this.#table.addCell(this.#cell, repeat)
+    this.#cell = ''
   }
 
   endRow(): void {
-    if (this.tables > 1) return
-    const cells = this.#cells.slice(0, this.#cells.findLastIndex(Boolean) + 1)
-    this.#length -= this.#cells.length - cells.length
-    this.#cells = []
-    if (cells.length === 0) return
-    this.#add(this.#afterRow ? '\n' : '\n\n', cells.join(' | ').trimStart())
-    this.#afterRow = true
+    if (this.tables <= 1) this.#table?.endRow()
   }
 
   finish(): string {
     this.tables = 0
-    this.endRow()
     this.endParagraph()
-    return [...this.#joined, ...this.#pieces].join('').trimStart()
+    this.#endCode()
+    return this.#text.toString()
   }
 
-  #add(gap: string, block: string): void {
-    // Joining as it goes keeps a file of many short lines from costing many times its size.
-    if (this.#pieces.push(gap, block) < 4096) return
-    this.#joined.push(this.#pieces.join(''))
-    this.#pieces = []
+  #addHeading(level: number, text: string): void {
+    this.firstHeading ??= text
+    this.#text.add({ type: 'heading', level, ...this.#place }, [`${'#'.repeat(level)} ${text}`])
   }
 
-  #take(): string {
-    const text = this.#open
-    this.#open = ''
-    this.#marker = ''
-    return text
+  #addParagraph(text: string): void {
+    this.#text.add({ type: 'paragraph', ...this.#place }, [escapeMarkup(text)])
   }
 
-  #takeLine(): string {
-    return collapseSpaces(this.#take())
+  #addItem(depth: number, marker: string, text: string): void {
+    const continues = this.blocks.at(-1)?.type === 'item'
+    const outer = continues ? this.#indents.slice(0, depth) : []
+    const indent = ' '.repeat(outer.reduce((sum, width) => sum + width, 0))
+    // A list may start deep or skip a depth, and its entries must still line up.
+    while (outer.length < depth) outer.push(0)
+    this.#indents = [...outer, Math.min(marker.length + 1, 4)]
+    const line = `${indent}${escapeMarkup(marker)} ${escapeMarkup(text)}`
+    this.#text.add({ type: 'item', ...this.#place }, [line], continues ? '\n' : '\n\n')
+  }
+
+  #addToCell(): void {
+    const { text, label, depth } = this.#open
+    this.#open = new Paragraph()
+    const line = collapseSpaces(text)
+    if (!line) return
+    if (this.#cell) this.#cell += depth === undefined || label ? ' ' : '; '
+    this.#cell += label ? `${label} ${line}` : line
+  }
+
+  #endTable(): void {
+    const table = this.#table
+    if (!table && !this.#cell) return
+    this.#endCode()
+    this.#table = undefined
+    table?.endRow()
+    const lone = table?.loneCell()
+    if (lone) this.#addParagraph(lone)
+    else if (table) {
+      const captions = this.#place.sheet === undefined ? [] : table.takeCaptions()
+      for (const caption of captions) this.#addParagraph(caption)
+      this.#text.add({ type: 'table', ...this.#place }, table.markdown())
+    }
+    if (this.#cell) this.#addParagraph(this.#cell)
+    this.#cell = ''
+  }
+
+  #endCode(): void {
+    if (this.#code.length === 0) return
+    const text = this.#code.join('\n').replace(/^\n+/, '').trimEnd()
+    this.#code = []
+    if (text) this.#text.add({ type: 'code', ...this.#place }, [fenced({ text })])
   }
 
   #count(characters: number): void {

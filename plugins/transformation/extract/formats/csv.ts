@@ -23,5 +23,5 @@ export function read(source: Source): Content {
       prose.endRow()
     },
   })
-  return { text: prose.finish() }
+  return { text: prose.finish(), blocks: prose.blocks }
 }

@@ -19,7 +19,7 @@ export async function read(source: Source): Promise<Content> {
     const content = await readAttachment(attachment, source)
     if (!content?.text) continue
     prose.paragraph(attachment.filename ?? content.title ?? 'Attachment', 1)
-    prose.paragraph(content.text)
+    prose.append(content)
   }
   return {
     title: mail.subject,

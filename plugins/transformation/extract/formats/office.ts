@@ -36,6 +36,7 @@ export async function read(source: Source): Promise<Content> {
     // A workbook's first heading is only the name of a sheet.
     title: title || (kind.fill === readXlsx ? undefined : prose.firstHeading),
     text,
+    blocks: prose.blocks,
     fields: { author, description },
     mimeType: `application/vnd.openxmlformats-officedocument.${kind.type}`,
   }

@@ -41,6 +41,7 @@ export async function readOpenDocument(archive: Archive, prose: Prose): Promise<
   return {
     title: title || (isSpreadsheet ? undefined : prose.firstHeading),
     text,
+    blocks: prose.blocks,
     fields: { author: creator || editor, description },
     mimeType: mimeType || undefined,
   }

@@ -12,7 +12,8 @@ export async function readPptx(archive: Archive, main: string, prose: Prose): Pr
       if (slide) slides.add(slide)
     },
   })
-  for (const slide of slides) {
+  for (const [at, slide] of [...slides].entries()) {
+    prose.place = { slide: at + 1 }
     const relations = await relationsOf(archive, slide)
     await archive.visit(slide, slideVisitor(prose))
     await readGraphics(archive, relations, prose)

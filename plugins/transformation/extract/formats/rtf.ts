@@ -104,7 +104,12 @@ class RtfReader {
     const text = this.#prose.finish()
     const property = (name: string) => this.#properties.get(name)?.trim()
     const fields = { author: property('author'), description: property('subject') }
-    return { title: property('title') || this.#prose.firstHeading, text, fields }
+    return {
+      title: property('title') || this.#prose.firstHeading,
+      text,
+      blocks: this.#prose.blocks,
+      fields,
+    }
   }
 
   #setEncoding(word: string, parameter: number): void {

@@ -31,6 +31,7 @@ export async function readXlsx(archive: Archive, main: string, prose: Prose): Pr
     },
   })
   for (const [entry, name] of sheets) {
+    prose.place = { sheet: name }
     prose.paragraph(name, 1)
     await archive.visit(entry, sheetVisitor(workbook, prose))
   }

@@ -46,5 +46,5 @@ export function read({ bytes, charset, options }: Source): Content {
   parser.end()
 
   prose.paragraph([...values].filter(Boolean).join('\n'))
-  return { title, text: prose.finish() }
+  return { title, text: prose.finish(), blocks: prose.blocks }
 }
