@@ -2,6 +2,7 @@
 export { maskPrivateKeys } from './credentials/private-keys.ts'
 export { CredentialScreen, credentialKind, skipSensitive } from './credentials/screen.ts'
 export { decodeMarkup, decodeText } from './decode.ts'
+export { exponent } from './html/lines.ts'
 export { escapeMarkup, fenced } from './html/markdown.ts'
 export { formulaOf } from './html/mathml.ts'
 export type { HtmlPage } from './html/page.ts'

@@ -7,7 +7,7 @@ import { Prose, skipSpaces } from './prose.ts'
 /** Each line or box takes about 200 bytes, however short its markup. */
 export const MAX_BLOCKS = 1_000_000
 /** Unlike `st` or `®`, this would run into what it follows: 2^64 must not read as 264. */
-const exponent = /^(?:[-−+\d]|[a-z]\b)/i
+export const exponent = /^(?:[-−+\d]|[a-z]\b)/i
 const NEWLINE = 0x0a
 const SPACE = 0x20
 const CARET = 0x5e

@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers'
 import { crc32 } from 'node:zlib'
 import { SkipDocument } from 'trawld/sdk'
 import yauzl, { type Entry, type ZipFile } from 'yauzl'
@@ -56,6 +57,12 @@ export class Archive {
       parser.write(decoder.decode(chunk, { stream: true }))
     }
     parser.end()
+  }
+
+  /** An entry's content. One that is absent counts as empty. */
+  async bytes(name: string): Promise<Buffer> {
+    const entry = this.#entries.get(name.toLowerCase())
+    return entry ? buffer(this.#unpack(entry)) : Buffer.alloc(0)
   }
 
   /** The text of each of these elements in an entry. */

@@ -98,7 +98,7 @@ describe('XLSX', () => {
     const cells = values.map((value, style) => `<c s="${style}"><f>A9</f><v>${value}</v></c>`)
     const last = '<c r="H1" t="inlineStr"><is><t>end</t></is></c><c t="b"><v>1</v></c>'
     expect(await textOf('a.xlsx', xlsxOf(`<row>${cells.join('')}${last}</row>`, styles))).toBe(
-      `# Data\n\n| 0.1 | 2024-02-29 | 3 | 2024-02-29 18:00:00 | 7% | 12:00:00 | end | TRUE |\n|${' --- |'.repeat(8)}`,
+      `# Data\n\n| 0.1 | 2024-02-29 | 3 days | 2024-02-29 18:00:00 | 7% | 12:00:00 | end | TRUE |\n|${' --- |'.repeat(8)}`,
     )
   })
 

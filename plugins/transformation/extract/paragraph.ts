@@ -1,7 +1,4 @@
-import { replaceInSlices } from 'trawld/sdk/content'
-
-/** Raised text that reads well on the line: the end of an ordinal, or a mark such as ™. */
-const needsNoCaret = /^(?:st|nd|rd|th|er|re|e|ème|[^\p{L}\p{N}]*|[ºª])$/u
+import { exponent, replaceInSlices } from 'trawld/sdk/content'
 
 /** A paragraph that is being written. */
 export class Paragraph {
@@ -15,6 +12,8 @@ export class Paragraph {
   #text = ''
   /** A superscript may come in several runs. */
   #raised = ''
+  /** Noted apart, since reading the end of a growing string copies all of it. */
+  #endsInSpace = false
 
   write(text: string, isRaised = false): void {
     if (isRaised) {
@@ -23,6 +22,7 @@ export class Paragraph {
     }
     if (this.#raised) this.#lower()
     this.#text += text
+    if (text) this.#endsInSpace = text.charCodeAt(text.length - 1) <= 32
   }
 
   get text(): string {
@@ -31,10 +31,9 @@ export class Paragraph {
   }
 
   #lower(): void {
-    const raised = this.#raised
-    const word = raised.trim()
+    const followsWord = this.#text !== '' && !this.#endsInSpace
+    this.#text += followsWord && exponent.test(this.#raised) ? `^${this.#raised}` : this.#raised
+    this.#endsInSpace = /\s/.test(this.#raised.slice(-1))
     this.#raised = ''
-    if (needsNoCaret.test(word)) this.#text += raised
-    else this.#text += raised.replace(word, () => (/\s/.test(word) ? `^(${word})` : `^${word}`))
   }
 }

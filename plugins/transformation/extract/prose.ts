@@ -13,6 +13,8 @@ const MAX_INDENTS = 8
 export class Prose {
   /** The first heading, which stands in for a missing title. */
   firstHeading?: string
+  /** The first warning among what was appended. */
+  warning?: string
   /** How many tables are open. The paragraphs of a cell, and tables inside it, share one line. */
   tables = 0
   readonly #limit: number
@@ -79,7 +81,8 @@ export class Prose {
   }
 
   /** Adds what another reader found, with its blocks. */
-  append({ text, blocks }: Pick<Content, 'text' | 'blocks'>): void {
+  append({ text, blocks, warning }: Content): void {
+    this.warning ??= warning
     this.endParagraph()
     if (this.tables > 0) {
       this.paragraph(text)
@@ -127,6 +130,15 @@ export class Prose {
     if (merge && !this.#cell) this.#table.addMerged(merge, repeat)
     else this.#table.addCell(this.#cell, repeat)
     this.#cell = ''
+  }
+
+  /** Writes a whole row. */
+  row(cells: (string | undefined)[]): void {
+    for (const cell of cells) {
+      this.write(cell ?? '')
+      this.endCell()
+    }
+    this.endRow()
   }
 
   endRow(): void {

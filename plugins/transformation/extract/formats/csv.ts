@@ -15,13 +15,7 @@ export function read(source: Source): Content {
     skipEmptyLines: true,
     // The fast mode would split the whole file into lines at once.
     fastMode: false,
-    step({ data }) {
-      for (const cell of data) {
-        prose.write(cell)
-        prose.endCell()
-      }
-      prose.endRow()
-    },
+    step: ({ data }) => prose.row(data),
   })
   return { text: prose.finish(), blocks: prose.blocks }
 }

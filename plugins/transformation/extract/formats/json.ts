@@ -1,4 +1,5 @@
 import { printParseErrorCode, visit } from 'jsonc-parser'
+import { Prose } from '../prose.ts'
 import { type Content, corrupt, maxDepth, type Source, tooDeep } from '../reader.ts'
 import { textOf } from './plain.ts'
 
@@ -6,13 +7,19 @@ import { textOf } from './plain.ts'
 export function read(source: Source): Content {
   // As the elements of an array, one value and a value on each line parse alike.
   const json = `[${textOf(source)}\n]`
-  const lines: string[] = []
+  const prose = new Prose(source.options.maxSize)
+  let lines: string[] = []
   const top = new Map<string, string>()
   let name = ''
   let depth = -1
   let records = 0
   let isNotANumber = false
 
+  // Each object ends a paragraph.
+  const endParagraph = () => {
+    prose.paragraph(lines.join('\n'))
+    lines = []
+  }
   const enter = () => {
     if (++depth > maxDepth) throw tooDeep()
     if (depth === 1) records++
@@ -27,7 +34,7 @@ export function read(source: Source): Content {
       onObjectBegin: enter,
       onObjectEnd() {
         depth--
-        if (lines.at(-1)) lines.push('')
+        endParagraph()
       },
       onObjectProperty(property) {
         name = property
@@ -54,5 +61,7 @@ export function read(source: Source): Content {
     { allowTrailingComma: true },
   )
   if (records > 1) top.clear()
-  return { title: top.get('title'), text: lines.join('\n'), fields: { author: top.get('author') } }
+  endParagraph()
+  const fields = { author: top.get('author') }
+  return { title: top.get('title'), text: prose.finish(), blocks: prose.blocks, fields }
 }

@@ -25,7 +25,7 @@ export async function read(source: Source): Promise<Content> {
   const kind = kinds.get(main.split('/')[0] ?? '')
   if (!kind || !main.endsWith('.xml')) throw plainArchive()
   if (!archive.has(main)) throw corrupt(`it lacks ${main}`)
-  await kind.fill(archive, main, prose)
+  await kind.fill(archive, main, prose, source)
   const text = prose.finish()
   const [title, author, description] = await archive.values(relations.first('core-properties'), [
     'title',
@@ -37,6 +37,7 @@ export async function read(source: Source): Promise<Content> {
     title: title || (kind.fill === readXlsx ? undefined : prose.firstHeading),
     text,
     blocks: prose.blocks,
+    warning: prose.warning,
     fields: { author, description },
     mimeType: `application/vnd.openxmlformats-officedocument.${kind.type}`,
   }

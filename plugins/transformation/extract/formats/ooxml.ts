@@ -1,7 +1,5 @@
 import { posix } from 'node:path'
 import type { Archive } from '../archive.ts'
-import type { Prose } from '../prose.ts'
-import type { XmlVisitor } from '../xml-parser.ts'
 
 /** The entries that one entry of an Office Open XML file refers to. */
 export interface Relations {
@@ -28,49 +26,4 @@ export async function relationsOf(archive: Archive, entry: string): Promise<Rela
   const all = (...types: string[]) =>
     types.flatMap((type) => list.filter((entry) => entry.type === type).map(({ target }) => target))
   return { byId, all, first: (type) => all(type)[0] ?? '' }
-}
-
-/** A second rendering for old readers, text that tracked changes took out, and phonetic guides. */
-const repeatedOrRemoved = new Set(['Fallback', 'del', 'moveFrom', 'pPrChange', 'rt', 'extLst'])
-
-const characters = new Map([
-  ['br', '\n'],
-  ['cr', '\n'],
-  ['noBreakHyphen', '-'],
-])
-
-/** Reads paragraphs, tables and charts, whose elements Word and the drawing format name alike. */
-export function bodyVisitor(prose: Prose): Required<XmlVisitor> {
-  let lastDescription: string | undefined
-  // Word may give one picture's description twice, in `docPr` and then in `cNvPr`.
-  const describePicture = (description?: string) => {
-    if (description && description !== lastDescription) prose.write(` ${description} `)
-    lastDescription = description
-  }
-  return {
-    ignore: repeatedOrRemoved,
-    open(name, attributes, parent) {
-      if (name === 'p' || name === 'tbl') prose.endParagraph()
-      if (name === 'tbl') prose.tables++
-      else if (name === 'tab' && parent === 'r') prose.write('\t')
-      else if (name === 'docPr' || name === 'cNvPr') describePicture(attributes.descr)
-      else if (characters.has(name)) prose.write(characters.get(name) ?? '')
-    },
-    text(text, element) {
-      if (element === 't' || element === 'v') prose.write(text)
-    },
-    close(name) {
-      if (name === 'tbl') prose.tables--
-      if (name === 'p' || name === 'tbl') prose.endParagraph()
-      else if (name === 'tc' || name === 'v') prose.endCell()
-      else if (name === 'tr' || name.endsWith('Cache') || name.endsWith('Lit')) prose.endRow()
-    },
-  }
-}
-
-/** Reads the charts and diagrams that an entry shows. */
-export async function readGraphics(archive: Archive, relations: Relations, prose: Prose) {
-  for (const entry of relations.all('chart', 'diagramData')) {
-    await archive.visit(entry, bodyVisitor(prose))
-  }
 }

@@ -1,25 +1,20 @@
 import { type Archive, plainArchive } from '../archive.ts'
 import type { Prose } from '../prose.ts'
 import { type Content, corrupt, encrypted } from '../reader.ts'
-import { prefixed, type XmlVisitor } from '../xml-parser.ts'
+import { prefixed } from '../xml-parser.ts'
+import { contentVisitor, texOf } from './opendocument-content.ts'
+import { Styles } from './opendocument-styles.ts'
 
-const ignore = new Set([
-  'tracked-changes',
-  'annotation',
-  'note-citation',
-  'page-number',
-  'binary-data',
-])
-
-/** Text, spreadsheets and presentations share one vocabulary. */
 export async function readOpenDocument(archive: Archive, prose: Prose): Promise<Content> {
   let mimeType = ''
+  const formulaFolders: string[] = []
   await archive.visit('META-INF/manifest.xml', {
     open(name, attributes) {
       if (name === 'encryption-data') throw encrypted()
-      if (prefixed(attributes, 'full-path') === '/') {
-        mimeType = prefixed(attributes, 'media-type') ?? ''
-      }
+      const path = prefixed(attributes, 'full-path') ?? ''
+      const type = prefixed(attributes, 'media-type') ?? ''
+      if (path === '/') mimeType = type
+      else if (type.endsWith('.formula')) formulaFolders.push(path.replace(/\/$/, ''))
     },
   })
   if (!archive.has('content.xml')) {
@@ -27,9 +22,12 @@ export async function readOpenDocument(archive: Archive, prose: Prose): Promise<
     throw isOffice ? corrupt('it lacks content.xml') : plainArchive()
   }
   const isSpreadsheet = mimeType.includes('spreadsheet')
-  await archive.visit('content.xml', contentVisitor(prose, isSpreadsheet))
+  const styles = new Styles()
+  await archive.visit('styles.xml', { open: (...element) => styles.open(...element) })
+  const context = { prose, styles, mimeType, formulas: await readFormulas(archive, formulaFolders) }
+  await archive.visit('content.xml', contentVisitor(context))
   // A text's headers and footers are kept with its styles. Elsewhere they hold only placeholders.
-  if (mimeType.includes('.text')) await archive.visit('styles.xml', contentVisitor(prose, false))
+  if (mimeType.includes('.text')) await archive.visit('styles.xml', contentVisitor(context))
   const text = prose.finish()
 
   const [title, creator, editor, description] = await archive.values('meta.xml', [
@@ -47,43 +45,13 @@ export async function readOpenDocument(archive: Archive, prose: Prose): Promise<
   }
 }
 
-function contentVisitor(prose: Prose, isSpreadsheet: boolean): XmlVisitor {
-  /** How many paragraphs are open: a footnote or a text box lies inside one. */
-  let paragraphs = 0
-  let repeat = 1
-  let inSlideTitle = false
-  const isParagraph = (name: string) => name === 'p' || name === 'h' || name === 'desc'
-  return {
-    ignore,
-    open(name, attributes, parent) {
-      if (isParagraph(name)) {
-        if (paragraphs++ > 0) prose.write(' ')
-        else if (name === 'h') prose.heading(Number(prefixed(attributes, 'outline-level')))
-        else if (inSlideTitle) prose.heading(1)
-        else if (parent === 'list-item') prose.bullet()
-      } else if (name === 'table') {
-        prose.paragraph(isSpreadsheet ? (prefixed(attributes, 'name') ?? '') : '', 1)
-        prose.tables++
-      } else if (name.endsWith('table-cell')) {
-        repeat = Number(prefixed(attributes, 'number-columns-repeated') ?? 1)
-      } else if (name === 'frame') inSlideTitle = prefixed(attributes, 'class') === 'title'
-      else if (name === 's') prose.write(' ')
-      else if (name === 'tab') prose.write('\t')
-      else if (name === 'line-break') prose.write('\n')
-    },
-    text(text) {
-      if (paragraphs > 0) prose.write(text.replace(/[ \t\r\n]{2,}|[\t\r\n]/g, ' '))
-    },
-    close(name) {
-      if (isParagraph(name)) {
-        if (--paragraphs > 0) prose.write(' ')
-        else prose.endParagraph()
-      } else if (name === 'table') {
-        prose.tables--
-        prose.endParagraph()
-      } else if (name.endsWith('table-cell')) prose.endCell(repeat)
-      else if (name === 'table-row') prose.endRow()
-      else if (name === 'frame') inSlideTitle = false
-    },
+async function readFormulas(archive: Archive, folders: string[]): Promise<Map<string, string>> {
+  const formulas = new Map<string, string>()
+  for (const folder of folders) {
+    await archive.visit(`${folder}/content.xml`, {
+      gather: new Set(['math']),
+      element: (math) => void formulas.set(folder, texOf(math)),
+    })
   }
+  return formulas
 }

@@ -1,5 +1,39 @@
 // Tables from the Rich Text Format specification, version 1.9.1.
 
+/** What a `{` saves and a `}` restores. */
+export interface Group {
+  /** Where text goes: `body`, `none`, a table of fonts or styles, or a property such as `title`. */
+  destination: string
+  font?: number
+  /** How many characters follow each `\u` for readers that lack Unicode. */
+  substitutes: number
+  hidden?: boolean
+  inTable?: boolean
+  isRaised?: boolean
+  listLevel?: number
+  style?: number
+  outlineLevel?: number
+}
+
+/** What each control word changes in its group. */
+export const formats = new Map<string, (parameter: number) => Partial<Group>>([
+  ['uc', (count) => ({ substitutes: Math.max(0, count) })],
+  ['f', (font) => ({ font })],
+  ['v', (on) => ({ hidden: on !== 0 })],
+  ['deleted', (on) => ({ hidden: on !== 0 })],
+  ['super', (on) => ({ isRaised: on !== 0 })],
+  ['sub', () => ({ isRaised: false })],
+  ['nosupersub', () => ({ isRaised: false })],
+  ['plain', () => ({ font: undefined, hidden: false, isRaised: false })],
+  ['s', (style) => ({ style })],
+  ['outlinelevel', (outlineLevel) => ({ outlineLevel })],
+  ['ilvl', (listLevel) => ({ listLevel })],
+  ['intbl', () => ({ inTable: true })],
+  ['pard', () => ({ inTable: false, style: undefined, outlineLevel: undefined, listLevel: 0 })],
+])
+
+export const paragraphEnds = new Set(['par', 'sect', 'page', '\r', '\n'])
+
 const withoutText = [
   'colortbl',
   'filetbl',
@@ -19,6 +53,7 @@ const withoutText = [
   'ftnsep',
   'ftnsepc',
   'annotation',
+  'mmathPict',
 ]
 
 /** Where the text of a group goes, by the control word that opens it. */
@@ -33,6 +68,10 @@ export const destinations = new Map<string, string>([
   ['shpinst', 'shape'],
   ['shptxt', 'body'],
   ['footnote', 'body'],
+  ['listtext', 'label'],
+  ['pntext', 'label'],
+  ['moMathPara', 'body'],
+  ['moMath', 'math'],
 ])
 
 /** Control words and symbols that stand for a character. */

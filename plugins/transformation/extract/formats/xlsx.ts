@@ -1,142 +1,132 @@
 import type { Archive } from '../archive.ts'
+import { Paragraph } from '../paragraph.ts'
 import type { Prose } from '../prose.ts'
 import { type Attributes, prefixed, type XmlVisitor } from '../xml-parser.ts'
+import { epochs, type NumberFormat, numberFormat, plainNumber } from './number-format.ts'
+import { integerOr } from './numerals.ts'
 import { relationsOf } from './ooxml.ts'
-
-type NumberKind = 'date' | 'time' | 'percent' | 'plain'
+import { drawingVisitor } from './pptx.ts'
+import { positionOf, SheetRows } from './sheet-rows.ts'
 
 interface Workbook {
   strings: string[]
   /** By the index of a cell's style. */
-  kinds: NumberKind[]
-  /** The serial number of 1 January 1970. */
-  epoch: number
+  formats: NumberFormat[]
 }
 
 const phonetic = new Set(['rPh', 'extLst'])
+/** Excel allows about 250 formats of a workbook's own. */
+const MAX_FORMATS = 1000
 
 export async function readXlsx(archive: Archive, main: string, prose: Prose): Promise<void> {
   const relations = await relationsOf(archive, main)
-  const workbook: Workbook = {
-    strings: await sharedStrings(archive, relations.first('sharedStrings')),
-    kinds: await numberKinds(archive, relations.first('styles')),
-    epoch: 25_569,
-  }
   const sheets = new Map<string, string>()
+  let epoch = epochs[1900]
   await archive.visit(main, {
     open(name, attributes) {
-      if (/^(1|true)$/.test(attributes.date1904 ?? '')) workbook.epoch = 24_107
+      if (/^(1|true)$/.test(attributes.date1904 ?? '')) epoch = epochs[1904]
       const entry = name === 'sheet' && relations.byId.get(prefixed(attributes, 'id') ?? '')
       if (entry) sheets.set(entry, attributes.name ?? '')
     },
   })
+  const workbook: Workbook = {
+    strings: await sharedStrings(archive, relations.first('sharedStrings')),
+    formats: await numberFormats(archive, relations.first('styles'), epoch),
+  }
   for (const [entry, name] of sheets) {
     prose.place = { sheet: name }
     prose.paragraph(name, 1)
-    await archive.visit(entry, sheetVisitor(workbook, prose))
+    const rows = new SheetRows(prose)
+    await archive.visit(entry, sheetVisitor(workbook, rows))
+    rows.write()
+    prose.endParagraph()
+    const drawing = (await relationsOf(archive, entry)).first('drawing')
+    await archive.visit(drawing, drawingVisitor(prose))
+  }
+}
+
+/** Gathers a cell's value, or a string that may be made of runs. */
+class Value {
+  #text = new Paragraph()
+  #isRaised = false
+
+  open(name: string, attributes: Attributes): void {
+    if (name === 'r') this.#isRaised = false
+    else if (name === 'vertAlign') this.#isRaised = attributes.val === 'superscript'
+  }
+
+  text(text: string, element: string): void {
+    if (element === 'v' || element === 't') this.#text.write(text, this.#isRaised)
+  }
+
+  take(): string {
+    const { text } = this.#text
+    this.#text = new Paragraph()
+    this.#isRaised = false
+    return text
   }
 }
 
 async function sharedStrings(archive: Archive, entry: string): Promise<string[]> {
   const strings: string[] = []
+  const value = new Value()
   await archive.visit(entry, {
     ignore: phonetic,
-    open(name) {
-      if (name === 'si') strings.push('')
-    },
-    text(text, element) {
-      if (element === 't') strings[strings.length - 1] += text
+    open: (name, attributes) => value.open(name, attributes),
+    text: (text, element) => value.text(text, element),
+    close(name) {
+      if (name === 'si') strings.push(value.take())
     },
   })
   return strings
 }
 
-async function numberKinds(archive: Archive, entry: string): Promise<NumberKind[]> {
-  const custom = new Map<string, NumberKind>()
-  const kinds: NumberKind[] = []
+async function numberFormats(archive: Archive, entry: string, epoch: number) {
+  const codes = new Map<string, string>()
+  const ids: string[] = []
   await archive.visit(entry, {
     open(name, { numFmtId = '0', formatCode = '' }, parent) {
-      if (parent === 'numFmts') custom.set(numFmtId, kindOfCode(formatCode.slice(0, 255)))
-      if (name === 'xf' && parent === 'cellXfs') {
-        kinds.push(custom.get(numFmtId) ?? kindOfBuiltIn(Number(numFmtId)))
-      }
+      if (parent === 'numFmts') codes.set(numFmtId, formatCode)
+      if (name === 'xf' && parent === 'cellXfs') ids.push(numFmtId)
     },
   })
-  return kinds
+  const formats = new Map<string, NumberFormat>()
+  for (const id of [...new Set(ids)].slice(0, MAX_FORMATS)) {
+    formats.set(id, await numberFormat(codes.get(id) ?? Number(id), epoch))
+  }
+  return ids.map((id) => formats.get(id) ?? plainNumber)
 }
 
-/** ECMA-376 part 1, 18.8.30. The ids from 27 to 36 and 50 to 58 are East Asian dates and times. */
-function kindOfBuiltIn(id: number): NumberKind {
-  const within = (low: number, high: number) => id >= low && id <= high
-  if (within(9, 10)) return 'percent'
-  if (within(18, 21) || within(32, 33) || within(45, 47)) return 'time'
-  return within(14, 22) || within(27, 36) || within(50, 58) ? 'date' : 'plain'
-}
-
-function kindOfCode(code: string): NumberKind {
-  const symbols = code.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]/gi, '')
-  if (/[dy]|mmm/i.test(symbols)) return 'date'
-  if (/[hs]/i.test(symbols)) return 'time'
-  return symbols.includes('%') ? 'percent' : 'plain'
-}
-
-function sheetVisitor(workbook: Workbook, prose: Prose): XmlVisitor {
+function sheetVisitor(workbook: Workbook, rows: SheetRows): XmlVisitor {
+  const value = new Value()
   let cell: Attributes = {}
-  let value = ''
+  let row = 0
   let column = 0
   return {
     ignore: phonetic,
     open(name, attributes) {
-      if (name !== 'c') return
-      cell = attributes
-      value = ''
-      const next = cell.r ? columnOf(cell.r) : column + 1
-      if (next > column + 1) prose.endCell(next - column - 1)
-      column = next
-    },
-    text(text, element) {
-      if (element === 'v' || element === 't') value += text
-    },
-    close(name) {
       if (name === 'c') {
-        if (value) prose.write(spellCell(value, cell, workbook))
-        prose.endCell()
+        cell = attributes
+        column = cell.r ? positionOf(cell.r).column : column + 1
       } else if (name === 'row') {
-        prose.endRow()
+        row = Math.max(integerOr(attributes.r, 0), row + 1)
         column = 0
-      }
+      } else if (name === 'mergeCell') rows.merge(attributes.ref ?? '')
+      else value.open(name, attributes)
+    },
+    text: (text, element) => value.text(text, element),
+    close(name) {
+      const stored = name === 'c' && value.take()
+      if (stored) rows.add(row, column, spellCell(stored, cell, workbook))
     },
   }
-}
-
-/** The column of a reference such as `AB12`, counted from 1. */
-function columnOf(reference: string): number {
-  let column = 0
-  for (let at = 0; reference.charCodeAt(at) >= 65; at++) {
-    column = column * 26 + reference.charCodeAt(at) - 64
-  }
-  return column
 }
 
 function spellCell(value: string, { t: type = 'n', s: style }: Attributes, workbook: Workbook) {
-  if (type === 'n') return spellNumber(value, workbook.kinds[Number(style ?? 0)], workbook.epoch)
+  if (type === 'n') return (workbook.formats[Number(style ?? 0)] ?? plainNumber)(value)
   if (type === 'b') return value === '1' ? 'TRUE' : 'FALSE'
   const text = type === 's' ? (workbook.strings[Number(value)] ?? '') : value
+  if (!text.includes('_x')) return text
   // The format's own escape, mostly met as `_x000D_` for a carriage return.
   return text.replace(/_x([\dA-F]{4})_/g, (_, hex) => String.fromCharCode(Number(`0x${hex}`)))
-}
-
-function spellNumber(value: string, kind: NumberKind | undefined, epoch: number): string {
-  const number = Number(value)
-  if (!Number.isFinite(number)) return value
-  const seconds = Math.round(number * 86_400)
-  const isMoment = number >= 0 && number < 2_958_466
-  if (isMoment && (kind === 'date' || kind === 'time')) {
-    const iso = new Date((seconds - epoch * 86_400) * 1000).toISOString()
-    if (kind === 'time') return Math.floor(seconds / 3600) + iso.slice(13, 19)
-    return seconds % 86_400 === 0 ? iso.slice(0, 10) : `${iso.slice(0, 10)} ${iso.slice(11, 19)}`
-  }
-  // Excel shows 15 digits, and stores 0.1 as 0.10000000000000001.
-  if (kind === 'percent') return `${Number((number * 100).toPrecision(15))}%`
-  return /^-?\d+$/.test(value) ? value : String(Number(number.toPrecision(15)))
 }

@@ -1,0 +1,57 @@
+import type { Archive } from '../archive.ts'
+import type { Prose } from '../prose.ts'
+import { childAt, descendants, textIn, type XmlElement } from '../xml-tree.ts'
+import { numberFormat } from './number-format.ts'
+import type { Relations } from './ooxml.ts'
+import { bodyVisitor } from './ooxml-body.ts'
+
+/** Reads the charts and diagrams that an entry shows. */
+export async function readGraphics(archive: Archive, relations: Relations, prose: Prose) {
+  for (const entry of new Set(relations.all('chart', 'diagramData'))) {
+    const series: XmlElement[] = []
+    const body = bodyVisitor(prose)
+    await archive.visit(entry, {
+      ...body,
+      gather: new Set([...body.gather, 'ser']),
+      element(element, parent) {
+        if (element.name === 'ser') series.push(element)
+        else body.element(element, parent)
+      },
+    })
+    await writeSeries(series, prose)
+  }
+}
+
+/** Writes a chart's data as a table, with a row for each category and a column for each series. */
+async function writeSeries(series: XmlElement[], prose: Prose): Promise<void> {
+  const header = ['']
+  const rows = new Map<string, string[]>()
+  for (const one of series) {
+    const column = header.push(descendants(childAt(one, 'tx'), 'v').map(textIn).join(' ')) - 1
+    const categories = await pointsOf(childAt(one, 'cat') ?? childAt(one, 'xVal'))
+    const values = await pointsOf(childAt(one, 'val') ?? childAt(one, 'yVal'))
+    for (const index of new Set([...categories.keys(), ...values.keys()])) {
+      const category = categories.get(index) ?? ''
+      const key = `${index} ${category}`
+      const row = rows.get(key) ?? [category]
+      row[column] = values.get(index) ?? ''
+      rows.set(key, row)
+    }
+  }
+  prose.endParagraph()
+  for (const row of [header, ...rows.values()]) prose.row(row)
+  prose.endParagraph()
+}
+
+/** The values that a chart keeps of a range, by their index. Categories may have several levels. */
+async function pointsOf(range: XmlElement | undefined): Promise<Map<string, string>> {
+  const [code] = descendants(range, 'formatCode')
+  const spell = code ? await numberFormat(textIn(code)) : String
+  const points = new Map<string, string>()
+  for (const point of descendants(range, 'pt')) {
+    const { idx = '' } = point.attributes
+    const value = spell(textIn(childAt(point, 'v')))
+    points.set(idx, `${value} ${points.get(idx) ?? ''}`)
+  }
+  return points
+}
