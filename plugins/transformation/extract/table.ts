@@ -17,7 +17,8 @@ export type Merge = 'left' | 'above'
 /** Gathers rows, and writes them as Markdown without the rows and columns that are empty throughout. */
 export class Table {
   readonly #count: (characters: number) => void
-  readonly #isUsed: boolean[] = []
+  /** How many cells of each column have text. */
+  readonly #filled: number[] = []
   /** Rows with NUL between their cells, joined in batches: a string for each cell costs far more. */
   readonly #batches: string[] = []
   #rows: string[] = []
@@ -56,19 +57,23 @@ export class Table {
     this.#column = 0
     this.#distinct = 0
     if (cells.length === 0) return
-    for (let at = 0; at < cells.length; at++) this.#isUsed[at] ||= cells[at] !== ''
+    this.#tally(cells, 1)
     if (this.#rows.push(cells.join('\0')) === BATCH) this.#endBatch()
   }
 
-  /** Takes out the rows of one cell above a table of several columns: in a sheet, its title. */
+  /** Takes out the rows of one cell above a wider table: in a sheet, its title. */
   takeCaptions(): string[] {
     this.#endBatch()
     const rows = this.#batches[0]?.split('\n') ?? []
-    const cellsOf = (row = '') => new Set(row.split('\0').filter(Boolean))
+    const cellsOf = (row: string) => new Set(row.split('\0').filter(Boolean))
     const header = rows.findIndex((row) => cellsOf(row).size > 1)
-    if (header < 1 || this.#isUsed.filter(Boolean).length < 3) return []
-    this.#batches[0] = rows.slice(header).join('\n')
-    return rows.slice(0, header).map((row) => unescaped([...cellsOf(row)].join('')))
+    const columns = this.#columns()
+    // Over two columns, a lone cell on the right is a header with a blank corner.
+    if (header < 1 || (columns.length < 3 && !rows[0]?.split('\0')[columns[0] ?? 0])) return []
+    const captions = rows.splice(0, header)
+    for (const caption of captions) this.#tally(caption.split('\0'), -1)
+    this.#batches[0] = rows.join('\n')
+    return captions.map((row) => unescaped([...cellsOf(row)].join('')))
   }
 
   /** The text of a table of one cell, which is only a frame around that text. */
@@ -82,7 +87,7 @@ export class Table {
   /** Gives the Markdown in pieces, and frees the rows as it goes. */
   *markdown(): Generator<string> {
     this.#endBatch()
-    const columns = this.#isUsed.flatMap((isUsed, at) => (isUsed ? [at] : []))
+    const columns = this.#columns()
     let isHeader = true
     for (let batch = this.#batches.shift(); batch; batch = this.#batches.shift()) {
       const lines: string[] = []
@@ -103,6 +108,16 @@ export class Table {
     }
     this.#count(2 * shown.length)
     return `| ${shown.join(' | ')} |`
+  }
+
+  #tally(cells: string[], step: number): void {
+    for (let at = 0; at < cells.length; at++) {
+      this.#filled[at] = (this.#filled[at] ?? 0) + (cells[at] ? step : 0)
+    }
+  }
+
+  #columns(): number[] {
+    return this.#filled.flatMap((count, at) => (count > 0 ? [at] : []))
   }
 
   #isMergedRow(): boolean {

@@ -8,6 +8,7 @@ import type { Relations } from './ooxml.ts'
 export async function readImports(archive: Archive, relations: Relations, source: Source) {
   const imports = new Map<string | undefined, Content>()
   for (const name of new Set(relations.all('aFChunk', 'afChunk'))) {
+    if (!archive.has(name)) continue
     const bytes = await archive.bytes(name)
     // All of such a page belongs to the document, so no main content is chosen.
     const isPage = /\.x?html?$/i.test(name)

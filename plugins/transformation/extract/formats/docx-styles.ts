@@ -53,7 +53,8 @@ export async function readStyles(archive: Archive, entry: string): Promise<Style
       } else if (name === 'name') Object.assign(style, builtInStyle(valueIn(attributes) ?? ''))
       else if (name === 'basedOn') parents.set(id, valueIn(attributes))
       else if (name === 'vertAlign') style.isRaised = valueIn(attributes) === 'superscript'
-      else if (name === 'numId') style.listedBy = id
+      // A style that names a list does not inherit its parent's level in it.
+      else if (name === 'numId') Object.assign(style, { listedBy: id, listLevel: style.listLevel })
       setProperty(style, name, attributes)
     },
   })

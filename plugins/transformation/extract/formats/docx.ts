@@ -31,6 +31,7 @@ export async function readDocx(archive: Archive, main: string, prose: Prose, sou
   }
   await context.numbering.read(archive, relations.first('numbering'))
   await archive.visit(main, documentVisitor(context))
+  prose.firstHeading ??= [...imports.values()][0]?.title
   await readGraphics(archive, relations, prose)
   for (const entry of relations.all('footnotes', 'endnotes', 'header', 'footer')) {
     await archive.visit(entry, documentVisitor({ ...context, importOf: () => undefined }))

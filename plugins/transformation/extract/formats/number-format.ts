@@ -38,11 +38,13 @@ export async function numberFormat(
   }
 }
 
-type Kind = 'date' | 'time' | 'number' | 'plain'
+type Moment = 'date' | 'time' | 'duration'
+type Kind = Moment | 'number' | 'plain'
 
 /** ECMA-376 part 1, 18.8.30. The ids from 27 to 36 and 50 to 58 are East Asian dates and times. */
 function kindOfBuiltIn(id: number): Kind {
   const within = (low: number, high: number) => id >= low && id <= high
+  if (id === 46) return 'duration'
   if (within(18, 21) || within(32, 33) || within(45, 47)) return 'time'
   if (within(14, 22) || within(27, 36) || within(50, 58)) return 'date'
   return within(1, 13) || within(37, 48) ? 'number' : 'plain'
@@ -53,14 +55,16 @@ function kindOfCode(code: string): Kind {
   if (code.length > MAX_CODE_LENGTH || /^(?:general|@|;*)$/i.test(code)) return 'plain'
   const symbols = code.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]/gi, '')
   if (/[dy]|mmm/i.test(symbols)) return 'date'
+  if (/\[[hms]/i.test(symbols)) return 'duration'
   return /[hs]/i.test(symbols) ? 'time' : 'number'
 }
 
-function spellMoment(stored: string, kind: 'date' | 'time', epoch: number): string {
+function spellMoment(stored: string, kind: Moment, epoch: number): string {
   const number = Number.parseFloat(stored)
   if (!(number >= 0 && number < END_OF_DATES)) return plainNumber(stored)
   const seconds = Math.round(number * DAY)
   const iso = new Date((seconds - epoch * DAY) * 1000).toISOString()
-  if (kind === 'time') return Math.floor(seconds / 3600) + iso.slice(13, 19)
+  if (kind === 'duration') return Math.floor(seconds / 3600) + iso.slice(13, 19)
+  if (kind === 'time') return iso.slice(11, 19)
   return seconds % DAY === 0 ? iso.slice(0, 10) : `${iso.slice(0, 10)} ${iso.slice(11, 19)}`
 }

@@ -42,15 +42,19 @@ const commands = new Map(
 const functions =
   /^(?:(?:arc)?(?:sin|cos|tan)|(?:sin|cos|tan|cot)h|cot|sec|csc|log|ln|exp|lim|max|min|det)(?![a-z])/
 
+const invisibleOperators = /[\u2061-\u2064]/g
+
 const escaped = (text: string) => text.replace(/[{}%#$_]/g, '\\$&')
+/** A power of a fraction must not look like one of its denominator. */
+const base = (tex: string) => (tex.startsWith('\\frac') ? `{${tex}}` : tex)
 const below = (tex: string) => tex && `_{${tex}}`
 const above = (tex: string) => tex && `^{${tex}}`
 const environment = (name: string, rows: string[]) =>
   `\\begin{${name}} ${rows.join(' \\\\ ')} \\end{${name}}`
 
-function marked(mark: string, base: string): string {
+function marked(mark: string, tex: string): string {
   const command = commands.get(mark)
-  return command ? `\\${command}{${base}}` : `\\overset{${mark}}{${base}}`
+  return command ? `\\${command}{${tex}}` : `\\overset{${mark}}{${tex}}`
 }
 
 const templates = new Map<string, (parts: Parts) => string>(
@@ -76,7 +80,7 @@ const templates = new Map<string, (parts: Parts) => string>(
     },
     func: ({ one }: Parts) => `${one('fName').replace(functions, '\\$&')} ${one('e')}`,
     sSub: ({ one }: Parts) => one('e') + below(one('sub')),
-    sSup: ({ one }: Parts) => one('e') + above(one('sup')),
+    sSup: ({ one }: Parts) => base(one('e')) + above(one('sup')),
     sSubSup: ({ one }: Parts) => one('e') + below(one('sub')) + above(one('sup')),
     sPre: ({ one }: Parts) => `{}${below(one('sub'))}${above(one('sup'))}${one('e')}`,
     limLow: ({ one }: Parts) => one('e') + below(one('lim')),
@@ -114,6 +118,6 @@ export function equationOf(element: XmlElement): string {
   const plain = texOf(element).replace(/[\u{1d400}-\u{1d7ff}ℎ]/gu, (letter) =>
     letter.normalize('NFKC'),
   )
-  const tex = collapseSpaces(plain)
+  const tex = collapseSpaces(plain.replace(invisibleOperators, ' '))
   return tex && `$${tex}$`
 }

@@ -31,6 +31,7 @@ export function bodyVisitor(
 ): Required<XmlVisitor> {
   let lastDescription: string | undefined
   let isRaised = false
+  let followsEquation = false
   let symbolFont: string | undefined
   /** The open cells, outermost first. */
   const cells: { span: number; merge?: Merge }[] = []
@@ -77,14 +78,19 @@ export function bodyVisitor(
     ignore: repeatedOrRemoved,
     gather: new Set(['oMath']),
     element(equation, parent) {
-      prose.write(equationOf(equation) + (parent === 'oMathPara' ? '\n' : ''))
+      // Two equations in a row must not make a `$$`.
+      if (followsEquation) prose.write(parent === 'oMathPara' ? '\n' : ' ')
+      prose.write(equationOf(equation))
+      followsEquation = true
     },
     open(name, attributes, parent) {
       if (name === 'r' || name === 'fld') {
         isRaised = false
+        followsEquation = false
         symbolFont = undefined
       } else if (name === 'p' || name === 'tbl') {
         prose.endParagraph()
+        followsEquation = false
         if (name === 'tbl') prose.tables++
       } else if (parent === 'r' || parent === 'rPr' || name === 'br') {
         openInRun(name, attributes, parent)
