@@ -1,13 +1,17 @@
 import { SkipDocument } from 'trawld/sdk'
-import { Prose } from '../prose.ts'
 import {
   type Content,
   CorruptFile,
   corrupt,
   encrypted,
   type Source,
+  tooMuchText,
   tooMuchUnpacked,
 } from '../reader.ts'
+import { toMarkdown } from './pdf/markdown.ts'
+import type { Page } from './pdf/model.ts'
+import { layOut, lengthOf, plainPage } from './pdf/page.ts'
+import { structureOf } from './pdf/structure.ts'
 import { Pdfium } from './pdfium.ts'
 
 let shared: Promise<Pdfium> | undefined
@@ -47,36 +51,26 @@ function readDocument(pdfium: Pdfium, { bytes, options }: Source): Content {
   if (document === 'locked') throw encrypted()
   if (document === 'malformed') throw corrupt('its PDF structure cannot be read')
   try {
-    const prose = new Prose(options.maxSize)
-    for (let page = 0; page < document.pages; page++) {
-      const text = document.textOf(page)
-      if (text === undefined) throw corrupt(`page ${page + 1} cannot be read`)
-      prose.paragraph(withParagraphs(text))
+    const pages: Page[] = []
+    let length = 0
+    for (let index = 0; index < document.pages; index++) {
+      const content = document.contentOf(index)
+      if (content === 'unreadable') throw corrupt(`page ${index + 1} cannot be read`)
+      const page = (content && layOut(content)) ?? plainPage(document.textOf(index) ?? '')
+      length += lengthOf(page)
+      if (length > options.maxSize) throw tooMuchText(options.maxSize)
+      pages.push(page)
     }
-    const text = prose.finish()
+    const { text, blocks } = toMarkdown(structureOf(pages, document.outline()))
+    if (text.length > options.maxSize) throw tooMuchText(options.maxSize)
     if (!text) throw new SkipDocument('the PDF is image-only: its pages have no text, as in a scan')
     const fields = {
       author: document.property('Author'),
       description: document.property('Subject'),
       pages: document.pages,
     }
-    return { title: document.property('Title'), text, fields }
+    return { title: document.property('Title'), text, blocks, fields }
   } finally {
     document.close()
   }
-}
-
-/** A PDF has only lines. One that ends a sentence well short of the usual width ends a paragraph. */
-function withParagraphs(page: string): string {
-  // PDFium puts U+FFFE or U+0002 where a hyphen broke a word across lines.
-  const lines = page
-    .replaceAll('\uFFFE', '')
-    .replaceAll('\x02', '')
-    .split(/\r\n?|\n/)
-  const widths = lines.map((line) => line.length).sort((a, b) => a - b)
-  const short = 0.85 * (widths[Math.floor(widths.length * 0.75)] ?? 0)
-  return lines
-    .map((line) => line.trimEnd())
-    .map((line) => (line.length < short && /[.!?:。]$/.test(line) ? `${line}\n` : line))
-    .join('\n')
 }

@@ -1,6 +1,10 @@
 import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { PDFiumModule } from '@hyzyla/pdfium'
+import { type Api, Bindings, scratchSize } from './pdf/bindings.ts'
+import { readContent } from './pdf/content.ts'
+import type { Bookmark, PageContent } from './pdf/model.ts'
+import { readOutline } from './pdf/outline.ts'
 
 // The package's own classes give no metadata and never close a page, so this calls the C API.
 type Module = Awaited<ReturnType<typeof PDFiumModule>> & {
@@ -21,6 +25,9 @@ export interface PdfDocument {
   pages: number
   /** Nothing if the page cannot be loaded. */
   textOf(page: number): string | undefined
+  /** Nothing if the page has too much text to lay out. */
+  contentOf(page: number): PageContent | 'unreadable' | undefined
+  outline(): Bookmark[]
   /** An entry of the information dictionary, or `''`. */
   property(name: string): string
   close(): void
@@ -32,6 +39,9 @@ const lockedErrors = [4, 5]
 /** What PDFium needs for itself and its fonts. */
 const baseMemory = 32 * 2 ** 20
 
+/** An FPDF_FORMFILLINFO of version 1 with no callbacks: fields are only read. */
+const noFormCallbacks = Buffer.alloc(256).fill(1, 0, 1)
+
 const compiled = await WebAssembly.compile(
   await readFile(createRequire(import.meta.url).resolve('@hyzyla/pdfium/pdfium.wasm')),
 )
@@ -41,6 +51,8 @@ export class Pdfium {
   ranOutOfMemory = false
   #maxMemory = baseMemory
   #api!: Module
+  #bindings!: Bindings
+  #formCallbacks = 0
 
   static async load(): Promise<Pdfium> {
     const pdfium = new Pdfium()
@@ -56,6 +68,8 @@ export class Pdfium {
     const quiet = () => {}
     pdfium.#api = (await PDFiumModule({ instantiateWasm, printErr: quiet } as never)) as Module
     pdfium.#api._FPDF_InitLibraryWithConfig({})
+    pdfium.#bindings = new Bindings(pdfium.#api as unknown as Api, pdfium.#allocate(scratchSize))
+    pdfium.#formCallbacks = pdfium.#copyIn(noFormCallbacks)
     return pdfium
   }
 
@@ -77,15 +91,31 @@ export class Pdfium {
       api.wasmExports.free(data)
       return lockedErrors.includes(api._FPDF_GetLastError()) ? 'locked' : 'malformed'
     }
+    const pdf = this.#bindings
+    const hasForm = pdf.api._FPDF_GetFormType(document) !== 0
+    const form = hasForm
+      ? pdf.api._FPDFDOC_InitFormFillEnvironment(document, this.#formCallbacks)
+      : 0
     return {
       pages: api._FPDF_GetPageCount(document),
       textOf: (page) => this.#textOf(document, page),
+      contentOf: (page) => this.#contentOf(document, page, form),
+      outline: () => readOutline(pdf, document),
       property: (name) => this.#property(document, name),
       close() {
+        if (form) pdf.api._FPDFDOC_ExitFormFillEnvironment(form)
         api._FPDF_CloseDocument(document)
         api.wasmExports.free(data)
       },
     }
+  }
+
+  #contentOf(document: number, index: number, form: number) {
+    const page = this.#api._FPDF_LoadPage(document, index)
+    if (!page) return 'unreadable'
+    const content = readContent(this.#bindings, page, form)
+    this.#api._FPDF_ClosePage(page)
+    return content
   }
 
   #textOf(document: number, index: number): string | undefined {

@@ -1,0 +1,70 @@
+/** The functions of PDFium's C API that take and return only numbers and addresses. */
+type Name =
+  | `Text_${'LoadPage' | 'ClosePage' | 'CountChars' | 'GetUnicode' | 'GetTextObject'}`
+  | `Text_Get${'LooseCharBox' | 'CharOrigin' | 'Matrix' | 'FontSize'}`
+  | `TextObj_Get${'Font' | 'TextRenderMode'}`
+  | `Font_Get${'BaseFontName' | 'Flags' | 'Weight'}`
+  | `Page_${'CountObjects' | 'GetObject' | 'GetAnnotCount' | 'GetAnnot' | 'CloseAnnot'}`
+  | `PageObj_${'GetType' | 'GetMatrix' | 'CountMarks' | 'GetMark' | 'GetMarkedContentID'}`
+  | 'PageObjMark_GetName'
+  | `FormObj_${'CountObjects' | 'GetObject'}`
+  | `Path_${'CountSegments' | 'GetPathSegment' | 'GetDrawMode'}`
+  | `PathSegment_Get${'Point' | 'Type'}`
+  | `Annot_${'GetSubtype' | 'GetFlags' | 'GetRect' | 'IsChecked'}`
+  | `Annot_GetFormField${'Type' | 'Value' | 'Flags'}`
+  | `Annot_${'GetOptionCount' | 'GetOptionLabel' | 'IsOptionSelected'}`
+  | `DOC_${'Init' | 'Exit'}FormFillEnvironment`
+  | `Bookmark_Get${'FirstChild' | 'NextSibling' | 'Title' | 'Dest'}`
+  | 'Dest_GetDestPageIndex'
+  | `_StructTree_${'GetForPage' | 'Close' | 'CountChildren' | 'GetChildAtIndex'}`
+  | `_StructElement_${'GetType' | 'CountChildren' | 'GetChildAtIndex' | 'GetChildMarkedContentID'}`
+  | `_Get${'PageBoundingBox' | 'FormType'}`
+
+export type Api = Record<`_FPDF${Name}`, (...values: number[]) => number> & {
+  HEAPU8: Uint8Array
+  HEAPF32: Float32Array
+  HEAPF64: Float64Array
+}
+
+/** A transformation, in the order that PDF gives it. */
+export type Matrix = [a: number, b: number, c: number, d: number, e: number, f: number]
+
+export const scratchSize = 2 ** 17
+
+/** PDFium's functions, with one buffer for them to write their results to. */
+export class Bindings {
+  readonly api: Api
+  readonly scratch: number
+
+  constructor(api: Api, scratch: number) {
+    this.api = api
+    this.scratch = scratch
+  }
+
+  float(index: number): number {
+    return this.api.HEAPF32[(this.scratch >>> 2) + index] ?? 0
+  }
+
+  double(index: number): number {
+    return this.api.HEAPF64[(this.scratch >>> 3) + index] ?? 0
+  }
+
+  matrix(): Matrix {
+    return [
+      this.float(0),
+      this.float(1),
+      this.float(2),
+      this.float(3),
+      this.float(4),
+      this.float(5),
+    ]
+  }
+
+  /** Reads the string that `fill` writes. It returns a count of bytes that includes a closing NUL. */
+  string(fill: (buffer: number, size: number) => number, encoding: BufferEncoding = 'utf16le') {
+    const size = fill(this.scratch, scratchSize)
+    if (size <= 0 || size > scratchSize) return ''
+    const bytes = Buffer.from(this.api.HEAPU8.buffer, this.scratch, size)
+    return bytes.toString(encoding).replaceAll('\0', '')
+  }
+}

@@ -1,0 +1,25 @@
+import type { Bindings } from './bindings.ts'
+import { withFormValues } from './form-values.ts'
+import { Frame } from './frame.ts'
+import type { PageContent } from './model.ts'
+import { readRules } from './rules.ts'
+import { Styles } from './styles.ts'
+import { readWords } from './words.ts'
+
+/** No page that a person reads has more, and laying them out takes memory. */
+const maxCharacters = 200_000
+
+/** Reads what is drawn on a page, unless there is too much. `form` is 0 in a file with no form. */
+export function readContent(pdf: Bindings, page: number, form: number): PageContent | undefined {
+  const textPage = pdf.api._FPDFText_LoadPage(page)
+  try {
+    if (pdf.api._FPDFText_CountChars(textPage) > maxCharacters) return undefined
+    const frame = new Frame(pdf, page, textPage)
+    const drawn = readWords(pdf, frame, new Styles(pdf, frame, page, textPage), textPage)
+    const words = form ? withFormValues(pdf, frame, form, page, drawn) : drawn
+    const rules = words.length > 0 ? readRules(pdf, frame, page) : []
+    return { height: frame.height, words, rules }
+  } finally {
+    pdf.api._FPDFText_ClosePage(textPage)
+  }
+}

@@ -1,0 +1,99 @@
+import type { Bindings } from './bindings.ts'
+import type { Frame } from './frame.ts'
+import { heightOf } from './geometry.ts'
+import type { Box, Word } from './model.ts'
+
+const widget = 20
+const hiddenFlags = 2 | 32
+const passwordFlag = 1 << 13
+const [checkBox, radioButton, comboBox, listBox, textField] = [2, 3, 4, 5, 6]
+/** Bounds the search for labels. The values that are left still go at the end of the page. */
+const maxComparisons = 2_000_000
+
+/** Adds what was entered in a page's form fields to its words, each after the label nearest to it. */
+export function withFormValues(
+  pdf: Bindings,
+  frame: Frame,
+  form: number,
+  page: number,
+  words: Word[],
+) {
+  const { api } = pdf
+  const byLabel = new Map<Word | undefined, Word[]>()
+  const count = api._FPDFPage_GetAnnotCount(page)
+  let comparisons = 0
+  for (let index = 0; index < count; index++) {
+    const annotation = api._FPDFPage_GetAnnot(page, index)
+    const text = enteredValue(pdf, form, annotation)
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim()
+    if (text) {
+      api._FPDFAnnot_GetRect(annotation, pdf.scratch)
+      const box = frame.rectangle(pdf)
+      comparisons += words.length
+      const label = comparisons < maxComparisons ? labelOf(box, words) : undefined
+      const values = byLabel.get(label) ?? []
+      values.push(wordOf(text, box, label))
+      byLabel.set(label, values)
+    }
+    api._FPDFPage_CloseAnnot(annotation)
+  }
+  const placed = words.flatMap((word) => [word, ...(byLabel.get(word) ?? [])])
+  return placed.concat(byLabel.get(undefined) ?? [])
+}
+
+function enteredValue(pdf: Bindings, form: number, annotation: number): string {
+  const { api } = pdf
+  if (api._FPDFAnnot_GetSubtype(annotation) !== widget) return ''
+  if (api._FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
+  const type = api._FPDFAnnot_GetFormFieldType(form, annotation)
+  if (type === checkBox || type === radioButton) {
+    return api._FPDFAnnot_IsChecked(form, annotation) ? '[x]' : '[ ]'
+  }
+  if (type === comboBox || type === listBox) {
+    const chosen = chosenOptions(pdf, form, annotation)
+    if (chosen) return chosen
+  } else if (type !== textField) return ''
+  if (api._FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
+  return pdf.string((...into) => api._FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
+}
+
+/** A choice's value may be only a code, while its label is what the page shows. */
+function chosenOptions(pdf: Bindings, form: number, annotation: number): string {
+  const { api } = pdf
+  const labels: string[] = []
+  const count = Math.min(api._FPDFAnnot_GetOptionCount(form, annotation), 1000)
+  for (let index = 0; index < count; index++) {
+    if (!api._FPDFAnnot_IsOptionSelected(form, annotation, index)) continue
+    labels.push(
+      pdf.string((...into) => api._FPDFAnnot_GetOptionLabel(form, annotation, index, ...into)),
+    )
+  }
+  return labels.join(', ')
+}
+
+const isLevelWith = (word: Word, field: Box) =>
+  word.baseline > field.top && word.baseline < field.bottom + 2
+
+/** The nearest word on the field's own line, or failing that, above it. */
+function labelOf(field: Box, words: Word[]): Word | undefined {
+  let [nearest, least]: [Word | undefined, number] = [undefined, Infinity]
+  for (const word of words) {
+    if (word.baseline >= field.bottom + 2) continue
+    const across = Math.abs(field.left - word.right)
+    const distance = isLevelWith(word, field)
+      ? across
+      : 1000 + 100 * (field.top - word.baseline) - word.right
+    if (distance < least) [nearest, least] = [word, distance]
+  }
+  return nearest
+}
+
+function wordOf(text: string, field: Box, label?: Word): Word {
+  const size = label?.style.size ?? 10
+  const isBeside = label && isLevelWith(label, field)
+  const baseline = isBeside ? label.baseline : field.top + Math.min(size, heightOf(field))
+  const style = { size, bold: false, monospaced: false, turned: false, artifact: false }
+  const [top, bottom] = [baseline - 0.75 * size, baseline + 0.2 * size]
+  return { ...field, top, bottom, text, baseline, style, afterSpace: true }
+}

@@ -1,0 +1,104 @@
+import type { Block } from 'trawld/sdk'
+import { boundsOf, runsOf, widthOf } from './geometry.ts'
+import { Unwrapper } from './hyphens.ts'
+import { spacesFor } from './lines.ts'
+import { bullet } from './markers.ts'
+import type { Line, Passage } from './model.ts'
+import { leavesRoom } from './paragraphs.ts'
+
+/** Writes passages as Markdown, with a block for each. */
+export function toMarkdown(passages: Passage[]): { text: string; blocks: Block[] } {
+  const unwrapper = new Unwrapper(() => passages.flatMap(textsOf))
+  const pieces: string[] = []
+  const blocks: Block[] = []
+  let indents: number[] = []
+  for (const passage of passages) {
+    let text = clean(markdownOf(passage, unwrapper))
+    if (!text) continue
+    const type = passage.type === 'plain' ? 'paragraph' : passage.type
+    const last = blocks.at(-1)
+    const isInList = type === 'item' && last?.type === 'item'
+    if (passage.type === 'item') {
+      indents = nested(
+        isInList && last.page === passage.page ? indents : [],
+        passage.lines[0] as Line,
+      )
+      text = '    '.repeat(indents.length - 1) + text
+    }
+    const gap = isInList ? '\n' : '\n\n'
+    const start = last ? last.end + gap.length : 0
+    pieces.push(last ? gap + text : text)
+    const level = passage.type === 'heading' ? { level: passage.level } : {}
+    blocks.push({ type, start, end: start + text.length, ...level, page: passage.page })
+  }
+  return { text: pieces.join(''), blocks }
+}
+
+/** The left edges of the lists that are open once `line` starts an item. */
+function nested(indents: number[], { left, style }: Line): number[] {
+  const isInside = (indent: number) =>
+    left - indent > 0.8 * style.size && left - indent < 12 * style.size
+  return [...indents.filter(isInside).slice(0, 3), left]
+}
+
+function textsOf(passage: Passage): string[] {
+  if (passage.type === 'plain') return [passage.text]
+  return passage.type === 'table' ? passage.rows.flat() : passage.lines.map(({ text }) => text)
+}
+
+function clean(text: string): string {
+  return text
+    .replace(/[\0\u00ad\ufeff\uffff]/g, '')
+    .replace(/[\ufb00-\ufb06]/g, (ligature) => ligature.normalize('NFKC'))
+    .toWellFormed()
+    .trim()
+}
+
+function markdownOf(passage: Passage, unwrapper: Unwrapper): string {
+  switch (passage.type) {
+    case 'plain':
+      return passage.text
+    case 'table':
+      return tableOf(passage.rows, unwrapper)
+    case 'code':
+      return codeOf(passage.lines)
+    case 'heading':
+      return `${'#'.repeat(passage.level ?? 1)} ${unwrapper.join(textsOf(passage))}`
+    case 'item':
+      return unwrapper.join(textsOf(passage)).replace(bullet, '- ')
+    case 'paragraph':
+      return paragraphOf(passage.lines, unwrapper)
+  }
+}
+
+/** Keeps the line breaks that the author made, as in an address. */
+function paragraphOf(lines: Line[], unwrapper: Unwrapper): string {
+  const wrapped = runsOf(lines, (last, line, run) => {
+    if (/[-‐\u00ad]/.test(last.text.slice(-1)) || line.baseline < last.baseline) return true
+    if (/^\p{Ll}/u.test(line.text)) return true
+    return widthOf(last) > 12 * last.style.size && !leavesRoom(run, line)
+  })
+  const text = wrapped.map((run) => unwrapper.join(run.map(({ text }) => text))).join('\n')
+  // These would read as a heading, or open a fence.
+  return text.replace(/^(?=#{1,6} |```|~~~)/gm, '\\')
+}
+
+function tableOf(rows: string[][], unwrapper: Unwrapper): string {
+  const cellOf = (text: string) => unwrapper.join(text.split('\n')).replaceAll('|', '\\|')
+  const cells = rows.map((row) => row.map(cellOf))
+  cells.splice(1, 0, cells[0]?.map(() => '---') ?? [])
+  return cells.map((row) => `| ${row.join(' | ')} |`).join('\n')
+}
+
+function codeOf(lines: Line[]): string {
+  const { left } = boundsOf(lines)
+  const indented = lines.map((line, at) => {
+    const step = line.baseline - (lines[at - 1] ?? line).baseline
+    const blankLine = step > 1.9 * line.style.size ? '\n' : ''
+    return blankLine + spacesFor(line.left - left, line) + line.text
+  })
+  const code = indented.join('\n')
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}\n${code}\n${fence}`
+}

@@ -1,0 +1,72 @@
+/** In points, from the top left of the page as it is held to be read. */
+export interface Box {
+  left: number
+  top: number
+  right: number
+  bottom: number
+}
+
+export interface Style {
+  size: number
+  bold: boolean
+  monospaced: boolean
+  /** Set at an angle to most of the page. */
+  turned: boolean
+  /** The file marks it as no part of the content. */
+  artifact: boolean
+  /** The level of heading that the file's tags give it. */
+  level?: number
+}
+
+export interface Word extends Box {
+  text: string
+  baseline: number
+  style: Style
+  afterSpace: boolean
+}
+
+/** Words on one baseline, up to a wide gap. Its style is that of most of its text. */
+export interface Line extends Box {
+  text: string
+  baseline: number
+  style: Style
+  /** Its place in the order that the page was drawn in. */
+  order: number
+}
+
+export interface Table extends Box {
+  rows: string[][]
+  order: number
+}
+
+/** Lines side by side, from left to right. */
+export type Row = Line[]
+
+/** What is drawn on a page. A rule is a horizontal or vertical stroke. */
+export interface PageContent {
+  height: number
+  words: Word[]
+  rules: Box[]
+}
+
+export interface Page {
+  height: number
+  lines: Line[]
+  tables: Table[]
+  /** Text whose layout is not known. */
+  paragraphs?: string[]
+}
+
+/** An entry of the outline, which viewers show as bookmarks. */
+export interface Bookmark {
+  title: string
+  level: number
+  page: number
+}
+
+/** A block before it is written as Markdown. */
+export type Passage = { page: number } & (
+  | { type: 'table'; rows: string[][] }
+  | { type: 'plain'; text: string }
+  | { type: 'paragraph' | 'item' | 'code' | 'heading'; lines: Line[]; level?: number }
+)

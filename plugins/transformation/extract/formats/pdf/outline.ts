@@ -1,0 +1,28 @@
+import type { Bindings } from './bindings.ts'
+import type { Bookmark } from './model.ts'
+
+const maxBookmarks = 20_000
+const maxLevel = 6
+
+export function readOutline(pdf: Bindings, document: number): Bookmark[] {
+  const { api } = pdf
+  const bookmarks: Bookmark[] = []
+  // A damaged outline can lead back to itself.
+  const seen = new Set<number>()
+
+  function visit(parent: number, level: number): void {
+    let entry = api._FPDFBookmark_GetFirstChild(document, parent)
+    while (entry && !seen.has(entry) && seen.size < maxBookmarks) {
+      seen.add(entry)
+      const title = pdf.string((...into) => api._FPDFBookmark_GetTitle(entry, ...into))
+      const target = api._FPDFBookmark_GetDest(document, entry)
+      const page = target ? api._FPDFDest_GetDestPageIndex(document, target) + 1 : 0
+      bookmarks.push({ title: title.slice(0, 500), level, page })
+      if (level < maxLevel) visit(entry, level + 1)
+      entry = api._FPDFBookmark_GetNextSibling(document, entry)
+    }
+  }
+
+  visit(0, 1)
+  return bookmarks
+}

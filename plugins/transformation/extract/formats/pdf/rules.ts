@@ -1,0 +1,78 @@
+import type { Bindings, Matrix } from './bindings.ts'
+import type { Frame } from './frame.ts'
+import { boundsOf, boxBetween, heightOf, widthOf } from './geometry.ts'
+import type { Box } from './model.ts'
+
+const [pathObject, formObject] = [2, 5]
+const [lineTo, moveTo] = [0, 2]
+const maxThickness = 3
+const maxFormDepth = 8
+/** Beyond this many segments a page is a drawing, and its strokes are not worth reading. */
+const maxSegments = 30_000
+
+const isRule = (box: Box) => widthOf(box) <= maxThickness !== heightOf(box) <= maxThickness
+
+/** The horizontal and vertical strokes of a page, and the thin bars that stand in for them. */
+export function readRules(pdf: Bindings, frame: Frame, page: number): Box[] {
+  const { api, scratch } = pdf
+  const rules: Box[] = []
+  let budget = maxSegments
+
+  /** The straight edges of each subpath. */
+  function edgesOf(path: number, count: number, [a, b, c, d, e, f]: Matrix): Box[][] {
+    const subpaths: Box[][] = []
+    let [lastX, lastY] = [0, 0]
+    for (let index = 0; index < count; index++) {
+      const segment = api._FPDFPath_GetPathSegment(path, index)
+      api._FPDFPathSegment_GetPoint(segment, scratch, scratch + 4)
+      const pageX = a * pdf.float(0) + c * pdf.float(1) + e
+      const pageY = b * pdf.float(0) + d * pdf.float(1) + f
+      const [x, y] = [frame.x(pageX, pageY), frame.y(pageX, pageY)]
+      const type = api._FPDFPathSegment_GetType(segment)
+      if (type === moveTo) subpaths.push([])
+      if (type === lineTo) subpaths.at(-1)?.push(boxBetween(lastX, lastY, x, y))
+      lastX = x
+      lastY = y
+    }
+    return subpaths.filter((edges) => edges.length > 0)
+  }
+
+  function visit(object: number, outer: Matrix, depth: number): void {
+    const type = api._FPDFPageObj_GetType(object)
+    if (budget < 0 || (type !== pathObject && type !== formObject)) return
+    api._FPDFPageObj_GetMatrix(object, scratch)
+    const matrix = multiply(pdf.matrix(), outer)
+    if (type === formObject) {
+      const count = depth < maxFormDepth ? api._FPDFFormObj_CountObjects(object) : 0
+      for (let index = 0; index < count; index++) {
+        visit(api._FPDFFormObj_GetObject(object, index), matrix, depth + 1)
+      }
+      return
+    }
+    const count = api._FPDFPath_CountSegments(object)
+    budget -= count
+    if (budget < 0) return
+    api._FPDFPath_GetDrawMode(object, scratch, scratch + 4)
+    const isStroked = api.HEAPU8[scratch + 4] !== 0
+    for (const edges of edgesOf(object, count, matrix)) {
+      rules.push(...(isStroked ? edges : [boundsOf(edges)]).filter(isRule))
+    }
+  }
+
+  const count = api._FPDFPage_CountObjects(page)
+  for (let index = 0; index < count; index++) {
+    visit(api._FPDFPage_GetObject(page, index), [1, 0, 0, 1, 0, 0], 0)
+  }
+  return rules
+}
+
+function multiply([a, b, c, d, e, f]: Matrix, [g, h, i, j, k, l]: Matrix): Matrix {
+  return [
+    a * g + b * i,
+    a * h + b * j,
+    c * g + d * i,
+    c * h + d * j,
+    e * g + f * i + k,
+    e * h + f * j + l,
+  ]
+}

@@ -1,0 +1,55 @@
+import { withContents } from './contents.ts'
+import { commonest } from './geometry.ts'
+import { markHeadings } from './headings.ts'
+import { runningLines } from './margins.ts'
+import type { Bookmark, Line, Page, Passage, Style } from './model.ts'
+import { passagesOf, resumes } from './paragraphs.ts'
+import { inReadingOrder } from './reading-order.ts'
+import { withUnruledTables } from './unruled-tables.ts'
+
+/** Finds a document's structure. What is a heading or a running header shows only across pages. */
+export function structureOf(pages: Page[], outline: Bookmark[]): Passage[] {
+  const body = bodyStyleOf(pages.flatMap(({ lines }) => lines))
+  const running = runningLines(pages, body.size)
+  const passages = pages.flatMap(({ lines, tables, paragraphs }, at): Passage[] => {
+    const page = at + 1
+    if (paragraphs) return paragraphs.map((text) => ({ type: 'plain', text, page }))
+    const content = lines.filter((line) => !running.has(line))
+    const rows = withContents(inReadingOrder(content, tables))
+    return passagesOf(withUnruledTables(rows, !body.monospaced), page, body)
+  })
+  markHeadings(passages, outline, body)
+  return joinedAcrossPages(passages)
+}
+
+function bodyStyleOf(lines: Line[]): Style {
+  // A manual may have more code than text. Only a typescript has next to nothing else.
+  const proportional = lines.filter(({ style }) => !style.monospaced)
+  const monospaced = proportional.length < 0.1 * lines.length
+  const text = monospaced ? lines : proportional
+  const size = commonest(text, ({ style }) => Math.round(2 * style.size) / 2) || 10
+  const bold = commonest(text, ({ style }) => style.bold) ?? false
+  return { size, bold, monospaced, turned: false, artifact: false }
+}
+
+/** Mends the sentences that a page break cut, even with footnotes between their halves. */
+function joinedAcrossPages(passages: Passage[]): Passage[] {
+  const joined: Passage[] = []
+  for (const [at, passage] of passages.entries()) {
+    const startsPage = passages[at - 1]?.page === passage.page - 1
+    if (startsPage && passage.type === 'paragraph') {
+      const first = passage.lines[0] as Line
+      const isNote = (other: Passage) =>
+        'lines' in other && (other.lines[0] as Line).style.size < 0.93 * first.style.size
+      const open = joined.slice(-20).findLast((other) => !isNote(other))
+      const isText = open?.type === 'paragraph' || open?.type === 'item'
+      // A paragraph is cited by its first page, so it takes in no more than the next.
+      if (isText && open.page === passage.page - 1 && resumes(open.lines.at(-1) as Line, first)) {
+        open.lines = open.lines.concat(passage.lines)
+        continue
+      }
+    }
+    joined.push(passage)
+  }
+  return joined
+}

@@ -1,0 +1,91 @@
+import type { Bindings } from './bindings.ts'
+import type { Frame } from './frame.ts'
+import type { Style } from './model.ts'
+import { readHeadingTags } from './tags.ts'
+
+type Font = Pick<Style, 'bold' | 'monospaced'>
+
+// Flags and weights are often missing or wrong, so names count too. The short ones are TeX's.
+const boldName = /bold|black|heavy|demi|-medi(ital)?$|-(bd|blk)|cmb|sfbx|sfsx|w[6-9]$/i
+const lightName = /regular|regu$|roman$|light|book$|^cm|^sf[rt]/i
+const monospacedName =
+  /mono(?!type)|monl|courier|consol|menlo|monaco|typewriter|code(?!c)|cmtt|sftt|txtt|t1xtt/i
+const fixedPitchFlag = 1
+const forceBoldFlag = 1 << 18
+/** Word processors stroke the outline of a font that has no bold face. */
+const fillAndStroke = 2
+
+/** Reads the styles of one page's text. Equal styles are the same object. */
+export class Styles {
+  readonly #pdf: Bindings
+  readonly #frame: Frame
+  readonly #textPage: number
+  readonly #levels: Map<number, number>
+  readonly #fonts = new Map<number, Font>()
+  readonly #styles = new Map<number, Style>()
+
+  constructor(pdf: Bindings, frame: Frame, page: number, textPage: number) {
+    this.#pdf = pdf
+    this.#frame = frame
+    this.#textPage = textPage
+    this.#levels = readHeadingTags(pdf, page)
+  }
+
+  /** The style of a text object, which holds the character at `index`. */
+  of(object: number, index: number): Style {
+    const pdf = this.#pdf
+    const { api } = pdf
+    const font = this.#font(api._FPDFTextObj_GetFont(object))
+    api._FPDFText_GetMatrix(this.#textPage, index, pdf.scratch)
+    const [a, b, c, d] = pdf.matrix()
+    const fontSize = api._FPDFText_GetFontSize(this.#textPage, index)
+    const scale = Math.abs(a * d - b * c) / Math.hypot(a, b)
+    const tenths = Math.max(1, Math.round(10 * Math.abs(fontSize) * scale) || 0)
+    const turned = !this.#frame.isUpright(a, b)
+    const bold = font.bold || api._FPDFTextObj_GetTextRenderMode(object) === fillAndStroke
+    const artifact = this.#isArtifact(object)
+    const level = this.#levels.get(api._FPDFPageObj_GetMarkedContentID(object))
+    const { monospaced } = font
+
+    let key = 8 * tenths + (level ?? 0)
+    for (const flag of [bold, monospaced, turned, artifact]) key = 2 * key + Number(flag)
+    let style = this.#styles.get(key)
+    if (!style) {
+      style = { size: tenths / 10, bold, monospaced, turned, artifact, level }
+      this.#styles.set(key, style)
+    }
+    return style
+  }
+
+  #font(handle: number): Font {
+    const known = this.#fonts.get(handle)
+    if (known) return known
+    const { api } = this.#pdf
+    const name = this.#pdf
+      .string((...into) => api._FPDFFont_GetBaseFontName(handle, ...into), 'latin1')
+      .replace(/^[A-Z]{6}\+/, '')
+    const flags = Math.max(0, api._FPDFFont_GetFlags(handle))
+    const isHeavy = api._FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
+    const font = {
+      bold: boldName.test(name) || (isHeavy && !lightName.test(name)),
+      monospaced: monospacedName.test(name) || (flags & fixedPitchFlag) !== 0,
+    }
+    this.#fonts.set(handle, font)
+    return font
+  }
+
+  #isArtifact(object: number): boolean {
+    const { api, scratch } = this.#pdf
+    if (api._FPDFPageObj_CountMarks(object) < 1) return false
+    if (api._FPDFPageObj_GetMarkedContentID(object) >= 0) return false
+    const mark = api._FPDFPageObj_GetMark(object, 0)
+    const size = 2 * 'Artifact\0'.length
+    const name = this.#pdf.string((buffer) =>
+      api._FPDFPageObjMark_GetName(mark, buffer, size, scratch + 64) &&
+      api.HEAPU8[scratch + 64] === size
+        ? size
+        : 0,
+    )
+    return name === 'Artifact'
+  }
+}

@@ -1,0 +1,120 @@
+import { readsRightToLeft } from './bidi.ts'
+import { boundsOf, overlapsInX } from './geometry.ts'
+import { joinRow } from './lines.ts'
+import { bullet } from './markers.ts'
+import type { Box, Line, Row, Table } from './model.ts'
+
+const maxColumns = 40
+/** How many rows in a row may have one cell, as when a cell's text wraps. */
+const maxLoneRows = 6
+
+type Entry = Row | Table
+
+/** Makes tables of rows whose gaps line up, and one line of every other row. */
+export function withUnruledTables(entries: Entry[], codeIsMonospaced: boolean): (Line | Table)[] {
+  const result: (Line | Table)[] = []
+  for (let at = 0; at < entries.length; ) {
+    const entry = entries[at] as Entry
+    if (!Array.isArray(entry)) {
+      result.push(entry)
+      at++
+      continue
+    }
+    const { rows, columns } = alignedRows(entries, at)
+    const isCode = codeIsMonospaced && rows.flat().every(({ style }) => style.monospaced)
+    if (!isCode && isTable(rows, columns)) result.push(tableOf(rows, columns))
+    else for (const row of rows) result.push(joinRow(row))
+    at += rows.length
+  }
+  return result
+}
+
+/** The rows from `start` on that keep to the same columns. */
+function alignedRows(entries: Entry[], start: number) {
+  const first = entries[start] as Row
+  const rows = [first]
+  let columns: Box[] = first
+  let kept = { count: 1, columns }
+  let lone = 0
+  while (first.length > 1 && columns.length <= maxColumns && lone <= maxLoneRows) {
+    const row = entries[start + rows.length]
+    if (!Array.isArray(row) || !isBelow(rows.at(-1) as Row, row)) break
+    const widened = columnsOf([...columns, ...row])
+    const isBridged = columnsHit(widened, columns) < columns.length
+    // Under a header that spans columns, the table starts afresh.
+    const isFiner = rows.length === 1 && columnsHit(widened, row) < row.length
+    if (isBridged || isFiner) break
+    columns = widened
+    rows.push(row)
+    lone = row.length > 1 ? 0 : lone + 1
+    const isWrapped = !overlapsInX(row[0] as Line, columns[0] as Box)
+    if (row.length > 1 || isWrapped) kept = { count: rows.length, columns }
+  }
+  return { rows: rows.slice(0, kept.count), columns: kept.columns }
+}
+
+function gapBetween(above: Row, row: Row): number {
+  return (boundsOf(row).top - boundsOf(above).bottom) / (row[0] as Line).style.size
+}
+
+function isBelow(above: Row, row: Row): boolean {
+  const gap = gapBetween(above, row)
+  return gap > -0.6 && gap < (row.length > 1 ? 2.5 : 1.2) && !row[0]?.style.turned
+}
+
+function columnsOf(boxes: Box[]): Box[] {
+  const columns: Box[] = []
+  for (const box of boxes.sort((a, b) => a.left - b.left)) {
+    const last = columns.at(-1)
+    if (last && box.left < last.right) columns[columns.length - 1] = boundsOf([last, box])
+    else columns.push(box)
+  }
+  return columns
+}
+
+const columnOf = (columns: Box[], box: Box) => columns.findLastIndex(({ left }) => left <= box.left)
+
+function columnsHit(columns: Box[], boxes: Box[]): number {
+  return new Set(boxes.map((box) => columnOf(columns, box))).size
+}
+
+function isTable(rows: Row[], columns: Box[]): boolean {
+  const full = rows.filter((row) => row.length > 1)
+  if (full.length < (columns.length > 2 ? 2 : 3) || columns.length > maxColumns) return false
+  const cells = full.reduce((sum, row) => sum + row.length, 0)
+  // The labels of a diagram are scattered, and so leave most cells empty.
+  if (cells < 0.5 * full.length * columns.length) return false
+  // Bullets from a symbol font may read as any letter.
+  const marks = new Set(full.map(([first]) => first?.text))
+  const isList = marks.size === 1 && full[0]?.[0]?.text.length === 1
+  const isNumbered = full.every(([first]) => /^(\[\w+\]|\d+(\.\d+)+\.?)$/.test(first?.text ?? ''))
+  return (
+    columns.length > 2 || !(isList || isNumbered || full.every(([a]) => bullet.test(a?.text ?? '')))
+  )
+}
+
+function tableOf(rows: Row[], columns: Box[]): Table {
+  const gaps = rows.map((row, at) => (at ? gapBetween(rows[at - 1] as Row, row) : Infinity))
+  const table: string[][] = []
+  for (const [at, row] of rows.entries()) {
+    const cells = columns.map(() => '')
+    for (const line of row) {
+      const column = columnOf(columns, line)
+      cells[column] = `${cells[column]} ${line.text}`.trimStart()
+    }
+    const above = table.at(-1)
+    if (!above || !isWrappedText(cells, gaps[at] as number)) table.push(cells)
+    else table[table.length - 1] = above.map((text, column) => `${text}\n${cells[column]}`.trim())
+  }
+  const lines = rows.flat()
+  if (readsRightToLeft(lines)) for (const cells of table) cells.reverse()
+  return { ...boundsOf(lines), rows: table, order: lines[0]?.order ?? 0 }
+}
+
+/** Whether a row only carries on the text of the cells above it. */
+function isWrappedText(cells: string[], gap: number): boolean {
+  const filled = cells.filter(Boolean)
+  if (gap > 0.6 || filled.length === cells.length) return false
+  if (filled.every((text) => /^\p{Ll}/u.test(text))) return !cells[0] || filled.length === 1
+  return !cells[0] && filled.length === 1 && /\p{L}/u.test(filled[0] as string)
+}

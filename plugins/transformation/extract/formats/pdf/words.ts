@@ -1,0 +1,94 @@
+import { isRightToLeft } from './bidi.ts'
+import type { Bindings } from './bindings.ts'
+import type { Frame } from './frame.ts'
+import { boundsOf } from './geometry.ts'
+import type { Box, Style, Word } from './model.ts'
+import type { Styles } from './styles.ts'
+
+/** What PDFium gives for a hyphen at the end of a line. */
+const lineEndHyphens = [0x02, 0xfffe]
+
+const isSpace = (code: number) => code === 32 || code === 9 || code === 0xa0 || code === 0x3000
+const isControl = (code: number) => code < 32 || (code >= 0x7f && code < 0xa0) || code > 0x10ffff
+
+/** A page's words in the order that they are drawn. Only their ends are measured, which saves calls. */
+export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage: number): Word[] {
+  const { api, scratch } = pdf
+  const codes = new Uint32Array(Math.max(0, api._FPDFText_CountChars(textPage)))
+  let hasRightToLeft = false
+  for (let index = 0; index < codes.length; index++) {
+    const code = api._FPDFText_GetUnicode(textPage, index)
+    codes[index] = code
+    hasRightToLeft ||= isRightToLeft(code)
+  }
+
+  function boxAt(index: number): Box {
+    api._FPDFText_GetLooseCharBox(textPage, index, scratch)
+    return frame.rectangle(pdf)
+  }
+
+  /** PDFium reverses right-to-left text letter by letter, and so the letters inside a ligature too. */
+  function withLigaturesInOrder(text: string, start: number): string {
+    let [result, glyph, left] = ['', '', Number.NaN]
+    for (const [offset, letter] of [...text].entries()) {
+      const box = boxAt(start + offset)
+      const isSameGlyph = box.left === left && !/\p{M}/u.test(letter)
+      if (!isSameGlyph) [result, glyph, left] = [result + glyph, '', box.left]
+      const isLamAlef = glyph === 'ل' && 'اأإآ'.includes(letter)
+      glyph = isLamAlef ? glyph + letter : letter + glyph
+    }
+    return result + glyph
+  }
+
+  const words: Word[] = []
+  let [text, start, object, afterSpace] = ['', 0, 0, false]
+  let style: Style | undefined
+
+  function endWord(end: number): void {
+    if (!text || !style) return
+    const first = boxAt(start)
+    let { left, top, right, bottom } = end - start > 1 ? boundsOf([first, boxAt(end - 1)]) : first
+    api._FPDFText_GetCharOrigin(textPage, start, scratch, scratch + 8)
+    const baseline = frame.y(pdf.double(0), pdf.double(1))
+    // Fonts overstate their height, which would make lines overlap. Vertical writing stays tall.
+    if (!style.turned && bottom - top < 1.5 * (first.bottom - first.top) + 1) {
+      top = baseline - 0.75 * style.size
+      bottom = baseline + 0.2 * style.size
+    }
+    if (isRightToLeft(text.charCodeAt(0))) text = withLigaturesInOrder(text, start)
+    if (Number.isFinite(left + top + right + bottom + baseline)) {
+      words.push({ left, top, right, bottom, text, baseline, style, afterSpace })
+    }
+    text = ''
+    afterSpace = false
+  }
+
+  for (let index = 0; index < codes.length; index++) {
+    const code = codes[index] as number
+    const isHyphen = lineEndHyphens.includes(code)
+    if (isSpace(code) || (isControl(code) && !isHyphen)) {
+      endWord(index)
+      afterSpace ||= isSpace(code)
+      continue
+    }
+    const holder = api._FPDFText_GetTextObject(textPage, index)
+    if (holder && holder !== object) {
+      endWord(index)
+      object = holder
+      style = styles.of(object, index)
+    }
+    if (hasRightToLeft && !runTogether(codes[index - 1] ?? 0, code)) endWord(index)
+    if (!text) start = index
+    text += isHyphen ? '-' : String.fromCodePoint(code)
+    if (isHyphen) endWord(index + 1)
+  }
+  endWord(codes.length)
+  return words
+}
+
+/** Where directions mix, only a run of letters of one direction is sure to be in order. */
+function runTogether(before: number, code: number): boolean {
+  if (before > 0xffff || code > 0xffff || isRightToLeft(before) !== isRightToLeft(code))
+    return false
+  return /^[\p{L}\p{M}\p{Cs}]+$/u.test(String.fromCharCode(before, code))
+}
