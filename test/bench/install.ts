@@ -32,7 +32,7 @@ function runIn(dir: string, [program, ...words]: string[]): void {
   execFileSync(program, words, { cwd: dir, stdio: ['ignore', 2, 2] })
 }
 
-function need(program: string, source: string): void {
+export function need(program: string, source: string): void {
   if (spawnSync(program, ['--help']).error) {
     throw new Error(`${program} is missing; install it from ${source}, or pass --alone`)
   }

@@ -9,6 +9,7 @@ import { files } from './cases/files.ts'
 import { hosts } from './cases/hosts.ts'
 import { idle } from './cases/idle.ts'
 import { outputs } from './cases/outputs.ts'
+import { pdf } from './cases/pdf.ts'
 import { queue } from './cases/queue.ts'
 import { reload } from './cases/reload.ts'
 import { render } from './cases/render.ts'
@@ -25,6 +26,7 @@ const cases: Record<string, Case> = {
   hosts,
   render,
   content,
+  pdf,
   extract,
   files,
   queue,

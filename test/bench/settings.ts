@@ -8,6 +8,7 @@ export interface Settings {
   runs: number
   sites: string[]
   corpus: string
+  pdfs: string
   documents: number
   reloads: number
   jobs: number
@@ -65,6 +66,7 @@ export function readArguments(cases: string[], sites: string[]) {
       'content: WCXB, as a folder or a tar file',
       '../shared/data/pages.tar.xz',
     )
+    .option('--pdfs <path>', 'pdf: a folder with files/*.pdf and truth/*.md', '../shared/data/pdf')
     .option('--documents <n>', 'extract: documents in each format', count, 500)
     .option('--reloads <n>', 'reload: saves of the plugin', count, 200)
     .option('--jobs <n>', 'idle: scheduled jobs', count, 500)

@@ -120,10 +120,23 @@ export function openDocumentOf(kind: string, body: string, properties: Propertie
   })
 }
 
+/** Entries to add to a PDF's dictionaries, and objects to add after its pages. */
+export interface PdfExtras {
+  catalog?: string
+  page?: string
+  fonts?: string
+  objects?: string[]
+}
+
 /** A PDF with one page for each content stream. `trailer` adds to its trailer dictionary. */
-export function pdfOf(pages: (string | Buffer)[], properties: Properties = {}, trailer = '') {
+export function pdfOf(
+  pages: (string | Buffer)[],
+  properties: Properties = {},
+  trailer = '',
+  extras: PdfExtras = {},
+) {
   const objects = [
-    '<< /Type /Catalog /Pages 2 0 R >>',
+    `<< /Type /Catalog /Pages 2 0 R ${extras.catalog ?? ''} >>`,
     `<< /Type /Pages /Count ${pages.length} /Kids [${each(pages, (_, at) => `${5 + 2 * at} 0 R `)}] >>`,
     '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>',
     `<< /Title (${properties.title ?? ''}) /Author (${properties.author ?? ''}) >>`,
@@ -132,10 +145,11 @@ export function pdfOf(pages: (string | Buffer)[], properties: Properties = {}, t
       const stream = deflateSync(bytes).toString('latin1')
       return [
         `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${6 + 2 * at} 0 R
-          /Resources << /Font << /F1 3 0 R >> >> >>`,
+          /Resources << /Font << /F1 3 0 R ${extras.fonts ?? ''} >> >> ${extras.page ?? ''} >>`,
         `<< /Length ${stream.length} /Filter /FlateDecode >>\nstream\n${stream}\nendstream`,
       ]
     }),
+    ...(extras.objects ?? []),
   ]
   let file = '%PDF-1.4\n'
   let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`

@@ -50,9 +50,16 @@ export function inLogicalOrder(visual: string[]): string {
     ]
   })
   // Files often hold the shapes that letters take in a word, which no search would match.
-  return ordered
-    .join('')
-    .replace(/[\ufb1d-\ufdff\ufe70-\ufefc]+/g, (shapes) => shapes.normalize('NFKC'))
+  return withBracketsFacing(ordered.join('')).replace(/[\ufb1d-\ufdff\ufe70-\ufefc]+/g, (shapes) =>
+    shapes.normalize('NFKC'),
+  )
+}
+
+/** Writers differ on whether a mirrored bracket is stored as it looks or as it reads. */
+function withBracketsFacing(text: string): string {
+  const brackets = text.replace(/[^()]/g, '')
+  if (!/^(?:\)\()+$/.test(brackets)) return text
+  return text.replace(/[()]/g, (bracket) => (bracket === '(' ? ')' : '('))
 }
 
 /** Numbers such as 47.5 and 2024/09/19 run from left to right in any text. */

@@ -3,14 +3,14 @@ type Name =
   | `Text_${'LoadPage' | 'ClosePage' | 'CountChars' | 'GetUnicode' | 'GetTextObject'}`
   | `Text_Get${'LooseCharBox' | 'CharOrigin' | 'Matrix' | 'FontSize'}`
   | `TextObj_Get${'Font' | 'TextRenderMode'}`
-  | `Font_Get${'BaseFontName' | 'Flags' | 'Weight'}`
+  | `Font_Get${'BaseFontName' | 'Flags' | 'Weight' | 'GlyphWidth'}`
   | `Page_${'CountObjects' | 'GetObject' | 'GetAnnotCount' | 'GetAnnot' | 'CloseAnnot'}`
   | `PageObj_${'GetType' | 'GetMatrix' | 'CountMarks' | 'GetMark' | 'GetMarkedContentID'}`
   | 'PageObjMark_GetName'
   | `FormObj_${'CountObjects' | 'GetObject'}`
   | `Path_${'CountSegments' | 'GetPathSegment' | 'GetDrawMode'}`
   | `PathSegment_Get${'Point' | 'Type'}`
-  | `Annot_${'GetSubtype' | 'GetFlags' | 'GetRect' | 'IsChecked'}`
+  | `Annot_${'GetSubtype' | 'GetFlags' | 'GetRect' | 'GetStringValue'}`
   | `Annot_GetFormField${'Type' | 'Value' | 'Flags'}`
   | `Annot_${'GetOptionCount' | 'GetOptionLabel' | 'IsOptionSelected'}`
   | `DOC_${'Init' | 'Exit'}FormFillEnvironment`

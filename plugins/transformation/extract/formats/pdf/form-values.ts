@@ -48,7 +48,7 @@ function enteredValue(pdf: Bindings, form: number, annotation: number): string {
   if (api._FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
   const type = api._FPDFAnnot_GetFormFieldType(form, annotation)
   if (type === checkBox || type === radioButton) {
-    return api._FPDFAnnot_IsChecked(form, annotation) ? '[x]' : '[ ]'
+    return isChecked(pdf, annotation) ? '[x]' : '[ ]'
   }
   if (type === comboBox || type === listBox) {
     const chosen = chosenOptions(pdf, form, annotation)
@@ -56,6 +56,15 @@ function enteredValue(pdf: Bindings, form: number, annotation: number): string {
   } else if (type !== textField) return ''
   if (api._FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
   return pdf.string((...into) => api._FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
+}
+
+/** PDFium's own test works only on a page that is prepared for filling in. */
+function isChecked(pdf: Bindings, annotation: number): boolean {
+  const state = pdf.string((key, size) => {
+    pdf.api.HEAPU8.set(Buffer.from('AS\0'), key)
+    return pdf.api._FPDFAnnot_GetStringValue(annotation, key, key, size)
+  })
+  return state !== '' && state !== 'Off'
 }
 
 /** A choice's value may be only a code, while its label is what the page shows. */
@@ -93,7 +102,7 @@ function wordOf(text: string, field: Box, label?: Word): Word {
   const size = label?.style.size ?? 10
   const isBeside = label && isLevelWith(label, field)
   const baseline = isBeside ? label.baseline : field.top + Math.min(size, heightOf(field))
-  const style = { size, bold: false, monospaced: false, turned: false, artifact: false }
+  const style = { size, font: '', bold: false, monospaced: false, turned: false, artifact: false }
   const [top, bottom] = [baseline - 0.75 * size, baseline + 0.2 * size]
   return { ...field, top, bottom, text, baseline, style, afterSpace: true }
 }

@@ -33,29 +33,39 @@ export function markHeadings(passages: Passage[], outline: Bookmark[], body: Sty
   })
   // The most prominent comes first, in case a page has a bookmark's words twice.
   short.sort((a, b) => rankOf(styleOf(b)) - rankOf(styleOf(a)))
+  const introducing = new Set(passages.filter((_, at) => isBodyText(passages[at + 1], body)))
   const headings: Text[] = []
   for (const passage of short) {
     const key = outline.length > 0 ? keyOf(passage.page, textOf(passage)) : ''
     passage.level = styleOf(passage).level ?? bookmarks.get(key)
     bookmarks.delete(key)
-    if (passage.level || standsOut(passage, body)) headings.push(passage)
+    if (passage.level || standsOut(passage, body, introducing.has(passage))) headings.push(passage)
   }
   setLevels(headings)
   for (const heading of headings) heading.type = 'heading'
 }
 
-function standsOut(passage: Text, body: Style): boolean {
+function isBodyText(passage: Passage | undefined, body: Style): boolean {
+  if (passage?.type !== 'paragraph' || passage.lines.length < 2) return false
+  return Math.abs(styleOf(passage).size - body.size) < 0.5
+}
+
+function standsOut(passage: Text, body: Style, introducesText: boolean): boolean {
   const text = textOf(passage)
-  const { size, bold, turned } = styleOf(passage)
+  const { size, font, bold, turned } = styleOf(passage)
   if (turned || passage.type === 'code' || !/\p{L}{2}/u.test(text)) return false
   if (bullet.test(text) || caption.test(text) || /[,;]$/.test(text)) return false
   const isSentence = /[.。]$/.test(text)
   if (size > 1.14 * body.size) return !isSentence || (bold && passage.lines.length === 1)
   if (isSentence || passage.lines.length > 2 || size < 0.94 * body.size) return false
-  if (/^\p{Ll}/u.test(text)) return false
+  if (/^\p{Ll}/u.test(text) || text.length > 100) return false
   if (bold && !body.bold) return true
-  const isNumbered = sectionNumber.test(text) || /^(?:[IVX]+|\d{1,2})\.? [\p{Lu} ]{4,}$/u.test(text)
-  return isNumbered && passage.lines.length === 1 && text.length < 60 && !/[\d:]$/.test(text)
+  if (passage.lines.length > 1 || text.length > 60 || /[\d:]$/.test(text)) return false
+  // A slight difference counts only in a line that running text follows.
+  const isOtherFont =
+    font !== '' && font !== body.font && /^[\p{Lu}\d]/u.test(text) && !text.includes('=')
+  if (introducesText && (isOtherFont || size > 1.06 * body.size)) return true
+  return sectionNumber.test(text) || /^(?:[IVX]+|\d{1,2})\.? [\p{Lu} ]{4,}$/u.test(text)
 }
 
 /** Gives each style the level that the file gives it elsewhere, or one below the next larger style. */
@@ -65,17 +75,24 @@ function setLevels(byRank: Text[]): void {
     const rank = rankOf(styleOf(heading))
     if (heading.level && !levels.has(rank)) levels.set(rank, heading.level)
   }
-  // A cover has many sizes of type, which would push the headings of the text down.
-  const isInText = (heading: Text) => heading.page > 1
-  const textRanks = new Set(byRank.filter(isInText).map((heading) => rankOf(styleOf(heading))))
+  const recurring = recurringRanks(byRank)
   let level = 0
   for (const heading of byRank) {
     const rank = rankOf(styleOf(heading))
-    const isCoverOnly = level > 0 && textRanks.size > 2 && !textRanks.has(rank)
     const own = levels.get(rank) ?? level + 1
     levels.set(rank, own)
-    if (!isCoverOnly) level = own
+    // A cover has many sizes of type, which would push the headings of the text down.
+    if (level === 0 || recurring.size < 2 || recurring.has(rank)) level = own
     const depth = sectionNumber.exec(textOf(heading))?.[1]?.split('.').length ?? 0
     heading.level ??= Math.min(maxLevel, Math.max(own, depth))
   }
+}
+
+/** The ranks that are found on more than one page. */
+function recurringRanks(headings: Text[]): Set<number> {
+  const lastPages = new Map(headings.map((heading) => [rankOf(styleOf(heading)), heading.page]))
+  const elsewhere = headings.filter(
+    (heading) => lastPages.get(rankOf(styleOf(heading))) !== heading.page,
+  )
+  return new Set(elsewhere.map((heading) => rankOf(styleOf(heading))))
 }

@@ -1,8 +1,10 @@
 /** Words that nearly always keep a hyphen after them, or before them. */
 const prefixes =
-  /^(?:self|well|non|half|cross|ill|third|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|e|x)$/
+  /^(?:self|well|non|half|cross|ill|third|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)$/
 const suffixes =
   /^(?:based|specific|related|oriented|driven|free|term|known|friendly|level|scale|owned|aware|only|party|to|of)$/
+/** These keep it before a long word: "high-dimensional", but "high-est". */
+const adjectives = /^(?:high|low|long|short|large|small|open|full|real|fine)$/
 /** Scripts that put no spaces between words. */
 const unspaced = /[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]/
 const maxWordLength = 60
@@ -40,10 +42,13 @@ export class Unwrapper {
     if (!/\p{L}$/u.test(before) || !after) return true
     if (this.#has(`${before}-${after}`)) return true
     if (this.#has(before + after)) return false
+    // No typesetter breaks a word after its first letter.
+    if (before.length === 1) return true
     if (/^\p{Lu}/u.test(after) !== /\p{Lu}$/u.test(before)) return true
     if (before.includes('-') || after.includes('-')) return true
     if (prefixes.test(before.toLowerCase()) || (before.length > 3 && suffixes.test(after)))
       return true
+    if (adjectives.test(before) && after.length > 4 && !after.startsWith('light')) return true
     return [before, after].every((half) => half.length > 3 && this.#has(half))
   }
 

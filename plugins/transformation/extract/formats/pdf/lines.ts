@@ -6,6 +6,8 @@ import type { Line, Row, Style, Word } from './model.ts'
 /** Gaps, as shares of the font size: the least that is a space, and the most. */
 const minSpace = 0.15
 const maxSpace = 0.95
+/** Cells may be closer together than the words of justified text. */
+const maxSpaceInTable = 0.55
 const maxIndent = 120
 
 /** Joins words into lines. `orderOf` gives a word's place on its page. */
@@ -13,27 +15,48 @@ export function linesOf(words: Word[], orderOf: (word: Word) => number): Line[] 
   return runsOf(words, isOnSameLine).flatMap((run) => {
     const isMixed = run.some(({ text }) => hasRightToLeft(text))
     if (isMixed && !run[0]?.style.turned) run.sort((a, b) => a.left - b.left)
-    return runsOf(run, isNear).map((near) => {
+    const limit = looksTabular(run) ? maxSpaceInTable : maxSpace
+    return runsOf(run, (last, word, near) => isNear(last, word, near.length, limit)).map((near) => {
       const text = isMixed ? inLogicalOrder(visualTokens(near)) : textOf(near)
       return lineOf(near, text, orderOf(near[0] as Word))
     })
   })
 }
 
-function isOnSameLine(last: Word, word: Word): boolean {
+/** A row of a table has a wide gap somewhere, or is bold, or is mostly figures. */
+function looksTabular(words: Word[]): boolean {
+  if (words.some(({ style }) => style.monospaced)) return false
+  const hasWideGap = words.some(
+    (word, at) => word.left - (words[at - 1] ?? word).right > 1.5 * word.style.size,
+  )
+  if (hasWideGap || words.every(({ style }) => style.bold)) return true
+  return 2 * words.filter(({ text }) => /^\d/.test(text)).length > words.length
+}
+
+function isOnSameLine(last: Word, word: Word, [first = last]: Word[]): boolean {
   if (last.style.turned !== word.style.turned) return false
-  if (!word.style.turned) return sharesBaseline(last, word)
+  if (!word.style.turned) {
+    // A subscript may follow a superscript, and be far from it.
+    return sharesBaseline(last, word) || sharesBaseline(first, word) || isScriptOf(first, word)
+  }
   const across = Math.max(word.left - last.right, last.left - word.right)
   const down = Math.max(word.top - last.bottom, last.top - word.bottom)
   return Math.max(across, down) < word.style.size
 }
 
-function isNear(last: Word, word: Word, run: Word[]): boolean {
+function isScriptOf(base: Word, word: Word): boolean {
+  const scale = word.style.size / base.style.size
+  const isBeside = word.left > base.left && word.bottom > base.top && word.top < base.baseline
+  return isBeside && scale > 0.5 && scale < 0.9
+}
+
+function isNear(last: Word, word: Word, wordsBefore: number, limit: number): boolean {
   if (word.style.turned) return true
   const size = Math.max(last.style.size, word.style.size)
   const gap = word.left - last.right
-  if (run.length === 1 && isMarker(last.text)) return gap > -size && gap < 3 * size
-  return word.right > last.left - size && gap < maxSpace * size
+  const startsItem = wordsBefore === 1 && isMarker(last.text) && /\p{L}/u.test(word.text)
+  if (startsItem) return gap > -size && gap < 3 * size
+  return word.right > last.left - size && gap < limit * size
 }
 
 const hasGap = (last: Word, word: Word) => word.left - last.right > minSpace * word.style.size
@@ -49,11 +72,15 @@ function textOf(words: Word[]): string {
   return text
 }
 
+/** A right-to-left prefix may touch a Latin word, but the word after it is always a new one. */
+const followsLatin = (left: Word, right: Word) =>
+  hasRightToLeft(left.text) && /^[a-z]/i.test(right.text)
+
 function visualTokens(words: Word[]): string[] {
   const tokens: string[] = []
   let furthest: Word | undefined
   for (const word of words) {
-    if (furthest && hasGap(furthest, word)) tokens.push(' ')
+    if (furthest && (hasGap(furthest, word) || followsLatin(furthest, word))) tokens.push(' ')
     tokens.push(word.text)
     if (!furthest || word.right > furthest.right) furthest = word
   }
@@ -75,6 +102,7 @@ function mixedStyle(parts: (Word | Line)[], usual: Style): Style {
   const lettered = parts.filter((part) => /\p{L}/u.test(part.text))
   return {
     ...usual,
+    font: lettered.every(({ style }) => style.font === usual.font) ? usual.font : '',
     bold: usual.bold && lettered.every(({ style }) => style.bold || style.monospaced),
     monospaced: usual.monospaced && lettered.every(({ style }) => style.monospaced),
   }

@@ -45,7 +45,11 @@ export function runningLines(pages: Page[], bodySize: number): Set<Line> {
     const isUsual = count >= 3 && 2 * count >= (all.get(candidate.place) ?? 0)
     if (isUsual && !endsSentence(candidate.line.text)) running.add(candidate)
   }
-  return new Set([...running].flatMap(({ row }) => row))
+  const lines = new Set([...running].flatMap(({ row }) => row))
+  const hasBody = (page: Page) =>
+    page.tables.length > 0 || page.lines.some((line) => !lines.has(line))
+  // With nothing else in the file, these lines are its content.
+  return pages.some(hasBody) ? lines : new Set()
 }
 
 function tally<T>(values: T[]): Map<T, number> {
@@ -56,7 +60,9 @@ function tally<T>(values: T[]): Map<T, number> {
 
 /** What one page can show by itself. */
 function looksRunning({ row, line, depth, isHeader }: Candidate, bodySize: number): boolean {
-  if (line.style.artifact || row.some(({ text }) => labelledNumber.test(text))) return true
+  if (row.some(({ text }) => labelledNumber.test(text))) return true
+  // A sentence that appears only once, such as a legal notice, is content wherever it is.
+  if (line.style.artifact && !endsSentence(line.text)) return true
   const isSmall = line.style.size < 0.95 * bodySize
   const isOuter = depth < outerMargin
   if (bareNumber.test(line.text)) return true
@@ -66,21 +72,18 @@ function looksRunning({ row, line, depth, isHeader }: Candidate, bodySize: numbe
   const isFarApart = first && second && second.left - first.right > 2.5 * line.style.size
   const startsWithNumber = first && bareNumber.test(first.text) && (isHeader || isFarApart)
   if (startsWithNumber || endsInNumber)
-    return isSmall ? isOuter || isHeader : isOuter && !line.style.bold
-  const isNote = endsSentence(line.text) || /^[\d*†‡]/.test(line.text)
+    return isSmall ? isOuter || isHeader : isOuter && !(isHeader && line.style.bold)
+  const isNote = endsSentence(line.text) || /^[\d*†‡]/.test(line.text) || line.text.length > 100
   return isSmall && depth < 0.06 && !isNote
 }
 
-function candidatesOf({ lines, tables, height }: Page, page: number): Candidate[] {
+function candidatesOf({ lines, height }: Page, page: number): Candidate[] {
   const rows = rowsOf(lines.filter(({ style }) => !style.turned))
   const atTop = outerRows(rows, (box) => box.bottom < margin * height)
   const atBottom = outerRows(rows.toReversed(), (box) => box.top > (1 - margin) * height)
-  const outer = [...atTop, ...atBottom]
-  // With nothing else on the page, these rows are its content.
-  const isAll = outer.length === rows.length && tables.length === 0
-  return outer.flatMap((row) => {
+  return [...atTop, ...atBottom].map((row) => {
     const line = joinRow(row)
-    if (isAll && page === 0 && !labelledNumber.test(line.text)) return []
+
     const share = line.baseline / height
     const place = Math.round(line.baseline / 4)
     const depth = Math.min(share, 1 - share)

@@ -75,8 +75,8 @@ function markdownOf(passage: Passage, unwrapper: Unwrapper): string {
 function paragraphOf(lines: Line[], unwrapper: Unwrapper): string {
   const wrapped = runsOf(lines, (last, line, run) => {
     if (/[-‐\u00ad]/.test(last.text.slice(-1)) || line.baseline < last.baseline) return true
-    if (/^\p{Ll}/u.test(line.text)) return true
-    return widthOf(last) > 12 * last.style.size && !leavesRoom(run, line)
+    const mayWrap = widthOf(last) > 12 * last.style.size || /^\p{Ll}/u.test(line.text)
+    return mayWrap && !leavesRoom(run, line)
   })
   const text = wrapped.map((run) => unwrapper.join(run.map(({ text }) => text))).join('\n')
   // These would read as a heading, or open a fence.

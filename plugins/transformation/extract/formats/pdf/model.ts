@@ -8,6 +8,8 @@ export interface Box {
 
 export interface Style {
   size: number
+  /** The name of the font, or `''` for a mixture. */
+  font: string
   bold: boolean
   monospaced: boolean
   /** Set at an angle to most of the page. */
@@ -37,6 +39,8 @@ export interface Line extends Box {
 export interface Table extends Box {
   rows: string[][]
   order: number
+  /** The usual style of its text, where that is not among the page's lines. */
+  style?: Style
 }
 
 /** Lines side by side, from left to right. */

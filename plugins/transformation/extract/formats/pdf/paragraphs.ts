@@ -20,9 +20,11 @@ export function passagesOf(entries: (Line | Table)[], page: number, body: Style)
   return passages
 }
 
+const startsInOtherScript = (text: string) => /^[^a-z]*[\u0590-\u1fff\u2e80-\ud7ff]/i.test(text)
+
 function typeOf({ text, style }: Line, body: Style): Text['type'] {
-  // Fonts for Chinese, Japanese and Korean have a fixed pitch in any text.
-  const isCode = style.monospaced && !body.monospaced && !/^[\u2e80-\uffff]/.test(text)
+  // Fonts for other scripts, such as Chinese, claim a fixed pitch in any text.
+  const isCode = style.monospaced && !body.monospaced && !startsInOtherScript(text)
   if (isCode && !style.level) return 'code'
   return bullet.test(text) || numbering.test(text) ? 'item' : 'paragraph'
 }
@@ -67,6 +69,9 @@ function continues(open: Text, line: Line, leading: number, body: Style): boolea
   if (last.style.bold !== line.style.bold)
     return isMidSentence && (open.lines.length > 1 || resumes(last, line))
   if (isLarge) return true
+  const isNewFont =
+    last.style.font && last.style.font !== body.font && line.style.font === body.font
+  if (isNewFont && !isFull && open.lines.length === 1) return false
   const indent = hasRightToLeft(line.text) ? last.right - line.right : line.left - last.left
   if (open.type === 'item' && open.lines.length === 1 && indent > 0.3 * size) return true
   if (open.type === 'item' && (!isFull || indent < -0.8 * size)) return isMidSentence

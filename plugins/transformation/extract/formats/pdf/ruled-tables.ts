@@ -1,5 +1,5 @@
 import { readsRightToLeft } from './bidi.ts'
-import { countUpTo, heightOf, rowsOf, sharesBaseline, widthOf } from './geometry.ts'
+import { commonest, countUpTo, heightOf, rowsOf, sharesBaseline, widthOf } from './geometry.ts'
 import { type Grid, gridsOf } from './grids.ts'
 import { joinRow, linesOf } from './lines.ts'
 import type { Line, PageContent, Table, Word } from './model.ts'
@@ -21,7 +21,8 @@ export function takeRuledTables({ words, rules }: PageContent, orderOf: (word: W
     const rows = inside.length > 0 ? tableRows(inside, grid) : undefined
     if (!rows) continue
     const { left, top, right, bottom } = grid
-    tables.push({ left, top, right, bottom, rows, order: orderOf(inside[0] as Word) })
+    const style = commonest(inside, (word) => word.style)
+    tables.push({ left, top, right, bottom, rows, style, order: orderOf(inside[0] as Word) })
     rest = rest.filter((word) => cellOf(word, grid) === undefined)
   }
   return { tables, rest }

@@ -9,7 +9,7 @@ import { withUnruledTables } from './unruled-tables.ts'
 
 /** Finds a document's structure. What is a heading or a running header shows only across pages. */
 export function structureOf(pages: Page[], outline: Bookmark[]): Passage[] {
-  const body = bodyStyleOf(pages.flatMap(({ lines }) => lines))
+  const body = bodyStyleOf(pages.flatMap(styledTextOf))
   const running = runningLines(pages, body.size)
   const passages = pages.flatMap(({ lines, tables, paragraphs }, at): Passage[] => {
     const page = at + 1
@@ -22,14 +22,26 @@ export function structureOf(pages: Page[], outline: Bookmark[]): Passage[] {
   return joinedAcrossPages(passages)
 }
 
-function bodyStyleOf(lines: Line[]): Style {
+type StyledText = Pick<Line, 'text' | 'style'>
+
+function styledTextOf({ lines, tables }: Page): StyledText[] {
+  const cells = tables.flatMap(({ rows, style }) => (style ? { text: rows.join(), style } : []))
+  return [...lines, ...cells]
+}
+
+function bodyStyleOf(lines: StyledText[]): Style {
   // A manual may have more code than text. Only a typescript has next to nothing else.
   const proportional = lines.filter(({ style }) => !style.monospaced)
   const monospaced = proportional.length < 0.1 * lines.length
   const text = monospaced ? lines : proportional
   const size = commonest(text, ({ style }) => Math.round(2 * style.size) / 2) || 10
   const bold = commonest(text, ({ style }) => style.bold) ?? false
-  return { size, bold, monospaced, turned: false, artifact: false }
+  const font =
+    commonest(
+      text.filter(({ style }) => style.font),
+      ({ style }) => style.font,
+    ) ?? ''
+  return { size, font, bold, monospaced, turned: false, artifact: false }
 }
 
 /** Mends the sentences that a page break cut, even with footnotes between their halves. */

@@ -3,7 +3,7 @@ import type { Frame } from './frame.ts'
 import type { Style } from './model.ts'
 import { readHeadingTags } from './tags.ts'
 
-type Font = Pick<Style, 'bold' | 'monospaced'>
+type Font = Pick<Style, 'bold' | 'monospaced'> & { name: string; id: number }
 
 // Flags and weights are often missing or wrong, so names count too. The short ones are TeX's.
 const boldName = /bold|black|heavy|demi|-medi(ital)?$|-(bd|blk)|cmb|sfbx|sfsx|w[6-9]$/i
@@ -47,11 +47,11 @@ export class Styles {
     const level = this.#levels.get(api._FPDFPageObj_GetMarkedContentID(object))
     const { monospaced } = font
 
-    let key = 8 * tenths + (level ?? 0)
+    let key = 8 * (font.id * 1e6 + tenths) + (level ?? 0)
     for (const flag of [bold, monospaced, turned, artifact]) key = 2 * key + Number(flag)
     let style = this.#styles.get(key)
     if (!style) {
-      style = { size: tenths / 10, bold, monospaced, turned, artifact, level }
+      style = { size: tenths / 10, font: font.name, bold, monospaced, turned, artifact, level }
       this.#styles.set(key, style)
     }
     return style
@@ -67,11 +67,28 @@ export class Styles {
     const flags = Math.max(0, api._FPDFFont_GetFlags(handle))
     const isHeavy = api._FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
     const font = {
+      name,
+      id: this.#fonts.size,
       bold: boldName.test(name) || (isHeavy && !lightName.test(name)),
-      monospaced: monospacedName.test(name) || (flags & fixedPitchFlag) !== 0,
+      monospaced:
+        monospacedName.test(name) || (flags & fixedPitchFlag) !== 0 || this.#hasEqualWidths(handle),
     }
     this.#fonts.set(handle, font)
     return font
+  }
+
+  #hasEqualWidths(font: number): boolean {
+    const { api, scratch } = this.#pdf
+    const widths = [...'ieET'].map((letter) => {
+      const isKnown = api._FPDFFont_GetGlyphWidth(font, letter.charCodeAt(0), 1, scratch)
+      return isKnown ? this.#pdf.float(0) : 0
+    })
+    // A subset of a font lacks some letters.
+    const [narrow = 0, ...others] = widths
+    const known = others.filter((width) => width > 0)
+    return (
+      narrow >= 0.5 && narrow < 0.65 && known.length > 0 && known.every((width) => width === narrow)
+    )
   }
 
   #isArtifact(object: number): boolean {
@@ -79,13 +96,13 @@ export class Styles {
     if (api._FPDFPageObj_CountMarks(object) < 1) return false
     if (api._FPDFPageObj_GetMarkedContentID(object) >= 0) return false
     const mark = api._FPDFPageObj_GetMark(object, 0)
-    const size = 2 * 'Artifact\0'.length
-    const name = this.#pdf.string((buffer) =>
-      api._FPDFPageObjMark_GetName(mark, buffer, size, scratch + 64) &&
-      api.HEAPU8[scratch + 64] === size
-        ? size
-        : 0,
-    )
+    const name = this.#pdf.string((buffer, size) => {
+      // Unlike the others, this function writes the length to an address of its own.
+      const length = scratch + size - 4
+      return api._FPDFPageObjMark_GetName(mark, buffer, size - 4, length)
+        ? (api.HEAPU8[length] ?? 0)
+        : 0
+    })
     return name === 'Artifact'
   }
 }

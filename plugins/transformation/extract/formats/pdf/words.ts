@@ -1,7 +1,7 @@
 import { isRightToLeft } from './bidi.ts'
 import type { Bindings } from './bindings.ts'
 import type { Frame } from './frame.ts'
-import { boundsOf } from './geometry.ts'
+import { boundsOf, widthOf } from './geometry.ts'
 import type { Box, Style, Word } from './model.ts'
 import type { Styles } from './styles.ts'
 
@@ -44,10 +44,16 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
   let [text, start, object, afterSpace] = ['', 0, 0, false]
   let style: Style | undefined
 
-  function endWord(end: number): void {
+  function endWord(end: number, mayDivide = true): void {
     if (!text || !style) return
     const first = boxAt(start)
-    let { left, top, right, bottom } = end - start > 1 ? boundsOf([first, boxAt(end - 1)]) : first
+    const box = end - start > 1 ? boundsOf([first, boxAt(end - 1)]) : first
+    const isWide = widthOf(box) > style.size * (0.7 * text.length + 0.7)
+    if (isWide && mayDivide && !style.turned && text.length === end - start) {
+      divideAtGaps(end, style.size)
+      return
+    }
+    let { left, top, right, bottom } = box
     api._FPDFText_GetCharOrigin(textPage, start, scratch, scratch + 8)
     const baseline = frame.y(pdf.double(0), pdf.double(1))
     // Fonts overstate their height, which would make lines overlap. Vertical writing stays tall.
@@ -61,6 +67,21 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
     }
     text = ''
     afterSpace = false
+  }
+
+  /** Letter spacing can carry one string across the cells of a table, with no space in it. */
+  function divideAtGaps(end: number, size: number): void {
+    const [whole, offset] = [text, start]
+    let last = boxAt(start)
+    for (let index = start + 1; index <= end; index++) {
+      const box = index < end ? boxAt(index) : undefined
+      if (!box || box.left - last.right > 0.6 * size) {
+        text = whole.slice(start - offset, index - offset)
+        endWord(index, false)
+        start = index
+      }
+      last = box ?? last
+    }
   }
 
   for (let index = 0; index < codes.length; index++) {
