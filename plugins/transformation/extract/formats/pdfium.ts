@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { PDFiumModule } from '@hyzyla/pdfium'
-import { type Api, Bindings, scratchSize } from './pdf/bindings.ts'
+import { Bindings, scratchSize, type WasmModule } from './pdf/bindings.ts'
 import { readContent } from './pdf/content.ts'
 import type { Bookmark, PageContent } from './pdf/model.ts'
 import { readOutline } from './pdf/outline.ts'
@@ -68,7 +68,10 @@ export class Pdfium {
     const quiet = () => {}
     pdfium.#api = (await PDFiumModule({ instantiateWasm, printErr: quiet } as never)) as Module
     pdfium.#api._FPDF_InitLibraryWithConfig({})
-    pdfium.#bindings = new Bindings(pdfium.#api as unknown as Api, pdfium.#allocate(scratchSize))
+    pdfium.#bindings = new Bindings(
+      pdfium.#api as unknown as WasmModule,
+      pdfium.#allocate(scratchSize),
+    )
     pdfium.#formCallbacks = pdfium.#copyIn(noFormCallbacks)
     return pdfium
   }
@@ -92,9 +95,9 @@ export class Pdfium {
       return lockedErrors.includes(api._FPDF_GetLastError()) ? 'locked' : 'malformed'
     }
     const pdf = this.#bindings
-    const hasForm = pdf.api._FPDF_GetFormType(document) !== 0
+    const hasForm = pdf.api.FPDF_GetFormType(document) !== 0
     const form = hasForm
-      ? pdf.api._FPDFDOC_InitFormFillEnvironment(document, this.#formCallbacks)
+      ? pdf.api.FPDFDOC_InitFormFillEnvironment(document, this.#formCallbacks)
       : 0
     return {
       pages: api._FPDF_GetPageCount(document),
@@ -103,7 +106,7 @@ export class Pdfium {
       outline: () => readOutline(pdf, document),
       property: (name) => this.#property(document, name),
       close() {
-        if (form) pdf.api._FPDFDOC_ExitFormFillEnvironment(form)
+        if (form) pdf.api.FPDFDOC_ExitFormFillEnvironment(form)
         api._FPDF_CloseDocument(document)
         api.wasmExports.free(data)
       },

@@ -20,7 +20,11 @@ type Name =
   | `_StructElement_${'GetType' | 'CountChildren' | 'GetChildAtIndex' | 'GetChildMarkedContentID'}`
   | `_Get${'PageBoundingBox' | 'FormType'}`
 
-export type Api = Record<`_FPDF${Name}`, (...values: number[]) => number> & {
+type Api = Record<`FPDF${Name}`, (...values: number[]) => number>
+
+/** Its views of memory are replaced whenever the memory grows. */
+export interface WasmModule {
+  wasmExports: Api
   HEAPU8: Uint8Array
   HEAPF32: Float32Array
   HEAPF64: Float64Array
@@ -33,20 +37,28 @@ export const scratchSize = 2 ** 17
 
 /** PDFium's functions, with one buffer for them to write their results to. */
 export class Bindings {
+  /** The module's own wrappers check every call, which costs more than most calls do. */
   readonly api: Api
   readonly scratch: number
 
-  constructor(api: Api, scratch: number) {
-    this.api = api
+  readonly #module: WasmModule
+
+  constructor(module: WasmModule, scratch: number) {
+    this.#module = module
+    this.api = { ...module.wasmExports }
     this.scratch = scratch
   }
 
+  get bytes(): Uint8Array {
+    return this.#module.HEAPU8
+  }
+
   float(index: number): number {
-    return this.api.HEAPF32[(this.scratch >>> 2) + index] ?? 0
+    return this.#module.HEAPF32[(this.scratch >>> 2) + index] ?? 0
   }
 
   double(index: number): number {
-    return this.api.HEAPF64[(this.scratch >>> 3) + index] ?? 0
+    return this.#module.HEAPF64[(this.scratch >>> 3) + index] ?? 0
   }
 
   matrix(): Matrix {
@@ -64,7 +76,7 @@ export class Bindings {
   string(fill: (buffer: number, size: number) => number, encoding: BufferEncoding = 'utf16le') {
     const size = fill(this.scratch, scratchSize)
     if (size <= 0 || size > scratchSize) return ''
-    const bytes = Buffer.from(this.api.HEAPU8.buffer, this.scratch, size)
+    const bytes = Buffer.from(this.#module.HEAPU8.buffer, this.scratch, size)
     return bytes.toString(encoding).replaceAll('\0', '')
   }
 }

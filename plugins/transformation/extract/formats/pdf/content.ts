@@ -11,15 +11,15 @@ const maxCharacters = 200_000
 
 /** Reads what is drawn on a page, unless there is too much. `form` is 0 in a file with no form. */
 export function readContent(pdf: Bindings, page: number, form: number): PageContent | undefined {
-  const textPage = pdf.api._FPDFText_LoadPage(page)
+  const textPage = pdf.api.FPDFText_LoadPage(page)
   try {
-    if (pdf.api._FPDFText_CountChars(textPage) > maxCharacters) return undefined
+    if (pdf.api.FPDFText_CountChars(textPage) > maxCharacters) return undefined
     const frame = new Frame(pdf, page, textPage)
     const drawn = readWords(pdf, frame, new Styles(pdf, frame, page, textPage), textPage)
     const words = form ? withFormValues(pdf, frame, form, page, drawn) : drawn
     const rules = words.length > 0 ? readRules(pdf, frame, page) : []
     return { height: frame.height, words, rules }
   } finally {
-    pdf.api._FPDFText_ClosePage(textPage)
+    pdf.api.FPDFText_ClosePage(textPage)
   }
 }

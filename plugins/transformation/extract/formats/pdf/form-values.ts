@@ -20,15 +20,15 @@ export function withFormValues(
 ) {
   const { api } = pdf
   const byLabel = new Map<Word | undefined, Word[]>()
-  const count = api._FPDFPage_GetAnnotCount(page)
+  const count = api.FPDFPage_GetAnnotCount(page)
   let comparisons = 0
   for (let index = 0; index < count; index++) {
-    const annotation = api._FPDFPage_GetAnnot(page, index)
+    const annotation = api.FPDFPage_GetAnnot(page, index)
     const text = enteredValue(pdf, form, annotation)
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim()
     if (text) {
-      api._FPDFAnnot_GetRect(annotation, pdf.scratch)
+      api.FPDFAnnot_GetRect(annotation, pdf.scratch)
       const box = frame.rectangle(pdf)
       comparisons += words.length
       const label = comparisons < maxComparisons ? labelOf(box, words) : undefined
@@ -36,7 +36,7 @@ export function withFormValues(
       values.push(wordOf(text, box, label))
       byLabel.set(label, values)
     }
-    api._FPDFPage_CloseAnnot(annotation)
+    api.FPDFPage_CloseAnnot(annotation)
   }
   const placed = words.flatMap((word) => [word, ...(byLabel.get(word) ?? [])])
   return placed.concat(byLabel.get(undefined) ?? [])
@@ -44,9 +44,9 @@ export function withFormValues(
 
 function enteredValue(pdf: Bindings, form: number, annotation: number): string {
   const { api } = pdf
-  if (api._FPDFAnnot_GetSubtype(annotation) !== widget) return ''
-  if (api._FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
-  const type = api._FPDFAnnot_GetFormFieldType(form, annotation)
+  if (api.FPDFAnnot_GetSubtype(annotation) !== widget) return ''
+  if (api.FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
+  const type = api.FPDFAnnot_GetFormFieldType(form, annotation)
   if (type === checkBox || type === radioButton) {
     return isChecked(pdf, annotation) ? '[x]' : '[ ]'
   }
@@ -54,15 +54,15 @@ function enteredValue(pdf: Bindings, form: number, annotation: number): string {
     const chosen = chosenOptions(pdf, form, annotation)
     if (chosen) return chosen
   } else if (type !== textField) return ''
-  if (api._FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
-  return pdf.string((...into) => api._FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
+  if (api.FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
+  return pdf.string((...into) => api.FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
 }
 
 /** PDFium's own test works only on a page that is prepared for filling in. */
 function isChecked(pdf: Bindings, annotation: number): boolean {
   const state = pdf.string((key, size) => {
-    pdf.api.HEAPU8.set(Buffer.from('AS\0'), key)
-    return pdf.api._FPDFAnnot_GetStringValue(annotation, key, key, size)
+    pdf.bytes.set(Buffer.from('AS\0'), key)
+    return pdf.api.FPDFAnnot_GetStringValue(annotation, key, key, size)
   })
   return state !== '' && state !== 'Off'
 }
@@ -71,11 +71,11 @@ function isChecked(pdf: Bindings, annotation: number): boolean {
 function chosenOptions(pdf: Bindings, form: number, annotation: number): string {
   const { api } = pdf
   const labels: string[] = []
-  const count = Math.min(api._FPDFAnnot_GetOptionCount(form, annotation), 1000)
+  const count = Math.min(api.FPDFAnnot_GetOptionCount(form, annotation), 1000)
   for (let index = 0; index < count; index++) {
-    if (!api._FPDFAnnot_IsOptionSelected(form, annotation, index)) continue
+    if (!api.FPDFAnnot_IsOptionSelected(form, annotation, index)) continue
     labels.push(
-      pdf.string((...into) => api._FPDFAnnot_GetOptionLabel(form, annotation, index, ...into)),
+      pdf.string((...into) => api.FPDFAnnot_GetOptionLabel(form, annotation, index, ...into)),
     )
   }
   return labels.join(', ')

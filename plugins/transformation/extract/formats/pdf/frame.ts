@@ -17,7 +17,7 @@ export class Frame {
     const angle = (usualQuarterTurns(pdf, textPage) * Math.PI) / 2
     this.#cos = Math.round(Math.cos(angle))
     this.#sin = Math.round(Math.sin(angle))
-    pdf.api._FPDF_GetPageBoundingBox(page, pdf.scratch)
+    pdf.api.FPDF_GetPageBoundingBox(page, pdf.scratch)
     const bounds = this.rectangle(pdf)
     this.#left = bounds.left
     this.#top = bounds.top
@@ -45,12 +45,12 @@ export class Frame {
 }
 
 function usualQuarterTurns(pdf: Bindings, textPage: number): number {
-  const count = pdf.api._FPDFText_CountChars(textPage)
+  const count = pdf.api.FPDFText_CountChars(textPage)
   const votes = [0, 0, 0, 0]
   for (let index = 0; index < count; index += Math.ceil(count / samples)) {
     // The spaces that PDFium adds have no direction.
-    if (pdf.api._FPDFText_GetUnicode(textPage, index) <= 32) continue
-    pdf.api._FPDFText_GetMatrix(textPage, index, pdf.scratch)
+    if (pdf.api.FPDFText_GetUnicode(textPage, index) <= 32) continue
+    pdf.api.FPDFText_GetMatrix(textPage, index, pdf.scratch)
     const turns = Math.round(Math.atan2(pdf.float(1), pdf.float(0)) / (Math.PI / 2)) & 3
     votes[turns] = (votes[turns] ?? 0) + 1
   }

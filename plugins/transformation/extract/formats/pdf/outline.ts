@@ -11,15 +11,15 @@ export function readOutline(pdf: Bindings, document: number): Bookmark[] {
   const seen = new Set<number>()
 
   function visit(parent: number, level: number): void {
-    let entry = api._FPDFBookmark_GetFirstChild(document, parent)
+    let entry = api.FPDFBookmark_GetFirstChild(document, parent)
     while (entry && !seen.has(entry) && seen.size < maxBookmarks) {
       seen.add(entry)
-      const title = pdf.string((...into) => api._FPDFBookmark_GetTitle(entry, ...into))
-      const target = api._FPDFBookmark_GetDest(document, entry)
-      const page = target ? api._FPDFDest_GetDestPageIndex(document, target) + 1 : 0
+      const title = pdf.string((...into) => api.FPDFBookmark_GetTitle(entry, ...into))
+      const target = api.FPDFBookmark_GetDest(document, entry)
+      const page = target ? api.FPDFDest_GetDestPageIndex(document, target) + 1 : 0
       bookmarks.push({ title: title.slice(0, 500), level, page })
       if (level < maxLevel) visit(entry, level + 1)
-      entry = api._FPDFBookmark_GetNextSibling(document, entry)
+      entry = api.FPDFBookmark_GetNextSibling(document, entry)
     }
   }
 

@@ -23,12 +23,12 @@ export function readRules(pdf: Bindings, frame: Frame, page: number): Box[] {
     const subpaths: Box[][] = []
     let [lastX, lastY] = [0, 0]
     for (let index = 0; index < count; index++) {
-      const segment = api._FPDFPath_GetPathSegment(path, index)
-      api._FPDFPathSegment_GetPoint(segment, scratch, scratch + 4)
+      const segment = api.FPDFPath_GetPathSegment(path, index)
+      api.FPDFPathSegment_GetPoint(segment, scratch, scratch + 4)
       const pageX = a * pdf.float(0) + c * pdf.float(1) + e
       const pageY = b * pdf.float(0) + d * pdf.float(1) + f
       const [x, y] = [frame.x(pageX, pageY), frame.y(pageX, pageY)]
-      const type = api._FPDFPathSegment_GetType(segment)
+      const type = api.FPDFPathSegment_GetType(segment)
       if (type === moveTo) subpaths.push([])
       if (type === lineTo) subpaths.at(-1)?.push(boxBetween(lastX, lastY, x, y))
       lastX = x
@@ -38,30 +38,30 @@ export function readRules(pdf: Bindings, frame: Frame, page: number): Box[] {
   }
 
   function visit(object: number, outer: Matrix, depth: number): void {
-    const type = api._FPDFPageObj_GetType(object)
+    const type = api.FPDFPageObj_GetType(object)
     if (budget < 0 || (type !== pathObject && type !== formObject)) return
-    api._FPDFPageObj_GetMatrix(object, scratch)
+    api.FPDFPageObj_GetMatrix(object, scratch)
     const matrix = multiply(pdf.matrix(), outer)
     if (type === formObject) {
-      const count = depth < maxFormDepth ? api._FPDFFormObj_CountObjects(object) : 0
+      const count = depth < maxFormDepth ? api.FPDFFormObj_CountObjects(object) : 0
       for (let index = 0; index < count; index++) {
-        visit(api._FPDFFormObj_GetObject(object, index), matrix, depth + 1)
+        visit(api.FPDFFormObj_GetObject(object, index), matrix, depth + 1)
       }
       return
     }
-    const count = api._FPDFPath_CountSegments(object)
+    const count = api.FPDFPath_CountSegments(object)
     budget -= count
     if (budget < 0) return
-    api._FPDFPath_GetDrawMode(object, scratch, scratch + 4)
-    const isStroked = api.HEAPU8[scratch + 4] !== 0
+    api.FPDFPath_GetDrawMode(object, scratch, scratch + 4)
+    const isStroked = pdf.bytes[scratch + 4] !== 0
     for (const edges of edgesOf(object, count, matrix)) {
       rules.push(...(isStroked ? edges : [boundsOf(edges)]).filter(isRule))
     }
   }
 
-  const count = api._FPDFPage_CountObjects(page)
+  const count = api.FPDFPage_CountObjects(page)
   for (let index = 0; index < count; index++) {
-    visit(api._FPDFPage_GetObject(page, index), [1, 0, 0, 1, 0, 0], 0)
+    visit(api.FPDFPage_GetObject(page, index), [1, 0, 0, 1, 0, 0], 0)
   }
   return rules
 }

@@ -35,16 +35,16 @@ export class Styles {
   of(object: number, index: number): Style {
     const pdf = this.#pdf
     const { api } = pdf
-    const font = this.#font(api._FPDFTextObj_GetFont(object))
-    api._FPDFText_GetMatrix(this.#textPage, index, pdf.scratch)
+    const font = this.#font(api.FPDFTextObj_GetFont(object))
+    api.FPDFText_GetMatrix(this.#textPage, index, pdf.scratch)
     const [a, b, c, d] = pdf.matrix()
-    const fontSize = api._FPDFText_GetFontSize(this.#textPage, index)
+    const fontSize = api.FPDFText_GetFontSize(this.#textPage, index)
     const scale = Math.abs(a * d - b * c) / Math.hypot(a, b)
     const tenths = Math.max(1, Math.round(10 * Math.abs(fontSize) * scale) || 0)
     const turned = !this.#frame.isUpright(a, b)
-    const bold = font.bold || api._FPDFTextObj_GetTextRenderMode(object) === fillAndStroke
+    const bold = font.bold || api.FPDFTextObj_GetTextRenderMode(object) === fillAndStroke
     const artifact = this.#isArtifact(object)
-    const level = this.#levels.get(api._FPDFPageObj_GetMarkedContentID(object))
+    const level = this.#levels.get(api.FPDFPageObj_GetMarkedContentID(object))
     const { monospaced } = font
 
     let key = 8 * (font.id * 1e6 + tenths) + (level ?? 0)
@@ -62,10 +62,10 @@ export class Styles {
     if (known) return known
     const { api } = this.#pdf
     const name = this.#pdf
-      .string((...into) => api._FPDFFont_GetBaseFontName(handle, ...into), 'latin1')
+      .string((...into) => api.FPDFFont_GetBaseFontName(handle, ...into), 'latin1')
       .replace(/^[A-Z]{6}\+/, '')
-    const flags = Math.max(0, api._FPDFFont_GetFlags(handle))
-    const isHeavy = api._FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
+    const flags = Math.max(0, api.FPDFFont_GetFlags(handle))
+    const isHeavy = api.FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
     const font = {
       name,
       id: this.#fonts.size,
@@ -80,7 +80,7 @@ export class Styles {
   #hasEqualWidths(font: number): boolean {
     const { api, scratch } = this.#pdf
     const widths = [...'ieET'].map((letter) => {
-      const isKnown = api._FPDFFont_GetGlyphWidth(font, letter.charCodeAt(0), 1, scratch)
+      const isKnown = api.FPDFFont_GetGlyphWidth(font, letter.charCodeAt(0), 1, scratch)
       return isKnown ? this.#pdf.float(0) : 0
     })
     // A subset of a font lacks some letters.
@@ -93,14 +93,14 @@ export class Styles {
 
   #isArtifact(object: number): boolean {
     const { api, scratch } = this.#pdf
-    if (api._FPDFPageObj_CountMarks(object) < 1) return false
-    if (api._FPDFPageObj_GetMarkedContentID(object) >= 0) return false
-    const mark = api._FPDFPageObj_GetMark(object, 0)
+    if (api.FPDFPageObj_CountMarks(object) < 1) return false
+    if (api.FPDFPageObj_GetMarkedContentID(object) >= 0) return false
+    const mark = api.FPDFPageObj_GetMark(object, 0)
     const name = this.#pdf.string((buffer, size) => {
       // Unlike the others, this function writes the length to an address of its own.
       const length = scratch + size - 4
-      return api._FPDFPageObjMark_GetName(mark, buffer, size - 4, length)
-        ? (api.HEAPU8[length] ?? 0)
+      return api.FPDFPageObjMark_GetName(mark, buffer, size - 4, length)
+        ? (this.#pdf.bytes[length] ?? 0)
         : 0
     })
     return name === 'Artifact'

@@ -38,7 +38,7 @@ function alignedRows(entries: Entry[], start: number) {
   let lone = 0
   while (first.length > 1 && columns.length <= maxColumns && lone <= maxLoneRows) {
     const row = entries[start + rows.length]
-    if (!Array.isArray(row) || !isBelow(rows.at(-1) as Row, row)) break
+    if (!Array.isArray(row) || row.length > maxColumns || !isBelow(rows.at(-1) as Row, row)) break
     const widened = columnsOf([...columns, ...row])
     const isBridged = columnsHit(widened, columns) < columns.length
     // Under a header that spans columns, the table starts afresh.
@@ -84,6 +84,8 @@ function isTable(rows: Row[], columns: Box[]): boolean {
   const cells = full.reduce((sum, row) => sum + row.length, 0)
   // The labels of a diagram are scattered, and so leave most cells empty.
   if (cells < 0.5 * full.length * columns.length) return false
+  // Equations line up at their signs.
+  if (full.some((row) => row.some(({ text }) => text === '='))) return false
   // Bullets from a symbol font may read as any letter.
   const marks = new Set(full.map(([first]) => first?.text))
   const isList = marks.size === 1 && full[0]?.[0]?.text.length === 1
@@ -104,12 +106,14 @@ function tableOf(rows: Row[], columns: Box[]): Table {
     }
     const above = table.at(-1)
     if (!above || !isWrappedText(cells, gaps[at] as number)) table.push(cells)
-    else table[table.length - 1] = above.map((text, column) => `${text}\n${cells[column]}`.trim())
+    else table[table.length - 1] = above.map((text, column) => withLine(text, cells[column]))
   }
   const lines = rows.flat()
   if (readsRightToLeft(lines)) for (const cells of table) cells.reverse()
   return { ...boundsOf(lines), rows: table, order: lines[0]?.order ?? 0 }
 }
+
+const withLine = (text: string, line = '') => (text && line ? `${text}\n${line}` : text + line)
 
 /** Whether a row only carries on the text of the cells above it. */
 function isWrappedText(cells: string[], gap: number): boolean {

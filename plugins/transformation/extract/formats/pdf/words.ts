@@ -14,16 +14,16 @@ const isControl = (code: number) => code < 32 || (code >= 0x7f && code < 0xa0) |
 /** A page's words in the order that they are drawn. Only their ends are measured, which saves calls. */
 export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage: number): Word[] {
   const { api, scratch } = pdf
-  const codes = new Uint32Array(Math.max(0, api._FPDFText_CountChars(textPage)))
+  const codes = new Uint32Array(Math.max(0, api.FPDFText_CountChars(textPage)))
   let hasRightToLeft = false
   for (let index = 0; index < codes.length; index++) {
-    const code = api._FPDFText_GetUnicode(textPage, index)
+    const code = api.FPDFText_GetUnicode(textPage, index)
     codes[index] = code
     hasRightToLeft ||= isRightToLeft(code)
   }
 
   function boxAt(index: number): Box {
-    api._FPDFText_GetLooseCharBox(textPage, index, scratch)
+    api.FPDFText_GetLooseCharBox(textPage, index, scratch)
     return frame.rectangle(pdf)
   }
 
@@ -54,7 +54,7 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
       return
     }
     let { left, top, right, bottom } = box
-    api._FPDFText_GetCharOrigin(textPage, start, scratch, scratch + 8)
+    api.FPDFText_GetCharOrigin(textPage, start, scratch, scratch + 8)
     const baseline = frame.y(pdf.double(0), pdf.double(1))
     // Fonts overstate their height, which would make lines overlap. Vertical writing stays tall.
     if (!style.turned && bottom - top < 1.5 * (first.bottom - first.top) + 1) {
@@ -92,7 +92,7 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
       afterSpace ||= isSpace(code)
       continue
     }
-    const holder = api._FPDFText_GetTextObject(textPage, index)
+    const holder = api.FPDFText_GetTextObject(textPage, index)
     if (holder && holder !== object) {
       endWord(index)
       object = holder
