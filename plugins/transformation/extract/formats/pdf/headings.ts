@@ -7,6 +7,8 @@ const maxLines = 4
 const maxLength = 200
 const maxLevel = 6
 const caption = /^(?:fig(?:ure|\.)|table|tab\.|listing|example|abbildung|tabelle|tableau) ?[\dIVX]/i
+/** These label a box, and the text after the box is not under them. */
+const admonition = /^(?:note|tip|hint|warning|caution|important):?$/i
 const sectionNumber = /^(?:\d{1,2}|[A-Z])((?:\.\d{1,2})+)\.? /
 
 const textOf = ({ lines }: Text) => lines.map(({ text }) => text).join(' ')
@@ -54,7 +56,8 @@ function standsOut(passage: Text, body: Style, introducesText: boolean): boolean
   const text = textOf(passage)
   const { size, font, bold, turned } = styleOf(passage)
   if (turned || passage.type === 'code' || !/\p{L}{2}/u.test(text)) return false
-  if (bullet.test(text) || caption.test(text) || /[,;]$/.test(text)) return false
+  if (bullet.test(text) || caption.test(text) || admonition.test(text) || /[,;]$/.test(text))
+    return false
   const isSentence = /[.。]$/.test(text)
   if (size > 1.14 * body.size) return !isSentence || (bold && passage.lines.length === 1)
   if (isSentence || passage.lines.length > 2 || size < 0.94 * body.size) return false

@@ -74,7 +74,7 @@ function looksRunning({ row, line, depth, isHeader }: Candidate, bodySize: numbe
   if (startsWithNumber || endsInNumber)
     return isSmall ? isOuter || isHeader : isOuter && !(isHeader && line.style.bold)
   const isNote = endsSentence(line.text) || /^[\d*†‡]/.test(line.text) || line.text.length > 100
-  return isSmall && depth < 0.06 && !isNote
+  return isSmall && depth < 0.07 && !isNote
 }
 
 function candidatesOf({ lines, height }: Page, page: number): Candidate[] {
