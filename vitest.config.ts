@@ -1,4 +1,6 @@
-import { availableParallelism } from 'node:os'
+import { randomUUID } from 'node:crypto'
+import { availableParallelism, tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { defaultExclude, defineConfig } from 'vitest/config'
 
@@ -14,6 +16,8 @@ export default defineConfig({
   test: {
     include: ['{daemon,plugin-sdk,plugins,config,test}/**/*.test.ts'],
     exclude: [...defaultExclude, ...longTests],
+    // An empty place, so that no test finds what `trawld setup` has installed for the user.
+    env: { TRAWLD_SETUP_DIR: join(tmpdir(), `trawld-setup-${randomUUID()}`) },
     // Many tests wait on child processes, so more of them than cores keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     testTimeout: 120_000,

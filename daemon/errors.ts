@@ -46,6 +46,7 @@ export const errorTypes = {
   store_too_new: 'unavailable',
   plugin_failed: 'unavailable',
   nothing_indexed: 'unavailable',
+  setup_failed: 'unavailable',
   cannot_listen: 'unavailable',
   daemon_unreachable: 'unavailable',
   job_elsewhere: 'unavailable',

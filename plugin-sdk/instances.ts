@@ -12,6 +12,12 @@ export interface Call {
   signal: AbortSignal
 }
 
+/** What `transform` is given. */
+export interface TransformCall extends Call {
+  /** Starts the time limit afresh. Call it after each piece of a long task. A test may leave it out. */
+  heartbeat?(): void
+}
+
 /** What a repository's calls are given. */
 export interface QueueCall extends Call {
   queue: QueueService
@@ -69,7 +75,15 @@ export interface Transformation extends Instance {
    */
   takesBytes?: boolean
   /** Returns the new document, an array of parts, or `null` to drop it. */
-  transform(document: IdentifiedDocument, call: Call): Awaitable<RawDocument | RawDocument[] | null>
+  transform(
+    document: IdentifiedDocument,
+    call: TransformCall,
+  ): Awaitable<RawDocument | RawDocument[] | null>
+  /**
+   * Names what the step can read, where that depends on what is installed. It is asked before each
+   * run, and when the answer changes, the items that were skipped or have a warning are redone.
+   */
+  capabilities?(call: Call): Awaitable<string | undefined>
 }
 
 /** A change that an output refused, in a batch that it otherwise took. */

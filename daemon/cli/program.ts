@@ -271,6 +271,11 @@ export function createProgram(): Command {
   addJobCommands(program.command('job').description('control, define and report on one job'))
   addPluginCommands(program.command('plugin').description('list, write and try plugins'))
 
+  const setup = program.command('setup').description('fetch an optional part, once for this user')
+  add(setup, 'ocr', 'fetch what reads scans and pictures of documents', async (_, flags) =>
+    (await import('./commands/setup.ts')).setupOcr(flags),
+  ).option('--languages <list>', 'languages to add to English, such as deu,fra')
+
   const definitions = () => import('./commands/definitions.ts')
   const connection = program.command('connection').description('define connections')
   add(connection, 'list', 'list them, with the jobs that use them', async (_, flags) =>

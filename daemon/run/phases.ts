@@ -1,4 +1,5 @@
 import { markAllForDeletion } from '../sync/bulk.ts'
+import { noteCapabilities } from '../sync/capabilities.ts'
 import {
   type DeletionOptions,
   decideDeletions,
@@ -34,6 +35,8 @@ async function prepare(run: Run, listable: string[]): Promise<void> {
   if (run.state.kind === 'crawl') {
     await redoLateWrites(writer, queue.ruleContext())
     await reconcileOutputs(run, listable)
+    const capabilities = await run.withRunner(({ rpc }) => rpc.call('capabilities'))
+    await noteCapabilities(writer, capabilities.hash, run.signal)
   }
   await prepareQueue(writer, queue.ruleContext())
   await writer.commit((tx) => {

@@ -125,6 +125,8 @@ export interface RunnerApi {
   open(setup: RunSetup): Promise<{ loops: boolean }>
   /** By output identity. */
   inspectOutputs(): Promise<Record<string, { generation?: string; lists: boolean }>>
+  /** A hash of the transformations' `capabilities`, if any has some. */
+  capabilities(): Promise<{ hash?: string }>
   /** The first or the next page of what an output holds. An empty one is the last. */
   list(input: { output: string; first: boolean }): Promise<Listed[]>
   seed(input: { cursor?: Json }): Promise<SeedResult>

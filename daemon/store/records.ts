@@ -274,6 +274,8 @@ export interface JobState {
   lastListing?: number
   /** The fingerprint under which a document last had permissions. */
   restrictedUnder?: string
+  /** A hash of what its transformations said that they could read, when a run last began. */
+  capabilities?: string
   /** The job that it has taken the place of, by `renamedFrom`. */
   replaced?: string
   cursor?: { value: Json; fingerprint: string }

@@ -44,6 +44,11 @@ export class Deadline {
     }
   }
 
+  /** Starts the clock afresh, for a call that is making progress. */
+  restart(): void {
+    if (!this.#ended) this.#due = this.group.dueFromNow()
+  }
+
   end(): void {
     this.#ended = true
     this.group.remove(this)

@@ -1,4 +1,5 @@
 import type { PluginKind } from 'trawld/sdk'
+import { digest } from '../../digest.ts'
 import { targetOf } from '../../sync/record-key.ts'
 import type { RunnerApi, RunSetup, Step } from '../protocol.ts'
 import type { HostContext } from './host-context.ts'
@@ -8,7 +9,10 @@ import { Pipeline } from './pipeline.ts'
 import { Plugin } from './plugin.ts'
 import { RepositoryDriver } from './repository.ts'
 
-type RunApi = Pick<RunnerApi, 'inspectOutputs' | 'list' | 'remove' | 'hide' | 'drain'> &
+type RunApi = Pick<
+  RunnerApi,
+  'inspectOutputs' | 'capabilities' | 'list' | 'remove' | 'hide' | 'drain'
+> &
   Partial<RunnerApi>
 
 /** Creates a run's instances, adding each to `plugins`, and returns the calls that drive them. */
@@ -89,6 +93,16 @@ export async function openRun(setup: RunSetup, plugins: Plugin[], host: HostCont
         found[id] = { generation, lists: instance.list !== undefined }
       }
       return found
+    },
+    async capabilities() {
+      const answers: string[] = []
+      for (const plugin of [steps, ...steps.branches].flatMap((step) => step.transformations)) {
+        const { instance } = plugin
+        if (!instance.capabilities) continue
+        const answer = await plugin.call('capabilities', (call) => instance.capabilities?.(call))
+        if (answer) answers.push(answer)
+      }
+      return answers.length > 0 ? { hash: digest(answers) } : {}
     },
     list({ output, first }) {
       if (first || !lister) {

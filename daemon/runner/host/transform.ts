@@ -37,10 +37,11 @@ function listOf(result: RawDocument | RawDocument[] | null): RawDocument[] {
 function transformOne(plugin: Plugin<'transformation'>, input: PipelineDocument) {
   const { id, acl, text, blocks } = input
   const given = plugin.instance.takesBytes ? (input as IdentifiedDocument) : withBlob(input)
-  return plugin.call('transform', async (call): Promise<Transformed> => {
+  return plugin.call('transform', async (call, deadline): Promise<Transformed> => {
+    const heartbeat = () => deadline.restart()
     let result: RawDocument | RawDocument[] | null
     try {
-      result = await plugin.instance.transform(given, call)
+      result = await plugin.instance.transform(given, Object.assign(call, { heartbeat }))
     } catch (error) {
       if ((error as Error)?.name !== 'SkipDocument') throw error
       const { message: reason, warns } = error as SkipDocument

@@ -19,6 +19,7 @@ function format(mimeType: string, importReader: () => Promise<Reader>): Format {
 const pdf = format('application/pdf', () => import('./formats/pdf.ts'))
 const zip = format('application/zip', () => import('./formats/office.ts'))
 const compound = format('application/x-ole-storage', () => import('./formats/compound.ts'))
+const image = format('image/*', () => import('./formats/image.ts'))
 const rtf = format('application/rtf', () => import('./formats/rtf.ts'))
 const html = format('text/html', () => import('./formats/html.ts'))
 const markdown = format('text/markdown', () => import('./formats/markdown.ts'))
@@ -33,6 +34,10 @@ const signatures: [string, Format][] = [
   ['PK\x03\x04', zip],
   ['\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1', compound],
   ['{\\rtf', rtf],
+  ['\x89PNG\r\n\x1a\n', image],
+  ['\xff\xd8\xff', image],
+  ['II*\0', image],
+  ['MM\0*', image],
 ]
 
 const signedExtensions = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf)$/

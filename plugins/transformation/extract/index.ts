@@ -1,5 +1,6 @@
 import { byteSize, defineTransformation, z } from 'trawld/sdk'
 import { htmlOptions } from 'trawld/sdk/content'
+import { ocrLanguagePattern } from 'trawld/sdk/setup'
 import { createExtract } from './transformation.ts'
 
 export default defineTransformation({
@@ -14,6 +15,11 @@ export default defineTransformation({
     maxUnpacked: byteSize()
       .prefault('250MB')
       .describe('A file whose compressed content needs more room than this is skipped.'),
+    ocrLanguages: z
+      .array(z.string().regex(ocrLanguagePattern, 'expected a name such as eng, deu or chi_sim'))
+      .min(1)
+      .optional()
+      .describe('The languages of scans, such as `[deu, eng]`. By default, all that are set up.'),
   }),
   create: createExtract,
 })

@@ -1,10 +1,12 @@
-import { type Block, type Call, SkipDocument } from 'trawld/sdk'
+import { type Block, SkipDocument, type TransformCall } from 'trawld/sdk'
 import type { HtmlOptions } from 'trawld/sdk/content'
+import type { Ocr } from './ocr/ocr.ts'
 
 /** The options of `extract`. */
 export interface ExtractOptions extends HtmlOptions {
   maxSize: number
   maxUnpacked: number
+  ocrLanguages?: string[]
 }
 
 /** A file, with what its repository or its e-mail says about it. */
@@ -23,7 +25,8 @@ export interface Source {
   url?: string
   options: ExtractOptions
   /** Its signal is made only if it is asked for. */
-  call: Call
+  call: TransformCall
+  ocr: Ocr
   /** How many more bytes may be unpacked. A file shares it with its attachments. */
   budget: { unpacked: number }
   /** Reads a file inside this one. */

@@ -4,6 +4,7 @@ import {
   type Document,
   type IdentifiedDocument,
   PermanentError,
+  type PluginContext,
   SkipDocument,
   type Transformation,
 } from 'trawld/sdk'
@@ -14,6 +15,7 @@ import {
   tooLargeReason,
 } from 'trawld/sdk/content'
 import { charsetOf, detectFormat, headSize } from './detect.ts'
+import { Ocr } from './ocr/ocr.ts'
 import {
   type Content,
   CorruptFile,
@@ -30,9 +32,10 @@ const MAX_ATTACHMENT_DEPTH = 4
 const writingTime = 600_000
 
 type Body = Blob | Buffer
-type Limits = Pick<Source, 'options' | 'call' | 'budget'>
+type Limits = Pick<Source, 'options' | 'call' | 'budget' | 'ocr'>
 
-export function createExtract(options: ExtractOptions): Transformation {
+export function createExtract(options: ExtractOptions, context: PluginContext): Transformation {
+  const ocr = new Ocr(context.dataDir, options.ocrLanguages)
   let lastLargeRead: Promise<unknown> = Promise.resolve()
 
   async function readBody(body: Body, document: IdentifiedDocument, call: Call) {
@@ -46,7 +49,7 @@ export function createExtract(options: ExtractOptions): Transformation {
       url: document.url,
       declaredType: document.mimeType ?? (Buffer.isBuffer(body) ? undefined : body.type),
     })
-    const limits = { options, call, budget: { unpacked: options.maxUnpacked } }
+    const limits = { options, call, ocr, budget: { unpacked: options.maxUnpacked } }
     if (size <= largeBody) return readFile(await load(body), limits, 0)
 
     detectFormat(await load(body.slice(0, headSize)))
@@ -55,11 +58,13 @@ export function createExtract(options: ExtractOptions): Transformation {
       return readFile(await load(body), limits, 0)
     })
     lastLargeRead = Promise.allSettled([reading]).then(() => undefined)
-    return reading
+    return ocr.keepAlive(call, reading)
   }
 
   return {
     takesBytes: true,
+    capabilities: () => ocr.capabilities(),
+    close: () => ocr.close(),
     async transform(original, call): Promise<Document> {
       const { body, ...document } = original
       if (document.text !== undefined) return { ...document, text: maskPrivateKeys(document.text) }
@@ -102,6 +107,7 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
     url: file.url,
     options: limits.options,
     call: limits.call,
+    ocr: limits.ocr,
     budget: limits.budget,
     readAttachment: (attachment) => readFile(attachment, limits, depth + 1),
   })

@@ -1,4 +1,5 @@
 import { SkipDocument } from 'trawld/sdk'
+import { readWithOcr, type ScannedPages } from '../ocr/pdf-scans.ts'
 import { Prose } from '../prose.ts'
 import {
   type Content,
@@ -12,18 +13,22 @@ import { Pdfium } from './pdfium.ts'
 
 let shared: Promise<Pdfium> | undefined
 
-export async function read(source: Source): Promise<Content> {
+export function read(source: Source): Promise<Content> {
+  return readWithOcr(source, (scans) => readPdf(source, scans))
+}
+
+async function readPdf(source: Source, scans: ScannedPages): Promise<Content> {
   if (isCutShort(source.bytes)) throw corrupt('the PDF ends before its trailer')
   shared ??= Pdfium.load()
   const loading = shared
   const pdfium = await loading
   // Another file may have spent this instance during the wait.
-  if (loading !== shared) return read(source)
+  if (loading !== shared) return readPdf(source, scans)
 
   const { bytes, options } = source
   pdfium.allow(bytes.length + options.maxUnpacked)
   try {
-    const content = readDocument(pdfium, source)
+    const content = readDocument(pdfium, source, scans)
     if (!pdfium.ranOutOfMemory) return content
   } catch (error) {
     const isAboutFile = error instanceof SkipDocument || error instanceof CorruptFile
@@ -42,7 +47,7 @@ function isCutShort(bytes: Buffer): boolean {
   return trailer < 0 || bytes.includes(' 0 obj', trailer)
 }
 
-function readDocument(pdfium: Pdfium, { bytes, options }: Source): Content {
+function readDocument(pdfium: Pdfium, { bytes, options }: Source, scans: ScannedPages): Content {
   const document = pdfium.open(bytes)
   if (document === 'locked') throw encrypted()
   if (document === 'malformed') throw corrupt('its PDF structure cannot be read')
@@ -51,10 +56,10 @@ function readDocument(pdfium: Pdfium, { bytes, options }: Source): Content {
     for (let page = 0; page < document.pages; page++) {
       const text = document.textOf(page)
       if (text === undefined) throw corrupt(`page ${page + 1} cannot be read`)
-      prose.paragraph(withParagraphs(text))
+      const paragraphs = scans.paragraphsFor(document, page, text) ?? [withParagraphs(text)]
+      for (const paragraph of paragraphs) prose.paragraph(paragraph)
     }
     const text = prose.finish()
-    if (!text) throw new SkipDocument('the PDF is image-only: its pages have no text, as in a scan')
     const fields = {
       author: document.property('Author'),
       description: document.property('Subject'),

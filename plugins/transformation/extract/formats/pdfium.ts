@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { PDFiumModule } from '@hyzyla/pdfium'
+import type { LoadedPage } from '../ocr/pdf-page.ts'
 
 // The package's own classes give no metadata and never close a page, so this calls the C API.
 type Module = Awaited<ReturnType<typeof PDFiumModule>> & {
@@ -21,6 +22,8 @@ export interface PdfDocument {
   pages: number
   /** Nothing if the page cannot be loaded. */
   textOf(page: number): string | undefined
+  /** Lends a page to `use`, unless it cannot be loaded. */
+  withPage<T>(page: number, use: (page: LoadedPage) => T): T | undefined
   /** An entry of the information dictionary, or `''`. */
   property(name: string): string
   close(): void
@@ -80,6 +83,13 @@ export class Pdfium {
     return {
       pages: api._FPDF_GetPageCount(document),
       textOf: (page) => this.#textOf(document, page),
+      withPage(page, use) {
+        const handle = api._FPDF_LoadPage(document, page)
+        if (!handle) return undefined
+        const result = use({ api, handle })
+        api._FPDF_ClosePage(handle)
+        return result
+      },
       property: (name) => this.#property(document, name),
       close() {
         api._FPDF_CloseDocument(document)

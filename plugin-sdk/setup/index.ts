@@ -1,0 +1,3 @@
+// Where `trawld setup` keeps the heavy parts that the default install leaves out.
+export { setupDir } from './folder.ts'
+export * from './ocr.ts'

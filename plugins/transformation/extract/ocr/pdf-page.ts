@@ -1,0 +1,88 @@
+import type { PDFiumModule } from '@hyzyla/pdfium'
+import type { PageImage } from './ocr.ts'
+
+/** The part of PDFium's C API that this file calls, beyond what the package declares. */
+type Api = Awaited<ReturnType<typeof PDFiumModule>> & {
+  _FPDFFormObj_CountObjects(form: number): number
+  _FPDFFormObj_GetObject(form: number, index: number): number
+  _FPDFPageObj_GetMatrix(object: number, matrix: number): number
+}
+
+/** A page that PDFium has loaded. */
+export interface LoadedPage {
+  api: Awaited<ReturnType<typeof PDFiumModule>>
+  handle: number
+}
+
+// From fpdf_edit.h and fpdfview.h.
+const IMAGE_OBJECT = 3
+const FORM_OBJECT = 5
+const GRAY_BITMAP = 1
+const WHITE = 0xffffffff
+const MAX_FORM_DEPTH = 8
+
+/** 300 dpi, which Tesseract was trained on. A larger page than A3 at 250 dpi gets fewer. */
+const PIXELS_PER_POINT = 300 / 72
+const MAX_PIXELS = 12_000_000
+const MAX_SIDE = 16_000
+
+export function sizeOf({ api, handle }: LoadedPage): { width: number; height: number } {
+  return { width: api._FPDF_GetPageWidth(handle), height: api._FPDF_GetPageHeight(handle) }
+}
+
+/** The area of a page's images, as a share of its own. */
+export function imageCover(page: LoadedPage): number {
+  const api = page.api as Api
+  const matrix = api.wasmExports.malloc(6 * Float32Array.BYTES_PER_ELEMENT)
+  // An image is a unit square, so its area is the determinant of the matrices that place it.
+  const scaleOf = (object: number) => {
+    if (!api._FPDFPageObj_GetMatrix(object, matrix)) return 0
+    const [a = 0, b = 0, c = 0, d = 0] = new Float32Array(api.HEAPU8.buffer, matrix, 4)
+    return Math.abs(a * d - b * c)
+  }
+  const areaOf = (object: number, depth: number): number => {
+    const type = api._FPDFPageObj_GetType(object)
+    if (type === IMAGE_OBJECT) return scaleOf(object)
+    if (type !== FORM_OBJECT || depth > MAX_FORM_DEPTH) return 0
+    const inside = sum(api._FPDFFormObj_CountObjects(object), (index) =>
+      areaOf(api._FPDFFormObj_GetObject(object, index), depth + 1),
+    )
+    return inside * scaleOf(object)
+  }
+  const area = sum(api._FPDFPage_CountObjects(page.handle), (index) =>
+    areaOf(api._FPDFPage_GetObject(page.handle, index), 0),
+  )
+  api.wasmExports.free(matrix)
+  const { width, height } = sizeOf(page)
+  return area / (width * height)
+}
+
+function sum(count: number, termOf: (index: number) => number): number {
+  let total = 0
+  for (let index = 0; index < count; index++) total += termOf(index)
+  return total
+}
+
+/** Draws a page in gray, as a PGM file. Nothing if there is no memory for it. */
+export function render(page: LoadedPage): PageImage | undefined {
+  const { api, handle } = page
+  const size = sizeOf(page)
+  const scale = Math.min(
+    PIXELS_PER_POINT,
+    Math.sqrt(MAX_PIXELS / (size.width * size.height)),
+    MAX_SIDE / Math.max(size.width, size.height),
+  )
+  // PDFium pads each row to four bytes, and PGM has no padding.
+  const width = Math.ceil((size.width * scale) / 4) * 4
+  const height = Math.ceil(size.height * scale)
+  const bitmap = api._FPDFBitmap_CreateEx(width, height, GRAY_BITMAP, 0, 0)
+  if (!bitmap) return undefined
+  api._FPDFBitmap_FillRect(bitmap, 0, 0, width, height, WHITE)
+  api._FPDF_RenderPageBitmap(bitmap, handle, 0, 0, width, height, 0, 0)
+  const start = api._FPDFBitmap_GetBuffer(bitmap)
+  const pixels = width * height
+  const header = Buffer.from(`P5\n${width} ${height}\n255\n`)
+  const bytes = Buffer.concat([header, api.HEAPU8.subarray(start, start + pixels)])
+  api._FPDFBitmap_Destroy(bitmap)
+  return { bytes, pixels }
+}
