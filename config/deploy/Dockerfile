@@ -23,6 +23,8 @@ RUN ln -s /opt/trawld/dist/daemon/cli/main.js /usr/local/bin/trawld \
 USER node
 # trawld finds its configuration here, under `docker exec` too.
 WORKDIR /etc/trawld
+# In the volume, so that what `trawld setup` fetches outlasts the container.
+ENV TRAWLD_SETUP_DIR=/var/lib/trawld/setup
 VOLUME /var/lib/trawld
 EXPOSE 7700
 HEALTHCHECK CMD ["node", "-e", "fetch('http://127.0.0.1:7700/health').then((reply) => process.exit(reply.ok ? 0 : 1))"]

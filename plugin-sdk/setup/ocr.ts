@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { setupDir } from './folder.ts'
 
-/** The versions of tesseract.js, and of its packages of language data, that trawld works with. */
-export const ocrVersions = { engine: '7.0.0', data: '1.0.0' }
+/** The versions of tesseract.js and its language data, and of UTIF, for the TIFFs that it cannot decode. */
+export const ocrVersions = { engine: '7.0.0', data: '1.0.0', utif: '4.1.0' }
 
 /** The form of Tesseract's names for languages, such as `deu` and `chi_sim`. */
 export const ocrLanguagePattern = /^[a-z]{3}(_[a-z]+)*$/

@@ -13,6 +13,11 @@ import { TrawldError } from '../../errors.ts'
 import { moveIntoPlace, withPackages } from '../npm-install.ts'
 import { note, print, printJson } from '../terminal.ts'
 
+const enginePackages = {
+  'tesseract.js': ocrVersions.engine,
+  'tesseract.js-core': ocrVersions.engine,
+  utif2: ocrVersions.utif,
+}
 const DATA_SCOPE = '@tesseract.js-data'
 /** Of a package's two models, the one that is a quarter of the size and has no legacy engine. */
 const MODEL = '4.0.0_best_int'
@@ -47,9 +52,7 @@ function parseLanguages(list = ''): string[] {
 function install(languages: string[]): Promise<void> {
   const { engine, data } = ocrFolders()
   const needsEngine = !existsSync(engine)
-  const packages: Record<string, string> = needsEngine
-    ? { 'tesseract.js': ocrVersions.engine, 'tesseract.js-core': ocrVersions.engine }
-    : {}
+  const packages: Record<string, string> = needsEngine ? { ...enginePackages } : {}
   for (const language of languages) packages[`${DATA_SCOPE}/${language}`] = ocrVersions.data
 
   return withPackages(packages, async (folder) => {

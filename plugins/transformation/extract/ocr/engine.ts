@@ -1,7 +1,6 @@
-import { createRequire } from 'node:module'
-import { join } from 'node:path'
 import type { Worker } from 'node:worker_threads'
 import { ocrFolders } from 'trawld/sdk/setup'
+import { installed } from './installed.ts'
 
 /** A line as Tesseract read it. Confidence is from 0 to 100. */
 export interface Line {
@@ -30,6 +29,8 @@ const settings = {
   tessedit_pageseg_mode: '3',
   // Without it, a space follows each character of Chinese or Japanese.
   preserve_interword_spaces: '1',
+  // Its remarks would fill the log. The path is in the engine's own file system.
+  debug_file: '/dev/null',
 }
 
 /** The engine cannot decode an image. */
@@ -47,7 +48,9 @@ export class Engine {
   async recognize(image: Buffer, quarterTurns: number, signal: AbortSignal): Promise<Line[][]> {
     const tesseract = await this.#worker
     signal.throwIfAborted()
-    const options = { ...settings, rotateRadians: (quarterTurns * Math.PI) / 2 }
+    // The library either straightens a page that is a little askew, or turns it as it is told.
+    const rotateRadians = (quarterTurns * Math.PI) / 2
+    const options = { ...settings, rotateRadians, rotateAuto: quarterTurns === 0 }
     const { worker } = tesseract
     let fail: (error: unknown) => void = () => {}
     const abort = () => fail(signal.reason)
@@ -84,7 +87,7 @@ function errorOf(message: string): Error {
 function start(languages: string[]): Promise<TesseractWorker> {
   const { engine, data } = ocrFolders()
   return new Promise<TesseractWorker>((resolve, reject) => {
-    const { createWorker }: Tesseract = createRequire(join(engine, 'package.json'))('tesseract.js')
+    const { createWorker } = installed<Tesseract>('tesseract.js')
     // With no `langPath` it would download the data, and with a cache, write to the working folder.
     // Only `errorHandler` hears of data that does not load.
     const options = { langPath: data, cacheMethod: 'none', errorHandler: reject }

@@ -1,5 +1,6 @@
 import type { PDFiumModule } from '@hyzyla/pdfium'
 import type { PageImage } from './ocr.ts'
+import { pgmOf } from './pgm.ts'
 
 /** The part of PDFium's C API that this file calls, beyond what the package declares. */
 type Api = Awaited<ReturnType<typeof PDFiumModule>> & {
@@ -81,8 +82,7 @@ export function render(page: LoadedPage): PageImage | undefined {
   api._FPDF_RenderPageBitmap(bitmap, handle, 0, 0, width, height, 0, 0)
   const start = api._FPDFBitmap_GetBuffer(bitmap)
   const pixels = width * height
-  const header = Buffer.from(`P5\n${width} ${height}\n255\n`)
-  const bytes = Buffer.concat([header, api.HEAPU8.subarray(start, start + pixels)])
+  const bytes = pgmOf(width, height, api.HEAPU8.subarray(start, start + pixels))
   api._FPDFBitmap_Destroy(bitmap)
   return { bytes, pixels }
 }
