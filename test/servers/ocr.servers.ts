@@ -12,7 +12,7 @@ const { blank, pngOf, scanOf, shown, tiffOf, typed } = scans
 
 const ferry = 'The ferry leaves the harbour at seven every morning.'
 const tickets = 'Tickets are sold on board and at the office by the pier.'
-const german = 'Die Fähre über den Fluß fährt täglich früh für Schüler.'
+const german = 'Die Fähre über den großen See fährt täglich früh für Schüler.'
 const ferryScan = await scanOf([ferry])
 const ticketsScan = await scanOf([tickets])
 

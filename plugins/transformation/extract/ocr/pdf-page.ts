@@ -1,17 +1,16 @@
-import type { PDFiumModule } from '@hyzyla/pdfium'
+import type { Api, Bindings } from '../formats/pdf/bindings.ts'
 import type { PageImage } from './ocr.ts'
 import { pgmOf } from './pgm.ts'
 
-/** The part of PDFium's C API that this file calls, beyond what the package declares. */
-type Api = Awaited<ReturnType<typeof PDFiumModule>> & {
-  _FPDFFormObj_CountObjects(form: number): number
-  _FPDFFormObj_GetObject(form: number, index: number): number
-  _FPDFPageObj_GetMatrix(object: number, matrix: number): number
-}
+/** The functions of PDFium's C API that only rendering needs. */
+type Name =
+  | `Bitmap_${'CreateEx' | 'FillRect' | 'GetBuffer' | 'Destroy'}`
+  | `_${'GetPageWidth' | 'GetPageHeight' | 'RenderPageBitmap'}`
+type RenderingApi = Api & Record<`_FPDF${Name}`, (...values: number[]) => number>
 
 /** A page that PDFium has loaded. */
 export interface LoadedPage {
-  api: Awaited<ReturnType<typeof PDFiumModule>>
+  pdf: Bindings
   handle: number
 }
 
@@ -27,18 +26,18 @@ const PIXELS_PER_POINT = 300 / 72
 const MAX_PIXELS = 12_000_000
 const MAX_SIDE = 16_000
 
-export function sizeOf({ api, handle }: LoadedPage): { width: number; height: number } {
+export function sizeOf({ pdf, handle }: LoadedPage): { width: number; height: number } {
+  const api = pdf.api as RenderingApi
   return { width: api._FPDF_GetPageWidth(handle), height: api._FPDF_GetPageHeight(handle) }
 }
 
 /** The area of a page's images, as a share of its own. */
 export function imageCover(page: LoadedPage): number {
-  const api = page.api as Api
-  const matrix = api.wasmExports.malloc(6 * Float32Array.BYTES_PER_ELEMENT)
+  const { api, scratch } = page.pdf
   // An image is a unit square, so its area is the determinant of the matrices that place it.
   const scaleOf = (object: number) => {
-    if (!api._FPDFPageObj_GetMatrix(object, matrix)) return 0
-    const [a = 0, b = 0, c = 0, d = 0] = new Float32Array(api.HEAPU8.buffer, matrix, 4)
+    if (!api._FPDFPageObj_GetMatrix(object, scratch)) return 0
+    const [a, b, c, d] = page.pdf.matrix()
     return Math.abs(a * d - b * c)
   }
   const areaOf = (object: number, depth: number): number => {
@@ -53,7 +52,6 @@ export function imageCover(page: LoadedPage): number {
   const area = sum(api._FPDFPage_CountObjects(page.handle), (index) =>
     areaOf(api._FPDFPage_GetObject(page.handle, index), 0),
   )
-  api.wasmExports.free(matrix)
   const { width, height } = sizeOf(page)
   return area / (width * height)
 }
@@ -66,7 +64,7 @@ function sum(count: number, termOf: (index: number) => number): number {
 
 /** Draws a page in gray, as a PGM file. Nothing if there is no memory for it. */
 export function render(page: LoadedPage): PageImage | undefined {
-  const { api, handle } = page
+  const api = page.pdf.api as RenderingApi
   const size = sizeOf(page)
   const scale = Math.min(
     PIXELS_PER_POINT,
@@ -79,7 +77,7 @@ export function render(page: LoadedPage): PageImage | undefined {
   const bitmap = api._FPDFBitmap_CreateEx(width, height, GRAY_BITMAP, 0, 0)
   if (!bitmap) return undefined
   api._FPDFBitmap_FillRect(bitmap, 0, 0, width, height, WHITE)
-  api._FPDF_RenderPageBitmap(bitmap, handle, 0, 0, width, height, 0, 0)
+  api._FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, width, height, 0, 0)
   const start = api._FPDFBitmap_GetBuffer(bitmap)
   const pixels = width * height
   const bytes = pgmOf(width, height, api.HEAPU8.subarray(start, start + pixels))

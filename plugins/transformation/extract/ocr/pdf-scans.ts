@@ -1,13 +1,15 @@
 import { SkipDocument } from 'trawld/sdk'
+import type { Page } from '../formats/pdf/model.ts'
+import { lengthOf } from '../formats/pdf/page.ts'
 import { type PdfDocument, Pdfium } from '../formats/pdfium.ts'
 import type { Content, Source } from '../reader.ts'
 import type { Scan } from './ocr.ts'
-import { countLetters, type PageText } from './page-text.ts'
+import type { PageText } from './page-text.ts'
 import { imageCover, type LoadedPage, render, sizeOf } from './pdf-page.ts'
 import { ocrWarning, unreadWarning } from './warnings.ts'
 
-/** A page number, a stamp or a court's filing line has no more letters than this. */
-const MAX_STAMP_LETTERS = 150
+/** A page number, a stamp or a court's filing line has no more characters than this. */
+const MAX_STAMP_LENGTH = 200
 /** How much of a page its images must cover: with a stamp, and with no text at all. */
 const MIN_COVER = { stamped: 0.6, bare: 0.2 }
 const SLIDE_SHAPES = [4 / 3, 16 / 10, 16 / 9]
@@ -18,20 +20,23 @@ export class ScannedPages {
 
   constructor(private readonly texts = new Map<number, PageText>()) {}
 
-  /** The paragraphs that take the place of a page's own `text`, if any do. */
-  paragraphsFor(document: PdfDocument, page: number, text: string): string[] | undefined {
-    const letters = countLetters(text.slice(0, 20 * MAX_STAMP_LETTERS))
-    if (letters > MAX_STAMP_LETTERS) return undefined
-    const paragraphs = this.texts.get(page)?.paragraphs
-    // OCR sees the stamp too. If it finds little else, the page's own text is the better one.
-    if (paragraphs) return countLetters(paragraphs.join()) > 1.2 * letters ? paragraphs : undefined
-    if (document.withPage(page, (loaded) => isScanned(loaded, letters))) this.found.push(page)
-    return undefined
+  /** A page as OCR read it, if it did, or else the page itself. */
+  inPlaceOf(own: Page, document: PdfDocument, index: number): Page {
+    const length = lengthOf(own)
+    if (length > MAX_STAMP_LENGTH) return own
+    const paragraphs = this.texts.get(index)?.paragraphs
+    if (paragraphs) {
+      const scanned = { height: 0, lines: [], tables: [], paragraphs }
+      // OCR sees the stamp too. If it finds little else, the page's own text is the better one.
+      return lengthOf(scanned) > 1.2 * length ? scanned : own
+    }
+    if (document.withPage(index, (page) => isScanned(page, length))) this.found.push(index)
+    return own
   }
 }
 
-function isScanned(page: LoadedPage, letters: number): boolean {
-  if (letters === 0) return imageCover(page) >= MIN_COVER.bare
+function isScanned(page: LoadedPage, length: number): boolean {
+  if (length === 0) return imageCover(page) >= MIN_COVER.bare
   // A few words over a picture are usual on a slide.
   const { width, height } = sizeOf(page)
   const isSlide = SLIDE_SHAPES.some((shape) => Math.abs(width / height - shape) < 0.01)
