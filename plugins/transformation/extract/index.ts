@@ -6,7 +6,7 @@ import { createExtract } from './transformation.ts'
 export default defineTransformation({
   name: 'extract',
   description: 'Turns the bytes of a page, PDF, office file or e-mail into title, text and fields',
-  revision: 2,
+  revision: 3,
   config: z.object({
     ...htmlOptions,
     maxSize: byteSize()
