@@ -1,4 +1,4 @@
-import type { Api, Bindings } from '../formats/pdf/bindings.ts'
+import type { Bindings } from '../formats/pdf/bindings.ts'
 import type { PageImage } from './ocr.ts'
 import { pgmOf } from './pgm.ts'
 
@@ -6,7 +6,7 @@ import { pgmOf } from './pgm.ts'
 type Name =
   | `Bitmap_${'CreateEx' | 'FillRect' | 'GetBuffer' | 'Destroy'}`
   | `_${'GetPageWidth' | 'GetPageHeight' | 'RenderPageBitmap'}`
-type RenderingApi = Api & Record<`_FPDF${Name}`, (...values: number[]) => number>
+type RenderingApi = Bindings['api'] & Record<`FPDF${Name}`, (...values: number[]) => number>
 
 /** A page that PDFium has loaded. */
 export interface LoadedPage {
@@ -28,7 +28,7 @@ const MAX_SIDE = 16_000
 
 export function sizeOf({ pdf, handle }: LoadedPage): { width: number; height: number } {
   const api = pdf.api as RenderingApi
-  return { width: api._FPDF_GetPageWidth(handle), height: api._FPDF_GetPageHeight(handle) }
+  return { width: api.FPDF_GetPageWidth(handle), height: api.FPDF_GetPageHeight(handle) }
 }
 
 /** The area of a page's images, as a share of its own. */
@@ -36,21 +36,21 @@ export function imageCover(page: LoadedPage): number {
   const { api, scratch } = page.pdf
   // An image is a unit square, so its area is the determinant of the matrices that place it.
   const scaleOf = (object: number) => {
-    if (!api._FPDFPageObj_GetMatrix(object, scratch)) return 0
+    if (!api.FPDFPageObj_GetMatrix(object, scratch)) return 0
     const [a, b, c, d] = page.pdf.matrix()
     return Math.abs(a * d - b * c)
   }
   const areaOf = (object: number, depth: number): number => {
-    const type = api._FPDFPageObj_GetType(object)
+    const type = api.FPDFPageObj_GetType(object)
     if (type === IMAGE_OBJECT) return scaleOf(object)
     if (type !== FORM_OBJECT || depth > MAX_FORM_DEPTH) return 0
-    const inside = sum(api._FPDFFormObj_CountObjects(object), (index) =>
-      areaOf(api._FPDFFormObj_GetObject(object, index), depth + 1),
+    const inside = sum(api.FPDFFormObj_CountObjects(object), (index) =>
+      areaOf(api.FPDFFormObj_GetObject(object, index), depth + 1),
     )
     return inside * scaleOf(object)
   }
-  const area = sum(api._FPDFPage_CountObjects(page.handle), (index) =>
-    areaOf(api._FPDFPage_GetObject(page.handle, index), 0),
+  const area = sum(api.FPDFPage_CountObjects(page.handle), (index) =>
+    areaOf(api.FPDFPage_GetObject(page.handle, index), 0),
   )
   const { width, height } = sizeOf(page)
   return area / (width * height)
@@ -74,13 +74,13 @@ export function render(page: LoadedPage): PageImage | undefined {
   // PDFium pads each row to four bytes, and PGM has no padding.
   const width = Math.ceil((size.width * scale) / 4) * 4
   const height = Math.ceil(size.height * scale)
-  const bitmap = api._FPDFBitmap_CreateEx(width, height, GRAY_BITMAP, 0, 0)
+  const bitmap = api.FPDFBitmap_CreateEx(width, height, GRAY_BITMAP, 0, 0)
   if (!bitmap) return undefined
-  api._FPDFBitmap_FillRect(bitmap, 0, 0, width, height, WHITE)
-  api._FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, width, height, 0, 0)
-  const start = api._FPDFBitmap_GetBuffer(bitmap)
+  api.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, WHITE)
+  api.FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, width, height, 0, 0)
+  const start = api.FPDFBitmap_GetBuffer(bitmap)
   const pixels = width * height
-  const bytes = pgmOf(width, height, api.HEAPU8.subarray(start, start + pixels))
-  api._FPDFBitmap_Destroy(bitmap)
+  const bytes = pgmOf(width, height, page.pdf.bytes.subarray(start, start + pixels))
+  api.FPDFBitmap_Destroy(bitmap)
   return { bytes, pixels }
 }

@@ -3,14 +3,14 @@ type Name =
   | `Text_${'LoadPage' | 'ClosePage' | 'CountChars' | 'GetUnicode' | 'GetTextObject'}`
   | `Text_Get${'LooseCharBox' | 'CharOrigin' | 'Matrix' | 'FontSize'}`
   | `TextObj_Get${'Font' | 'TextRenderMode'}`
-  | `Font_Get${'BaseFontName' | 'Flags' | 'Weight'}`
+  | `Font_Get${'BaseFontName' | 'Flags' | 'Weight' | 'GlyphWidth'}`
   | `Page_${'CountObjects' | 'GetObject' | 'GetAnnotCount' | 'GetAnnot' | 'CloseAnnot'}`
   | `PageObj_${'GetType' | 'GetMatrix' | 'CountMarks' | 'GetMark' | 'GetMarkedContentID'}`
   | 'PageObjMark_GetName'
   | `FormObj_${'CountObjects' | 'GetObject'}`
   | `Path_${'CountSegments' | 'GetPathSegment' | 'GetDrawMode'}`
   | `PathSegment_Get${'Point' | 'Type'}`
-  | `Annot_${'GetSubtype' | 'GetFlags' | 'GetRect' | 'IsChecked'}`
+  | `Annot_${'GetSubtype' | 'GetFlags' | 'GetRect' | 'GetStringValue'}`
   | `Annot_GetFormField${'Type' | 'Value' | 'Flags'}`
   | `Annot_${'GetOptionCount' | 'GetOptionLabel' | 'IsOptionSelected'}`
   | `DOC_${'Init' | 'Exit'}FormFillEnvironment`
@@ -20,7 +20,11 @@ type Name =
   | `_StructElement_${'GetType' | 'CountChildren' | 'GetChildAtIndex' | 'GetChildMarkedContentID'}`
   | `_Get${'PageBoundingBox' | 'FormType'}`
 
-export type Api = Record<`_FPDF${Name}`, (...values: number[]) => number> & {
+type Api = Record<`FPDF${Name}`, (...values: number[]) => number>
+
+/** Its views of memory are replaced whenever the memory grows. */
+export interface WasmModule {
+  wasmExports: Api
   HEAPU8: Uint8Array
   HEAPF32: Float32Array
   HEAPF64: Float64Array
@@ -33,20 +37,28 @@ export const scratchSize = 2 ** 17
 
 /** PDFium's functions, with one buffer for them to write their results to. */
 export class Bindings {
+  /** The module's own wrappers check every call, which costs more than most calls do. */
   readonly api: Api
   readonly scratch: number
 
-  constructor(api: Api, scratch: number) {
-    this.api = api
+  readonly #module: WasmModule
+
+  constructor(module: WasmModule, scratch: number) {
+    this.#module = module
+    this.api = { ...module.wasmExports }
     this.scratch = scratch
   }
 
+  get bytes(): Uint8Array {
+    return this.#module.HEAPU8
+  }
+
   float(index: number): number {
-    return this.api.HEAPF32[(this.scratch >>> 2) + index] ?? 0
+    return this.#module.HEAPF32[(this.scratch >>> 2) + index] ?? 0
   }
 
   double(index: number): number {
-    return this.api.HEAPF64[(this.scratch >>> 3) + index] ?? 0
+    return this.#module.HEAPF64[(this.scratch >>> 3) + index] ?? 0
   }
 
   matrix(): Matrix {
@@ -64,7 +76,7 @@ export class Bindings {
   string(fill: (buffer: number, size: number) => number, encoding: BufferEncoding = 'utf16le') {
     const size = fill(this.scratch, scratchSize)
     if (size <= 0 || size > scratchSize) return ''
-    const bytes = Buffer.from(this.api.HEAPU8.buffer, this.scratch, size)
+    const bytes = Buffer.from(this.#module.HEAPU8.buffer, this.scratch, size)
     return bytes.toString(encoding).replaceAll('\0', '')
   }
 }

@@ -20,15 +20,15 @@ export function withFormValues(
 ) {
   const { api } = pdf
   const byLabel = new Map<Word | undefined, Word[]>()
-  const count = api._FPDFPage_GetAnnotCount(page)
+  const count = api.FPDFPage_GetAnnotCount(page)
   let comparisons = 0
   for (let index = 0; index < count; index++) {
-    const annotation = api._FPDFPage_GetAnnot(page, index)
+    const annotation = api.FPDFPage_GetAnnot(page, index)
     const text = enteredValue(pdf, form, annotation)
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim()
     if (text) {
-      api._FPDFAnnot_GetRect(annotation, pdf.scratch)
+      api.FPDFAnnot_GetRect(annotation, pdf.scratch)
       const box = frame.rectangle(pdf)
       comparisons += words.length
       const label = comparisons < maxComparisons ? labelOf(box, words) : undefined
@@ -36,7 +36,7 @@ export function withFormValues(
       values.push(wordOf(text, box, label))
       byLabel.set(label, values)
     }
-    api._FPDFPage_CloseAnnot(annotation)
+    api.FPDFPage_CloseAnnot(annotation)
   }
   const placed = words.flatMap((word) => [word, ...(byLabel.get(word) ?? [])])
   return placed.concat(byLabel.get(undefined) ?? [])
@@ -44,29 +44,38 @@ export function withFormValues(
 
 function enteredValue(pdf: Bindings, form: number, annotation: number): string {
   const { api } = pdf
-  if (api._FPDFAnnot_GetSubtype(annotation) !== widget) return ''
-  if (api._FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
-  const type = api._FPDFAnnot_GetFormFieldType(form, annotation)
+  if (api.FPDFAnnot_GetSubtype(annotation) !== widget) return ''
+  if (api.FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
+  const type = api.FPDFAnnot_GetFormFieldType(form, annotation)
   if (type === checkBox || type === radioButton) {
-    return api._FPDFAnnot_IsChecked(form, annotation) ? '[x]' : '[ ]'
+    return isChecked(pdf, annotation) ? '[x]' : '[ ]'
   }
   if (type === comboBox || type === listBox) {
     const chosen = chosenOptions(pdf, form, annotation)
     if (chosen) return chosen
   } else if (type !== textField) return ''
-  if (api._FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
-  return pdf.string((...into) => api._FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
+  if (api.FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
+  return pdf.string((...into) => api.FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
+}
+
+/** PDFium's own test works only on a page that is prepared for filling in. */
+function isChecked(pdf: Bindings, annotation: number): boolean {
+  const state = pdf.string((key, size) => {
+    pdf.bytes.set(Buffer.from('AS\0'), key)
+    return pdf.api.FPDFAnnot_GetStringValue(annotation, key, key, size)
+  })
+  return state !== '' && state !== 'Off'
 }
 
 /** A choice's value may be only a code, while its label is what the page shows. */
 function chosenOptions(pdf: Bindings, form: number, annotation: number): string {
   const { api } = pdf
   const labels: string[] = []
-  const count = Math.min(api._FPDFAnnot_GetOptionCount(form, annotation), 1000)
+  const count = Math.min(api.FPDFAnnot_GetOptionCount(form, annotation), 1000)
   for (let index = 0; index < count; index++) {
-    if (!api._FPDFAnnot_IsOptionSelected(form, annotation, index)) continue
+    if (!api.FPDFAnnot_IsOptionSelected(form, annotation, index)) continue
     labels.push(
-      pdf.string((...into) => api._FPDFAnnot_GetOptionLabel(form, annotation, index, ...into)),
+      pdf.string((...into) => api.FPDFAnnot_GetOptionLabel(form, annotation, index, ...into)),
     )
   }
   return labels.join(', ')
@@ -93,7 +102,7 @@ function wordOf(text: string, field: Box, label?: Word): Word {
   const size = label?.style.size ?? 10
   const isBeside = label && isLevelWith(label, field)
   const baseline = isBeside ? label.baseline : field.top + Math.min(size, heightOf(field))
-  const style = { size, bold: false, monospaced: false, turned: false, artifact: false }
+  const style = { size, font: '', bold: false, monospaced: false, turned: false, artifact: false }
   const [top, bottom] = [baseline - 0.75 * size, baseline + 0.2 * size]
   return { ...field, top, bottom, text, baseline, style, afterSpace: true }
 }

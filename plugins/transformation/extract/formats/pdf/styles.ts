@@ -3,7 +3,7 @@ import type { Frame } from './frame.ts'
 import type { Style } from './model.ts'
 import { readHeadingTags } from './tags.ts'
 
-type Font = Pick<Style, 'bold' | 'monospaced'>
+type Font = Pick<Style, 'bold' | 'monospaced'> & { name: string; id: number }
 
 // Flags and weights are often missing or wrong, so names count too. The short ones are TeX's.
 const boldName = /bold|black|heavy|demi|-medi(ital)?$|-(bd|blk)|cmb|sfbx|sfsx|w[6-9]$/i
@@ -35,23 +35,23 @@ export class Styles {
   of(object: number, index: number): Style {
     const pdf = this.#pdf
     const { api } = pdf
-    const font = this.#font(api._FPDFTextObj_GetFont(object))
-    api._FPDFText_GetMatrix(this.#textPage, index, pdf.scratch)
+    const font = this.#font(api.FPDFTextObj_GetFont(object))
+    api.FPDFText_GetMatrix(this.#textPage, index, pdf.scratch)
     const [a, b, c, d] = pdf.matrix()
-    const fontSize = api._FPDFText_GetFontSize(this.#textPage, index)
+    const fontSize = api.FPDFText_GetFontSize(this.#textPage, index)
     const scale = Math.abs(a * d - b * c) / Math.hypot(a, b)
     const tenths = Math.max(1, Math.round(10 * Math.abs(fontSize) * scale) || 0)
     const turned = !this.#frame.isUpright(a, b)
-    const bold = font.bold || api._FPDFTextObj_GetTextRenderMode(object) === fillAndStroke
+    const bold = font.bold || api.FPDFTextObj_GetTextRenderMode(object) === fillAndStroke
     const artifact = this.#isArtifact(object)
-    const level = this.#levels.get(api._FPDFPageObj_GetMarkedContentID(object))
+    const level = this.#levels.get(api.FPDFPageObj_GetMarkedContentID(object))
     const { monospaced } = font
 
-    let key = 8 * tenths + (level ?? 0)
+    let key = 8 * (font.id * 1e6 + tenths) + (level ?? 0)
     for (const flag of [bold, monospaced, turned, artifact]) key = 2 * key + Number(flag)
     let style = this.#styles.get(key)
     if (!style) {
-      style = { size: tenths / 10, bold, monospaced, turned, artifact, level }
+      style = { size: tenths / 10, font: font.name, bold, monospaced, turned, artifact, level }
       this.#styles.set(key, style)
     }
     return style
@@ -62,30 +62,47 @@ export class Styles {
     if (known) return known
     const { api } = this.#pdf
     const name = this.#pdf
-      .string((...into) => api._FPDFFont_GetBaseFontName(handle, ...into), 'latin1')
+      .string((...into) => api.FPDFFont_GetBaseFontName(handle, ...into), 'latin1')
       .replace(/^[A-Z]{6}\+/, '')
-    const flags = Math.max(0, api._FPDFFont_GetFlags(handle))
-    const isHeavy = api._FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
+    const flags = Math.max(0, api.FPDFFont_GetFlags(handle))
+    const isHeavy = api.FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
     const font = {
+      name,
+      id: this.#fonts.size,
       bold: boldName.test(name) || (isHeavy && !lightName.test(name)),
-      monospaced: monospacedName.test(name) || (flags & fixedPitchFlag) !== 0,
+      monospaced:
+        monospacedName.test(name) || (flags & fixedPitchFlag) !== 0 || this.#hasEqualWidths(handle),
     }
     this.#fonts.set(handle, font)
     return font
   }
 
+  #hasEqualWidths(font: number): boolean {
+    const { api, scratch } = this.#pdf
+    const widths = [...'ieET'].map((letter) => {
+      const isKnown = api.FPDFFont_GetGlyphWidth(font, letter.charCodeAt(0), 1, scratch)
+      return isKnown ? this.#pdf.float(0) : 0
+    })
+    // A subset of a font lacks some letters.
+    const [narrow = 0, ...others] = widths
+    const known = others.filter((width) => width > 0)
+    return (
+      narrow >= 0.5 && narrow < 0.65 && known.length > 0 && known.every((width) => width === narrow)
+    )
+  }
+
   #isArtifact(object: number): boolean {
     const { api, scratch } = this.#pdf
-    if (api._FPDFPageObj_CountMarks(object) < 1) return false
-    if (api._FPDFPageObj_GetMarkedContentID(object) >= 0) return false
-    const mark = api._FPDFPageObj_GetMark(object, 0)
-    const size = 2 * 'Artifact\0'.length
-    const name = this.#pdf.string((buffer) =>
-      api._FPDFPageObjMark_GetName(mark, buffer, size, scratch + 64) &&
-      api.HEAPU8[scratch + 64] === size
-        ? size
-        : 0,
-    )
+    if (api.FPDFPageObj_CountMarks(object) < 1) return false
+    if (api.FPDFPageObj_GetMarkedContentID(object) >= 0) return false
+    const mark = api.FPDFPageObj_GetMark(object, 0)
+    const name = this.#pdf.string((buffer, size) => {
+      // Unlike the others, this function writes the length to an address of its own.
+      const length = scratch + size - 4
+      return api.FPDFPageObjMark_GetName(mark, buffer, size - 4, length)
+        ? (this.#pdf.bytes[length] ?? 0)
+        : 0
+    })
     return name === 'Artifact'
   }
 }

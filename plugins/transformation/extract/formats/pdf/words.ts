@@ -1,7 +1,7 @@
 import { isRightToLeft } from './bidi.ts'
 import type { Bindings } from './bindings.ts'
 import type { Frame } from './frame.ts'
-import { boundsOf } from './geometry.ts'
+import { boundsOf, widthOf } from './geometry.ts'
 import type { Box, Style, Word } from './model.ts'
 import type { Styles } from './styles.ts'
 
@@ -14,16 +14,16 @@ const isControl = (code: number) => code < 32 || (code >= 0x7f && code < 0xa0) |
 /** A page's words in the order that they are drawn. Only their ends are measured, which saves calls. */
 export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage: number): Word[] {
   const { api, scratch } = pdf
-  const codes = new Uint32Array(Math.max(0, api._FPDFText_CountChars(textPage)))
+  const codes = new Uint32Array(Math.max(0, api.FPDFText_CountChars(textPage)))
   let hasRightToLeft = false
   for (let index = 0; index < codes.length; index++) {
-    const code = api._FPDFText_GetUnicode(textPage, index)
+    const code = api.FPDFText_GetUnicode(textPage, index)
     codes[index] = code
     hasRightToLeft ||= isRightToLeft(code)
   }
 
   function boxAt(index: number): Box {
-    api._FPDFText_GetLooseCharBox(textPage, index, scratch)
+    api.FPDFText_GetLooseCharBox(textPage, index, scratch)
     return frame.rectangle(pdf)
   }
 
@@ -44,11 +44,17 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
   let [text, start, object, afterSpace] = ['', 0, 0, false]
   let style: Style | undefined
 
-  function endWord(end: number): void {
+  function endWord(end: number, mayDivide = true): void {
     if (!text || !style) return
     const first = boxAt(start)
-    let { left, top, right, bottom } = end - start > 1 ? boundsOf([first, boxAt(end - 1)]) : first
-    api._FPDFText_GetCharOrigin(textPage, start, scratch, scratch + 8)
+    const box = end - start > 1 ? boundsOf([first, boxAt(end - 1)]) : first
+    const isWide = widthOf(box) > style.size * (0.7 * text.length + 0.7)
+    if (isWide && mayDivide && !style.turned && text.length === end - start) {
+      divideAtGaps(end, style.size)
+      return
+    }
+    let { left, top, right, bottom } = box
+    api.FPDFText_GetCharOrigin(textPage, start, scratch, scratch + 8)
     const baseline = frame.y(pdf.double(0), pdf.double(1))
     // Fonts overstate their height, which would make lines overlap. Vertical writing stays tall.
     if (!style.turned && bottom - top < 1.5 * (first.bottom - first.top) + 1) {
@@ -63,6 +69,21 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
     afterSpace = false
   }
 
+  /** Letter spacing can carry one string across the cells of a table, with no space in it. */
+  function divideAtGaps(end: number, size: number): void {
+    const [whole, offset] = [text, start]
+    let last = boxAt(start)
+    for (let index = start + 1; index <= end; index++) {
+      const box = index < end ? boxAt(index) : undefined
+      if (!box || box.left - last.right > 0.6 * size) {
+        text = whole.slice(start - offset, index - offset)
+        endWord(index, false)
+        start = index
+      }
+      last = box ?? last
+    }
+  }
+
   for (let index = 0; index < codes.length; index++) {
     const code = codes[index] as number
     const isHyphen = lineEndHyphens.includes(code)
@@ -71,7 +92,7 @@ export function readWords(pdf: Bindings, frame: Frame, styles: Styles, textPage:
       afterSpace ||= isSpace(code)
       continue
     }
-    const holder = api._FPDFText_GetTextObject(textPage, index)
+    const holder = api.FPDFText_GetTextObject(textPage, index)
     if (holder && holder !== object) {
       endWord(index)
       object = holder
