@@ -1,4 +1,5 @@
 import { SkipDocument } from 'trawld/sdk'
+import { readWithOcr, type ScannedPages } from '../ocr/pdf-scans.ts'
 import {
   type Content,
   CorruptFile,
@@ -16,18 +17,22 @@ import { Pdfium } from './pdfium.ts'
 
 let shared: Promise<Pdfium> | undefined
 
-export async function read(source: Source): Promise<Content> {
+export function read(source: Source): Promise<Content> {
+  return readWithOcr(source, (scans) => readPdf(source, scans))
+}
+
+async function readPdf(source: Source, scans: ScannedPages): Promise<Content> {
   if (isCutShort(source.bytes)) throw corrupt('the PDF ends before its trailer')
   shared ??= Pdfium.load()
   const loading = shared
   const pdfium = await loading
   // Another file may have spent this instance during the wait.
-  if (loading !== shared) return read(source)
+  if (loading !== shared) return readPdf(source, scans)
 
   const { bytes, options } = source
   pdfium.allow(bytes.length + options.maxUnpacked)
   try {
-    const content = readDocument(pdfium, source)
+    const content = readDocument(pdfium, source, scans)
     if (!pdfium.ranOutOfMemory) return content
   } catch (error) {
     const isAboutFile = error instanceof SkipDocument || error instanceof CorruptFile
@@ -46,7 +51,7 @@ function isCutShort(bytes: Buffer): boolean {
   return trailer < 0 || bytes.includes(' 0 obj', trailer)
 }
 
-function readDocument(pdfium: Pdfium, { bytes, options }: Source): Content {
+function readDocument(pdfium: Pdfium, { bytes, options }: Source, scans: ScannedPages): Content {
   const document = pdfium.open(bytes)
   if (document === 'locked') throw encrypted()
   if (document === 'malformed') throw corrupt('its PDF structure cannot be read')
@@ -59,11 +64,10 @@ function readDocument(pdfium: Pdfium, { bytes, options }: Source): Content {
       const page = (content && layOut(content)) ?? plainPage(document.textOf(index) ?? '')
       length += lengthOf(page)
       if (length > options.maxSize) throw tooMuchText(options.maxSize)
-      pages.push(page)
+      pages.push(scans.inPlaceOf(page, document, index))
     }
     const { text, blocks } = toMarkdown(structureOf(pages, document.outline()))
     if (text.length > options.maxSize) throw tooMuchText(options.maxSize)
-    if (!text) throw new SkipDocument('the PDF is image-only: its pages have no text, as in a scan')
     const fields = {
       author: document.property('Author'),
       description: document.property('Subject'),

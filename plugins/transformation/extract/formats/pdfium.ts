@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { PDFiumModule } from '@hyzyla/pdfium'
+import type { LoadedPage } from '../ocr/pdf-page.ts'
 import { Bindings, scratchSize, type WasmModule } from './pdf/bindings.ts'
 import { readContent } from './pdf/content.ts'
 import type { Bookmark, PageContent } from './pdf/model.ts'
@@ -28,6 +29,8 @@ export interface PdfDocument {
   /** Nothing if the page has too much text to lay out. */
   contentOf(page: number): PageContent | 'unreadable' | undefined
   outline(): Bookmark[]
+  /** Lends a page to `use`, unless it cannot be loaded. */
+  withPage<T>(page: number, use: (page: LoadedPage) => T): T | undefined
   /** An entry of the information dictionary, or `''`. */
   property(name: string): string
   close(): void
@@ -104,6 +107,13 @@ export class Pdfium {
       textOf: (page) => this.#textOf(document, page),
       contentOf: (page) => this.#contentOf(document, page, form),
       outline: () => readOutline(pdf, document),
+      withPage(page, use) {
+        const handle = api._FPDF_LoadPage(document, page)
+        if (!handle) return undefined
+        const result = use({ pdf, handle })
+        api._FPDF_ClosePage(handle)
+        return result
+      },
       property: (name) => this.#property(document, name),
       close() {
         if (form) pdf.api.FPDFDOC_ExitFormFillEnvironment(form)
