@@ -1,29 +1,38 @@
 import { isAscii, isUtf8 } from 'node:buffer'
-import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js'
+import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js'
 import { getEncoding } from 'encoding-sniffer'
+import { detectCharset } from './charset.ts'
 
 const ESCAPE = 0x1b
+/** Nothing decodes to this, so it shows that a page names no charset. */
+const UNDECLARED = 'replacement'
 
-const defaultEncoding = (bytes: Uint8Array) => (isUtf8(bytes) ? 'utf-8' : 'windows-1252')
+/** Whether a label, such as `shift_jis`, names a charset that can be decoded. */
+export const isCharset = (label: string) => (normalizeEncoding(label) ?? UNDECLARED) !== UNDECLARED
 
-/** Decodes plain text by its byte order mark, else `charset`, else as UTF-8 or windows-1252. */
-export function decodeText(bytes: Uint8Array, charset = ''): string {
-  return legacyHookDecode(bytes, normalizeEncoding(charset) ?? defaultEncoding(bytes))
+/**
+ * Decodes plain text by its byte order mark, else by `charset`, else as UTF-8. Text that is not
+ * UTF-8 is decoded by `fallback`, or by the charset that it seems to have.
+ */
+export function decodeText(bytes: Uint8Array, charset = '', fallback?: string): string {
+  const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(charset)
+  return legacyHookDecode(bytes, encoding ?? detectCharset(bytes, fallback))
 }
 
-function markupEncoding(bytes: Uint8Array, charset: string | undefined): string {
-  const encoding = defaultEncoding(bytes)
-  return getEncoding(bytes, {
+function markupEncoding(bytes: Uint8Array, charset?: string, fallback?: string): string {
+  const isValid = isUtf8(bytes)
+  const encoding = getEncoding(bytes, {
     transportLayerEncodingLabel: charset,
-    defaultEncoding: encoding,
+    defaultEncoding: isValid ? 'utf-8' : UNDECLARED,
     // The sniffer is slow and never stops early, and valid UTF-8 has no need of a late `<meta>`.
-    maxBytes: encoding === 'utf-8' ? 1024 : 65_536,
+    maxBytes: isValid ? 1024 : 65_536,
   })
+  return encoding === UNDECLARED ? detectCharset(bytes, fallback) : encoding
 }
 
 /** Decodes HTML or XML as `decodeText` does, but also heeds a `<meta>` or an XML declaration. */
-export function decodeMarkup(bytes: Uint8Array, charset?: string): string {
-  return legacyHookDecode(bytes, markupEncoding(bytes, charset))
+export function decodeMarkup(bytes: Uint8Array, charset?: string, fallback?: string): string {
+  return legacyHookDecode(bytes, markupEncoding(bytes, charset, fallback))
 }
 
 /** HTML as valid UTF-8 with no byte order mark, which most pages are already. */

@@ -1,7 +1,8 @@
 // Reading what a source gives: text, HTML, JSON, paths and credentials.
+export { detectCharset } from './charset.ts'
 export { maskPrivateKeys } from './credentials/private-keys.ts'
 export { CredentialScreen, credentialKind, skipSensitive } from './credentials/screen.ts'
-export { decodeMarkup, decodeText } from './decode.ts'
+export { decodeMarkup, decodeText, isCharset } from './decode.ts'
 export type { HtmlPage } from './html/page.ts'
 export { type HtmlOptions, htmlOptions, readHtml } from './html/read.ts'
 export * from './json.ts'

@@ -6,9 +6,9 @@ import { headerDirectives } from './header-rules.ts'
 import { withoutMarkers } from './url-keys.ts'
 
 const neverText =
-  /^(?:image|audio|video|font)\/|\/(?:x-)?(?:css|javascript|ecmascript|wasm|zip|gzip|tar|bzip2|xz|7z-compressed|rar-compressed|java-archive|msdownload|font-\w+)$/
+  /^(?:image|audio|video|font)\/|\/(?:x-)?(?:css|javascript|ecmascript|wasm|zip|zip-compressed|gzip|g?tar|bzip2|xz|7z-compressed|rar-compressed|java-archive|msdownload|font-\w+)$/
 /** Servers often give office files the type of their container. */
-const zippedDocument = /\.(?:docx|xlsx|pptx|od[tsp])$/i
+const zippedDocument = /\.(?:docx|xlsx|pptx|od[tsp]|xlsb|epub|o?xps)$/i
 
 /** Whether a response succeeded with a body that might hold text. It suits `wants`. */
 export function mayBeText({ status, mimeType, url }: ReplyHead): boolean {

@@ -1,22 +1,23 @@
+import { isUtf8 } from 'node:buffer'
 import { crc32 } from 'node:zlib'
 import { SkipDocument } from 'trawld/sdk'
 import yauzl, { type Entry, type ZipFile } from 'yauzl'
-import { corrupt, encrypted, type Source, tooMuchUnpacked } from './reader.ts'
+import { corrupt, encrypted, type Source, spend, unreadable } from './reader.ts'
 import { createXmlParser, type XmlVisitor } from './xml-parser.ts'
 
-const MAX_ENTRIES = 50_000
+export const MAX_ENTRIES = 50_000
 
 /** What opening an entry counts as, so that a file cannot have a tiny one read without end. */
 const entryCost = 4096
 
-export const plainArchive = () =>
-  new SkipDocument('the file is of no readable type (a zip archive)')
+export const tooManyEntries = () => new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
 
-/** A zip file of XML entries. Only the entries asked for are unpacked, as streams. */
+/** A zip file. Only the entries asked for are unpacked, as streams. */
 export class Archive {
+  readonly entries: Entry[] = []
   readonly #source: Source
   readonly #zip: ZipFile
-  readonly #entries = new Map<string, Entry>()
+  readonly #byName = new Map<string, Entry>()
 
   private constructor(source: Source, zip: ZipFile) {
     this.#source = source
@@ -25,13 +26,15 @@ export class Archive {
 
   static async open(source: Source): Promise<Archive> {
     try {
-      const zip = await yauzl.fromBufferPromise(source.bytes, { lazyEntries: true })
-      if (zip.entryCount > MAX_ENTRIES) {
-        throw new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
-      }
+      // Nothing is written to disk, so names such as `../a` need not be refused.
+      const settings = { lazyEntries: true, decodeStrings: false }
+      const zip = await yauzl.fromBufferPromise(source.bytes, settings)
+      if (zip.entryCount > MAX_ENTRIES) throw tooManyEntries()
       const archive = new Archive(source, zip)
       for await (const entry of zip.eachEntry()) {
-        archive.#entries.set(entry.fileName.toLowerCase(), entry)
+        entry.fileName = nameOf(entry)
+        archive.entries.push(entry)
+        archive.#byName.set(entry.fileName.toLowerCase(), entry)
       }
       return archive
     } catch (error) {
@@ -40,17 +43,25 @@ export class Archive {
   }
 
   has(name: string): boolean {
-    return this.#entries.has(name.toLowerCase())
+    return this.#byName.has(name.toLowerCase())
+  }
+
+  /** The whole of an entry, which must be there. */
+  async bytes(wanted: string | Entry): Promise<Buffer> {
+    const entry = typeof wanted === 'string' ? this.#byName.get(wanted.toLowerCase()) : wanted
+    if (!entry) throw corrupt(`it lacks ${wanted}`)
+    const chunks: Buffer[] = []
+    for await (const chunk of this.#unpack(entry)) chunks.push(chunk)
+    return Buffer.concat(chunks)
   }
 
   /** Shows an entry to the visitor. One that is absent counts as empty. */
   async visit(name: string, visitor: XmlVisitor): Promise<void> {
-    const entry = this.#entries.get(name.toLowerCase())
+    const entry = this.#byName.get(name.toLowerCase())
     if (!entry) return
     const parser = createXmlParser(visitor)
     let decoder: InstanceType<typeof TextDecoder> | undefined
     for await (const chunk of this.#unpack(entry)) {
-      this.#source.call.signal.throwIfAborted()
       // Both standards allow UTF-8 and, after a byte order mark, UTF-16.
       decoder ??= new TextDecoder({ 255: 'utf-16le', 254: 'utf-16be' }[chunk[0] ?? 0])
       parser.write(decoder.decode(chunk, { stream: true }))
@@ -72,28 +83,32 @@ export class Archive {
   async *#unpack(entry: Entry): AsyncGenerator<Buffer> {
     if (entry.isEncrypted()) throw encrypted()
     // The declared size can be trusted, because yauzl stops an entry that outgrows it.
-    const { budget, options } = this.#source
-    budget.unpacked -= Math.max(entry.uncompressedSize, entryCost)
-    if (budget.unpacked < 0) throw tooMuchUnpacked(options.maxUnpacked)
+    spend(this.#source, Math.max(entry.uncompressedSize, entryCost))
+    const { signal } = this.#source.call
     let checksum = 0
     try {
       for await (const chunk of await this.#zip.openReadStreamPromise(entry)) {
+        signal.throwIfAborted()
         checksum = crc32(chunk, checksum)
         yield chunk
       }
     } catch (error) {
-      throw judge(error)
+      throw signal.aborted ? error : judge(error)
     }
     if (checksum !== entry.crc32) throw corrupt(`${entry.fileName} fails its checksum`)
   }
+}
+
+/** Many programs write names in UTF-8 without setting the flag that says so. */
+function nameOf({ generalPurposeBitFlag, fileNameRaw, extraFields }: Entry): string {
+  const flags = generalPurposeBitFlag | (isUtf8(fileNameRaw) ? 0x800 : 0)
+  return yauzl.getFileNameLowLevel(flags, fileNameRaw, extraFields, false)
 }
 
 /** The bytes are in memory, so an error from the zip reader can only be about them. */
 function judge(error: unknown): Error {
   if (error instanceof SkipDocument) return error
   const { message } = error as Error
-  // A sound archive can have such names or methods, but no office file does.
-  const isForeign = /^(absolute path|invalid relative path|unsupported compression)/.test(message)
-  if (isForeign) return plainArchive()
+  if (message.startsWith('unsupported compression')) return unreadable(message)
   return message.startsWith('strong encryption') ? encrypted() : corrupt(message)
 }

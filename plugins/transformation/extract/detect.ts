@@ -1,6 +1,6 @@
 import { SkipDocument } from 'trawld/sdk'
 import { decodeText } from 'trawld/sdk/content'
-import { corrupt, type NamedBytes, type Reader } from './reader.ts'
+import { corrupt, type NamedBytes, type Reader, unreadable } from './reader.ts'
 
 /** A kind of file, and the reader that is loaded when the first one is met. */
 export interface Format {
@@ -19,10 +19,13 @@ function format(mimeType: string, importReader: () => Promise<Reader>): Format {
 const pdf = format('application/pdf', () => import('./formats/pdf.ts'))
 const zip = format('application/zip', () => import('./formats/office.ts'))
 const compound = format('application/x-ole-storage', () => import('./formats/compound.ts'))
+const gzip = format('application/gzip', () => import('./formats/gzip.ts'))
+const tar = format('application/x-tar', () => import('./formats/tar.ts'))
 const rtf = format('application/rtf', () => import('./formats/rtf.ts'))
 const html = format('text/html', () => import('./formats/html.ts'))
 const markdown = format('text/markdown', () => import('./formats/markdown.ts'))
 const email = format('message/rfc822', () => import('./formats/email.ts'))
+const mbox = format('application/mbox', () => import('./formats/mbox.ts'))
 const csv = format('text/csv', () => import('./formats/csv.ts'))
 const json = format('application/json', () => import('./formats/json.ts'))
 const xml = format('application/xml', () => import('./formats/xml.ts'))
@@ -32,16 +35,18 @@ const signatures: [string, Format][] = [
   ['%PDF-', pdf],
   ['PK\x03\x04', zip],
   ['\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1', compound],
+  ['\x1f\x8b\x08', gzip],
   ['{\\rtf', rtf],
 ]
 
-const signedExtensions = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf)$/
+const signedExtensions = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf|xlsb|epub|o?xps)$/
 
 /** Text formats have no signature, so a declared type or an extension tells them apart. */
 const textFormats: [type: RegExp, extension: RegExp, Format][] = [
   [/^(text\/html|application\/xhtml\+xml)$/, /^(html?|xhtml)$/, html],
   [/^text\/(x-)?markdown$/, /^(md|mdx|markdown)$/, markdown],
-  [/^message\/rfc822$/, /^(eml|mht|mhtml)$/, email],
+  [/^(message\/rfc822|multipart\/related)$/, /^(eml|mht|mhtml)$/, email],
+  [/^application\/mbox$/, /^mbox$/, mbox],
   [/^text\/(csv|tab-separated-values)$/, /^(csv|tsv)$/, csv],
   [/[/+](json|x-ndjson)$/, /^(json|jsonl|ndjson)$/, json],
   [/[/+]xml$/, /^(xml|svg|rss|atom)$/, xml],
@@ -51,6 +56,9 @@ const htmlOpening = /^\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)[\s>]/i
 const textOpenings: [RegExp, Format][] = [
   [/^\s*<\?xml\s/, xml],
   [/^(Return-Path|Delivered-To|MIME-Version): |^Received: (from|by) /, email],
+  // Any headers may come first, as in the web archives that wikis export as .doc.
+  [/^[\w-]+:.*\r?\n(?:(?:[\w-]+:|[ \t]).*\r?\n)*MIME-Version: /i, email],
+  [/^From \S+ .*\d\d:\d\d.*\r?\n[\w-]+:/, mbox],
 ]
 
 // The "binary data bytes" of the WHATWG MIME Sniffing standard.
@@ -62,12 +70,18 @@ export function charsetOf(declaredType: string | undefined): string | undefined 
   return declaredType?.match(/;\s*charset="?([^\s";]+)/i)?.[1]
 }
 
+/** Whether a file has the mark of a POSIX or GNU tar archive, which follows its first member's name. */
+export function isTar(bytes: Buffer): boolean {
+  return ['ustar\x0000', 'ustar  \0'].includes(bytes.toString('latin1', 257, 265))
+}
+
 /** Finds a file's format from its first `headSize` bytes, or throws why it has none. */
 export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Format {
   if (bytes.length === 0) throw new SkipDocument('the file is empty')
   const head = bytes.toString('latin1', 0, headSize)
   const signed = signatures.find(([signature]) => head.startsWith(signature))
   if (signed) return signed[1]
+  if (isTar(bytes)) return tar
 
   const type = declaredType.replace(/;.*/s, '').trim().toLowerCase()
   const extension = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? ''
@@ -86,11 +100,11 @@ export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Fo
     throw corrupt('it starts with nothing but zeros')
   }
 
-  const opening = decodeText(bytes.subarray(0, headSize), charsetOf(declaredType))
+  // Only ASCII is looked for, so there is no need to detect the charset.
+  const opening = decodeText(bytes.subarray(0, headSize), charsetOf(declaredType) ?? 'utf-8')
   if (isBinary(opening)) {
     if (isSigned) throw corrupt(`it does not start as a .${extension} file does`)
-    const label = type || (extension && `.${extension}`) || 'binary data'
-    throw new SkipDocument(`the file is of no readable type (${label})`)
+    throw unreadable(type || (extension && `.${extension}`) || 'binary data')
   }
   if (htmlOpening.test(opening)) return html
   return named ?? textOpenings.find(([pattern]) => pattern.test(opening))?.[1] ?? plain

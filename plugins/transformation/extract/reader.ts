@@ -19,6 +19,7 @@ export interface NamedBytes {
 /** What a format's reader is given. */
 export interface Source {
   bytes: Buffer
+  name: string
   charset?: string
   url?: string
   options: ExtractOptions
@@ -57,10 +58,19 @@ export const corrupt = (what: string) => new CorruptFile(`the file is corrupt: $
 
 export const encrypted = () => new SkipDocument('the file is encrypted, and needs a password')
 
+export const unreadable = (type: string) =>
+  new SkipDocument(`the file is of no readable type (${type})`)
+
 export const tooDeep = () => new SkipDocument(`the file nests more than ${maxDepth} levels deep`)
 
 export const tooMuchText = (limit: number) =>
   new SkipDocument(`the file has more characters of text than the \`maxSize\` of ${limit}`)
+
+/** Takes unpacked bytes from the budget, and refuses the file when that is spent. */
+export function spend({ budget, options }: Source, bytes: number): void {
+  budget.unpacked -= bytes
+  if (budget.unpacked < 0) throw tooMuchUnpacked(options.maxUnpacked)
+}
 
 export const tooMuchUnpacked = (limit: number) =>
   new SkipDocument(`the file unpacks to more than the \`maxUnpacked\` of ${limit} bytes`)

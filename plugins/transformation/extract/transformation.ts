@@ -92,12 +92,13 @@ function failureOf(error: Error, { modified }: IdentifiedDocument): Error {
 
 async function readFile(file: NamedBytes, limits: Limits, depth: number): Promise<Content> {
   if (depth > MAX_ATTACHMENT_DEPTH) {
-    throw new SkipDocument(`attachments nest more than ${MAX_ATTACHMENT_DEPTH} levels deep`)
+    throw new SkipDocument(`files inside files nest more than ${MAX_ATTACHMENT_DEPTH} levels deep`)
   }
   const format = detectFormat(file)
   const reader = await format.load()
   const content = await reader.read({
     bytes: file.bytes,
+    name: file.name,
     charset: charsetOf(file.declaredType),
     url: file.url,
     options: limits.options,

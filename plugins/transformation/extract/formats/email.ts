@@ -1,29 +1,32 @@
-import PostalMime, { type Address, type Attachment } from 'postal-mime'
-import { SkipDocument } from 'trawld/sdk'
-import { credentialKind, readHtml } from 'trawld/sdk/content'
-import { Prose } from '../prose.ts'
-import { type Content, CorruptFile, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
+import { isUtf8 } from 'node:buffer'
+import PostalMime, { type Address, type Email } from 'postal-mime'
+import { decodeText } from 'trawld/sdk/content'
+import { charsetOf } from '../detect.ts'
+import { Members, memberOf } from '../members.ts'
+import { type Content, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
+import { read as readPage } from './html.ts'
+import { spellAddress, writeBody } from './message-body.ts'
 
 export async function read(source: Source): Promise<Content> {
-  const settings = { maxNestingDepth: maxDepth, forceRfc822Attachments: true }
-  const mail = await PostalMime.parse(source.bytes, settings).catch((error: Error) => {
-    throw corrupt(error.message)
-  })
+  const bytes = withKnownCharset(source)
+  const mail = await parse(bytes)
   const type = mail.headers.find(({ key }) => key === 'content-type')?.value ?? ''
   if (/^multipart\/encrypted|enveloped-data/i.test(type)) throw encrypted()
-  if (isCutShort(source.bytes, type)) throw corrupt('the message ends before its last part does')
+  if (isCutShort(bytes, type)) throw corrupt('the message ends before its last part does')
+  const isSavedPage = /^multipart\/related/i.test(type) && !mail.to && !mail.from?.address
+  const page = isSavedPage ? await readSavedPage(source, mail) : undefined
+  if (page) return page
 
-  const prose = new Prose(source.options.maxSize)
-  prose.paragraph(mail.text?.trim() || readHtml(mail.html ?? '', { whole: true }).text)
-  for (const attachment of mail.attachments) {
-    const content = await readAttachment(attachment, source)
-    if (!content?.text) continue
-    prose.paragraph(attachment.filename ?? content.title ?? 'Attachment', 1)
-    prose.paragraph(content.text)
+  const members = new Members(source)
+  writeBody(members.prose, mail.text, mail.html)
+  for (const { filename, mimeType, content } of mail.attachments) {
+    if (isSignature(mimeType)) continue
+    const bytes = Buffer.from(content as ArrayBuffer)
+    await members.add(memberOf({ bytes, name: filename ?? '', declaredType: mimeType }))
   }
   return {
+    ...members.finish(),
     title: mail.subject,
-    text: prose.finish().replace(/\r\n?/g, '\n'),
     fields: {
       author: spell(mail.from ? [mail.from] : []).join(', '),
       to: spell(mail.to),
@@ -34,6 +37,42 @@ export async function read(source: Source): Promise<Content> {
   }
 }
 
+function parse(bytes: Buffer): Promise<Email> {
+  const settings = { maxNestingDepth: maxDepth, forceRfc822Attachments: true }
+  return PostalMime.parse(bytes, settings).catch((error: Error) => {
+    throw corrupt(error.message)
+  })
+}
+
+/** The parser assumes UTF-8 where no part names a charset, and cannot read a file saved as UTF-16. */
+function withKnownCharset({ bytes, options }: Source): Buffer {
+  if (isUtf8(bytes)) return bytes
+  const namesCharset = /charset\s*=/i.test(bytes.toString('latin1'))
+  return namesCharset ? bytes : Buffer.from(decodeText(bytes, undefined, options.charset))
+}
+
+/** Reads MHTML as its first page, without the styles, pictures and frames that come with it. */
+async function readSavedPage(source: Source, mail: Email): Promise<Content | undefined> {
+  // The parser gives the bytes only of types that it does not know, and the page may name its charset.
+  const disguise = 'application/x-saved-page'
+  const pageType = /^content-type:\s*text\/html(.*(?:\r?\n[ \t].*)*)/im
+  const text = source.bytes.toString('latin1')
+  const disguised = Buffer.from(text.replace(pageType, `Content-Type: ${disguise}`), 'latin1')
+  const part = (await parse(disguised)).attachments.find(({ mimeType }) => mimeType === disguise)
+  if (!part) return undefined
+  // A word processor's export has no menus to leave out.
+  const whole = !/^(snapshot-)?content-location:\s*https?:/im.test(text)
+  const page = readPage({
+    ...source,
+    bytes: Buffer.from(part.content as ArrayBuffer),
+    charset: charsetOf(pageType.exec(text)?.[1]),
+    options: { ...source.options, whole },
+  })
+  return { ...page, title: page.title || mail.subject, mimeType: 'multipart/related' }
+}
+
+const isSignature = (type: string) => /(pkcs7|pgp)-signature$/.test(type)
+
 /** Only a message in parts marks its end. */
 function isCutShort(bytes: Buffer, type: string): boolean {
   const [, quoted, bare] = /^multipart\/.*\bboundary=(?:"([^"]+)"|([^\s;]+))/is.exec(type) ?? []
@@ -41,21 +80,8 @@ function isCutShort(bytes: Buffer, type: string): boolean {
   return boundary !== undefined && bytes.lastIndexOf(`--${boundary}--`) < 0
 }
 
-/** A picture, a credential, or a locked or damaged file is left out, and its message stays. */
-async function readAttachment(attachment: Attachment, source: Source) {
-  const bytes = Buffer.from(attachment.content as ArrayBuffer)
-  const name = attachment.filename ?? ''
-  if (credentialKind(name, bytes)) return undefined
-  try {
-    return await source.readAttachment({ bytes, name, declaredType: attachment.mimeType })
-  } catch (error) {
-    if (error instanceof SkipDocument || error instanceof CorruptFile) return undefined
-    throw error
-  }
-}
-
 function spell(addresses: Address[] = []): string[] {
   return addresses
     .flatMap((entry) => entry.group ?? entry)
-    .map(({ name, address = '' }) => (name && address ? `${name} <${address}>` : name || address))
+    .map(({ name, address }) => spellAddress(name, address))
 }

@@ -1,8 +1,9 @@
-import { readHtml } from 'trawld/sdk/content'
+import { decodeMarkup, readHtml } from 'trawld/sdk/content'
 import { type Content, corrupt, type Source } from '../reader.ts'
 
 export function read({ bytes, charset, url, options }: Source): Content {
-  const content = readHtml(bytes, { ...options, charset, url })
+  const html = options.charset ? decodeMarkup(bytes, charset, options.charset) : bytes
+  const content = readHtml(html, { ...options, charset, url })
   if (!content.text && endsInHead(bytes.toString('latin1'))) {
     throw corrupt('the page ends before its body')
   }

@@ -1,6 +1,6 @@
-import { Archive, plainArchive } from '../archive.ts'
+import { Archive } from '../archive.ts'
 import { Prose } from '../prose.ts'
-import { type Content, corrupt, type Source } from '../reader.ts'
+import { type Content, corrupt, type Source, unreadable } from '../reader.ts'
 import { readDocx } from './docx.ts'
 import { relationsOf } from './ooxml.ts'
 import { readOpenDocument } from './opendocument.ts'
@@ -14,16 +14,25 @@ const kinds = new Map([
   ['ppt', { fill: readPptx, type: 'presentationml.presentation' }],
 ])
 
-/** Reads a zip file as whichever office format its entries show it to be. */
+/** Reads a zip file as whichever format its entries show it to be. */
 export async function read(source: Source): Promise<Content> {
   const archive = await Archive.open(source)
+  if (archive.has('META-INF/container.xml')) {
+    return (await import('./epub.ts')).readEpub(archive, source)
+  }
   const prose = new Prose(source.options.maxSize)
   if (archive.has('META-INF/manifest.xml')) return readOpenDocument(archive, prose)
 
+  if (!archive.has('_rels/.rels')) return (await import('./zip.ts')).readZip(archive, source)
+
   const relations = await relationsOf(archive, '')
+  if (relations.first('fixedrepresentation')) {
+    return (await import('./xps.ts')).readXps(archive, relations, prose)
+  }
   const main = relations.first('officeDocument')
+  if (main === 'xl/workbook.bin') return (await import('./xls.ts')).readXlsb(archive, source)
   const kind = kinds.get(main.split('/')[0] ?? '')
-  if (!kind || !main.endsWith('.xml')) throw plainArchive()
+  if (!kind || !main.endsWith('.xml')) throw unreadable('a package of another program')
   if (!archive.has(main)) throw corrupt(`it lacks ${main}`)
   await kind.fill(archive, main, prose)
   const text = prose.finish()
