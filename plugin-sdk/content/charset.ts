@@ -78,6 +78,7 @@ function likeliestCharset(sample: Buffer): string {
   })
   const [best] = guesses
   const western = guesses.find(({ encoding }) => encoding === 'cp1252')
-  if (!best || (western && best.confidence < western.confidence + WESTERN_HEAD_START)) return WESTERN
+  if (!best || (western && best.confidence < western.confidence + WESTERN_HEAD_START))
+    return WESTERN
   return anyScript[best.encoding ?? ''] ?? WESTERN
 }

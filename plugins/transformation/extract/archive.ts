@@ -10,7 +10,8 @@ export const MAX_ENTRIES = 50_000
 /** What opening an entry counts as, so that a file cannot have a tiny one read without end. */
 const entryCost = 4096
 
-export const tooManyEntries = () => new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
+export const tooManyEntries = () =>
+  new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
 
 /** A zip file. Only the entries asked for are unpacked, as streams. */
 export class Archive {

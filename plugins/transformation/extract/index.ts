@@ -4,7 +4,8 @@ import { createExtract } from './transformation.ts'
 
 export default defineTransformation({
   name: 'extract',
-  description: 'Turns the bytes of a page, PDF, office file, e-mail or archive into title, text and fields',
+  description:
+    'Turns the bytes of a page, PDF, office file, e-mail or archive into title, text and fields',
   revision: 2,
   config: z.object({
     ...htmlOptions,

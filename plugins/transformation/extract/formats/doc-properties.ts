@@ -38,7 +38,9 @@ export function readRuns(document: Buffer, index: Buffer, kind: 'character' | 'p
         start: page.readUInt32LE(run * 4),
         end: page.readUInt32LE(run * 4 + 4),
         properties:
-          kind === 'paragraph' ? paragraphProperties(page, at) : page.subarray(at + 1, at + 1 + size),
+          kind === 'paragraph'
+            ? paragraphProperties(page, at)
+            : page.subarray(at + 1, at + 1 + size),
       })
     }
   }

@@ -1,7 +1,14 @@
 import type { Prose } from '../prose.ts'
 import { sprm, valuesOf } from './doc-properties.ts'
 
-const marks = { cell: '\x07', paragraph: '\r', page: '\f', field: '\x13', result: '\x14', fieldEnd: '\x15' }
+const marks = {
+  cell: '\x07',
+  paragraph: '\r',
+  page: '\f',
+  field: '\x13',
+  result: '\x14',
+  fieldEnd: '\x15',
+}
 const characters: Record<string, string> = { '\t': '\t', '\v': '\n', '\x0e': '\n', '\x1e': '-' }
 /** The built-in styles "Heading 1" to "Heading 9" always have these numbers. */
 const LAST_HEADING_STYLE = 9

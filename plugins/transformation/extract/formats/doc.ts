@@ -7,13 +7,29 @@ import { bytesOf, decodePiece, offsetOf, type Piece, readPieces, structureAt } f
 import { WordWriter } from './doc-writer.ts'
 
 /** Offsets in the header (`Fib`), as [MS-DOC] has it. */
-const header = { version: 0x02, flags: 0x0a, lengths: 0x4c, characters: 0xfa, paragraphs: 0x102, pieces: 0x1a2 }
+const header = {
+  version: 0x02,
+  flags: 0x0a,
+  lengths: 0x4c,
+  characters: 0xfa,
+  paragraphs: 0x102,
+  pieces: 0x1a2,
+}
 const word6Header = { text: 0x18, lengths: 0x34, pieces: 0x160 }
 const flags = { fastSaved: 0x4, encrypted: 0x100, secondTable: 0x200 }
 const LAST_WORD6_VERSION = 105
 
 /** The text holds these one after another. */
-const stories = ['body', 'footnotes', 'headers', 'macros', 'comments', 'endnotes', 'boxes', 'headerBoxes']
+const stories = [
+  'body',
+  'footnotes',
+  'headers',
+  'macros',
+  'comments',
+  'endnotes',
+  'boxes',
+  'headerBoxes',
+]
 
 /** Reads a file of Word 6 to 2003. */
 export function readDoc(document: Buffer, root: Storage, source: Source): Content {
@@ -76,6 +92,9 @@ function readWord6(document: Buffer, writer: WordWriter, { options }: Source) {
   const parts = [...rangesOf(document, word6Header.lengths, pieces)].map(({ bytes }) => bytes)
   // The detector would take text with Word's control characters for binary data.
   const text = Buffer.concat(parts)
-  const charset = detectCharset(text.map((byte) => Math.max(byte, 0x20)), options.charset)
+  const charset = detectCharset(
+    text.map((byte) => Math.max(byte, 0x20)),
+    options.charset,
+  )
   writer.write(decodeText(text, charset), () => undefined)
 }

@@ -11,7 +11,8 @@ export async function read(source: Source): Promise<Content> {
   const name = source.name.replace(/\.gz$/i, '')
   const { maxSize } = source.options
   if (!isTar(bytes)) {
-    if (bytes.length > maxSize) throw new SkipDocument(tooLargeReason('file', bytes.length, maxSize))
+    if (bytes.length > maxSize)
+      throw new SkipDocument(tooLargeReason('file', bytes.length, maxSize))
     const kind = credentialKind(name, bytes)
     if (kind) throw new SkipDocument(`it holds ${kind}`)
   }

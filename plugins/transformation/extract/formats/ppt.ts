@@ -48,7 +48,9 @@ export function readPpt(stream: Buffer, root: Storage, source: Source): Content 
 }
 
 function entriesOf(document: PptRecord, instance: number): Entry[] {
-  const list = document.children.find((it) => it.type === types.slideList && it.instance === instance)
+  const list = document.children.find(
+    (it) => it.type === types.slideList && it.instance === instance,
+  )
   const entries: Entry[] = []
   for (const record of list?.children ?? []) {
     if (record.type === types.slideEntry) {

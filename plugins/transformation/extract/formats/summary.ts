@@ -15,7 +15,9 @@ export function readSummary(root: Storage) {
     if (!value || (type !== types.narrowString && type !== types.wideString)) return undefined
     const isWide = type === types.wideString
     const bytes = value.subarray(8, 8 + value.readUInt32LE(4) * (isWide ? 2 : 1))
-    return decodeText(bytes, isWide ? 'utf-16le' : charset).replace(/\0.*/s, '').trim()
+    return decodeText(bytes, isWide ? 'utf-16le' : charset)
+      .replace(/\0.*/s, '')
+      .trim()
   }
   return { title: textOf(ids.title), author: textOf(ids.author), description: textOf(ids.comments) }
 }

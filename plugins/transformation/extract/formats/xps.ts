@@ -11,7 +11,11 @@ const WORD_GAP = 0.4
 const PARAGRAPH_GAP = 1.7
 
 /** Reads the pages of an XPS or OpenXPS file, in the order that their text is drawn. */
-export async function readXps(archive: Archive, relations: Relations, prose: Prose): Promise<Content> {
+export async function readXps(
+  archive: Archive,
+  relations: Relations,
+  prose: Prose,
+): Promise<Content> {
   let pages = 0
   for (const document of await partsOf(archive, relations.first('fixedrepresentation'))) {
     for (const page of await partsOf(archive, document)) {
@@ -22,7 +26,10 @@ export async function readXps(archive: Archive, relations: Relations, prose: Pro
   }
   const text = prose.finish()
   const properties = ['title', 'creator', 'description']
-  const [title, author, description] = await archive.values(relations.first('core-properties'), properties)
+  const [title, author, description] = await archive.values(
+    relations.first('core-properties'),
+    properties,
+  )
   return {
     title,
     text,

@@ -25,7 +25,8 @@ export async function readZip(archive: Archive, source: Source): Promise<Content
   for (const entry of files) {
     const isLink = entry.externalFileAttributes >>> 28 === 0xa
     const load = () => archive.bytes(entry)
-    if (!isLink) await members.addPacked({ name: entry.fileName, size: entry.uncompressedSize, load })
+    if (!isLink)
+      await members.addPacked({ name: entry.fileName, size: entry.uncompressedSize, load })
   }
   return members.finishArchive()
 }
