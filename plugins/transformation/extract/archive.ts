@@ -10,6 +10,8 @@ export const MAX_ENTRIES = 50_000
 /** What opening an entry counts as, so that a file cannot have a tiny one read without end. */
 const entryCost = 4096
 
+export const plainArchive = () => unreadable('a package of another program')
+
 export const tooManyEntries = () =>
   new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
 

@@ -1,6 +1,7 @@
 import { SkipDocument } from 'trawld/sdk'
 import { decodeText } from 'trawld/sdk/content'
-import { corrupt, type NamedBytes, type Reader, unreadable } from './reader.ts'
+import { charsetOfFile, corrupt, type NamedBytes, type Reader, unreadable } from './reader.ts'
+import { isTar } from './tar-mark.ts'
 
 /** A kind of file, and the reader that is loaded when the first one is met. */
 export interface Format {
@@ -65,16 +66,6 @@ const textOpenings: [RegExp, Format][] = [
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const binaryCharacters = /[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]/g
 
-/** The `charset` parameter of a `Content-Type`. */
-export function charsetOf(declaredType: string | undefined): string | undefined {
-  return declaredType?.match(/;\s*charset="?([^\s";]+)/i)?.[1]
-}
-
-/** Whether a file has the mark of a POSIX or GNU tar archive, which follows its first member's name. */
-export function isTar(bytes: Buffer): boolean {
-  return ['ustar\x0000', 'ustar  \0'].includes(bytes.toString('latin1', 257, 265))
-}
-
 /** Finds a file's format from its first `headSize` bytes, or throws why it has none. */
 export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Format {
   if (bytes.length === 0) throw new SkipDocument('the file is empty')
@@ -101,7 +92,10 @@ export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Fo
   }
 
   // Only ASCII is looked for, so there is no need to detect the charset.
-  const opening = decodeText(bytes.subarray(0, headSize), charsetOf(declaredType) ?? 'utf-8')
+  const opening = decodeText(
+    bytes.subarray(0, headSize),
+    charsetOfFile({ bytes, name, declaredType }) ?? 'utf-8',
+  )
   if (isBinary(opening)) {
     if (isSigned) throw corrupt(`it does not start as a .${extension} file does`)
     throw unreadable(type || (extension && `.${extension}`) || 'binary data')

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs'
-import { gzipSync } from 'node:zlib'
 import { defineRepository } from 'trawld/sdk'
 import { checkTransformation, createTestJob } from 'trawld/sdk/testing'
 import { describe, expect, test } from 'vitest'
@@ -19,7 +18,7 @@ test('keeps the contract of a transformation', async () => {
 })
 
 test('a file that is skipped is not fetched again until it changes', async () => {
-  let file = { version: '1', bytes: zip({ 'a.txt': 'a' }) }
+  let file = { version: '1', bytes: zip({ 'META-INF/MANIFEST.MF': 'a' }) }
   let fetches = 0
   const repository = defineRepository({
     name: 'one-file',
@@ -92,8 +91,6 @@ describe('the type of a file', () => {
   test.each([
     ['empty.txt', '', 'is empty'],
     ['blank.txt', ' \r\n', 'has no text'],
-    ['log.gz', gzipSync(writers.txt(sample)), 'no readable type (.gz)'],
-    ['photos.zip', zip({ 'a.txt': 'a' }), 'no readable type (a zip archive)'],
   ])('%s is skipped with the cause', async (name, content, cause) => {
     expect(await skipReason(name, content)).toContain(cause)
   })

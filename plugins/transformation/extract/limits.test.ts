@@ -1,3 +1,4 @@
+import CFB from 'cfb'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { read, skipReason } from './test/read.ts'
@@ -68,11 +69,12 @@ test('messages inside messages are read four deep', async () => {
 
 const key = `<${'ab'.repeat(32)}>`
 const lock = `/ID [<01><01>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ${key} /U ${key} >>`
-const compoundSignature = Buffer.from('d0cf11e0a1b11ae1', 'hex')
+const lockedPackage = CFB.utils.cfb_new()
+CFB.utils.cfb_add(lockedPackage, 'EncryptedPackage', Buffer.alloc(16))
 
 test.each([
   ['a.pdf', pdfOf(['BT ET'], {}, lock)],
-  ['a.docx', Buffer.concat([compoundSignature, Buffer.from('EncryptedPackage', 'utf16le')])],
+  ['a.docx', CFB.write(lockedPackage, { type: 'buffer' })],
   ['a.odt', zip({ 'META-INF/manifest.xml': '<m:manifest><m:encryption-data/></m:manifest>' })],
   [
     'a.eml',

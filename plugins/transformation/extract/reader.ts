@@ -74,3 +74,16 @@ export function spend({ budget, options }: Source, bytes: number): void {
 
 export const tooMuchUnpacked = (limit: number) =>
   new SkipDocument(`the file unpacks to more than the \`maxUnpacked\` of ${limit} bytes`)
+
+/** The `charset` parameter of a `Content-Type`. */
+export function charsetOf(declaredType: string | undefined): string | undefined {
+  return declaredType?.match(/;\s*charset="?([^\s";]+)/i)?.[1]
+}
+
+/** The charset that a file declares, or UTF-16 where it opens with ASCII in that form. */
+export function charsetOfFile({ bytes, declaredType }: NamedBytes): string | undefined {
+  const opening = bytes.toString('latin1', 0, 32)
+  if (/^(\0[\t\n\r -~]){16}/.test(opening)) return 'utf-16be'
+  if (/^([\t\n\r -~]\0){16}/.test(opening)) return 'utf-16le'
+  return charsetOf(declaredType)
+}

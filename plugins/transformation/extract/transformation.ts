@@ -13,10 +13,11 @@ import {
   replaceInSlices,
   tooLargeReason,
 } from 'trawld/sdk/content'
-import { charsetOf, detectFormat, headSize } from './detect.ts'
+import { detectFormat, headSize } from './detect.ts'
 import {
   type Content,
   CorruptFile,
+  charsetOfFile,
   type ExtractOptions,
   type NamedBytes,
   type Source,
@@ -99,7 +100,7 @@ async function readFile(file: NamedBytes, limits: Limits, depth: number): Promis
   const content = await reader.read({
     bytes: file.bytes,
     name: file.name,
-    charset: charsetOf(file.declaredType),
+    charset: charsetOfFile(file),
     url: file.url,
     options: limits.options,
     call: limits.call,

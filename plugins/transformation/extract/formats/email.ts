@@ -1,9 +1,8 @@
 import { isUtf8 } from 'node:buffer'
 import PostalMime, { type Address, type Email } from 'postal-mime'
 import { decodeText } from 'trawld/sdk/content'
-import { charsetOf } from '../detect.ts'
 import { Members, memberOf } from '../members.ts'
-import { type Content, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
+import { type Content, charsetOf, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
 import { read as readPage } from './html.ts'
 import { spellAddress, writeBody } from './message-body.ts'
 
@@ -45,7 +44,8 @@ function parse(bytes: Buffer): Promise<Email> {
 }
 
 /** The parser assumes UTF-8 where no part names a charset, and cannot read a file saved as UTF-16. */
-function withKnownCharset({ bytes, options }: Source): Buffer {
+function withKnownCharset({ bytes, charset, options }: Source): Buffer {
+  if (charset?.startsWith('utf-16')) return Buffer.from(decodeText(bytes, charset))
   if (isUtf8(bytes)) return bytes
   const namesCharset = /charset\s*=/i.test(bytes.toString('latin1'))
   return namesCharset ? bytes : Buffer.from(decodeText(bytes, undefined, options.charset))

@@ -2,8 +2,8 @@ import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
 import { SkipDocument } from 'trawld/sdk'
 import { credentialKind, tooLargeReason } from 'trawld/sdk/content'
-import { isTar } from '../detect.ts'
 import { type Content, corrupt, type Source, spend } from '../reader.ts'
+import { isTar } from '../tar-mark.ts'
 
 /** Reads a gzipped file as the file that is in it. */
 export async function read(source: Source): Promise<Content> {

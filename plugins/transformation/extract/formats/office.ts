@@ -1,6 +1,6 @@
-import { Archive } from '../archive.ts'
+import { Archive, plainArchive } from '../archive.ts'
 import { Prose } from '../prose.ts'
-import { type Content, corrupt, type Source, unreadable } from '../reader.ts'
+import { type Content, corrupt, type Source } from '../reader.ts'
 import { readDocx } from './docx.ts'
 import { relationsOf } from './ooxml.ts'
 import { readOpenDocument } from './opendocument.ts'
@@ -32,7 +32,7 @@ export async function read(source: Source): Promise<Content> {
   const main = relations.first('officeDocument')
   if (main === 'xl/workbook.bin') return (await import('./xls.ts')).readXlsb(archive, source)
   const kind = kinds.get(main.split('/')[0] ?? '')
-  if (!kind || !main.endsWith('.xml')) throw unreadable('a package of another program')
+  if (!kind || !main.endsWith('.xml')) throw plainArchive()
   if (!archive.has(main)) throw corrupt(`it lacks ${main}`)
   await kind.fill(archive, main, prose)
   const text = prose.finish()

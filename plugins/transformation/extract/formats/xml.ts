@@ -38,7 +38,7 @@ export function read({ bytes, charset, options }: Source): Content {
       textAt = 0
     },
   })
-  const xml = decodeMarkup(bytes, charset)
+  const xml = decodeMarkup(bytes, charset, options.charset)
   parser.write(xml)
   // Checked before `end`, which closes whatever is still open.
   const isCutShort = hasRoot ? depth > 0 : /^\s*<(?!script|style)/.test(xml)
