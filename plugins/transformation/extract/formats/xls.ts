@@ -1,4 +1,4 @@
-import { type CellObject, CFB, read, SSF, set_cptable, type WorkBook } from '@e965/xlsx'
+import { type CellObject, read, SSF, set_cptable, type WorkBook } from '@e965/xlsx'
 import * as codePages from '@e965/xlsx/dist/cpexcel.full.mjs'
 import { zipSync } from 'fflate'
 import type { Archive } from '../archive.ts'
@@ -14,13 +14,7 @@ const FIRST_RECORD = 0x09
 /** Reads the `Workbook` stream of a file of Excel 5 to 2003. */
 export function readXls(stream: Buffer, source: Source): Content {
   if (stream[0] !== FIRST_RECORD || stream.readUInt8(1) > 8) throw corrupt('it has no workbook')
-  // The library expects a container. A new one has no circular chains.
-  const container = CFB.utils.cfb_new()
-  CFB.utils.cfb_add(container, 'Workbook', stream)
-  return {
-    ...contentOf(parse(CFB.write(container, { type: 'buffer' })), source),
-    mimeType: 'application/vnd.ms-excel',
-  }
+  return { ...contentOf(parse(stream), source), mimeType: 'application/vnd.ms-excel' }
 }
 
 /** Reads a binary workbook of Excel 2007 or later. */
