@@ -6,6 +6,7 @@ import { commands } from './cases/commands.ts'
 import { content } from './cases/content.ts'
 import { extract } from './cases/extract.ts'
 import { files } from './cases/files.ts'
+import { formats } from './cases/formats.ts'
 import { hosts } from './cases/hosts.ts'
 import { idle } from './cases/idle.ts'
 import { outputs } from './cases/outputs.ts'
@@ -28,6 +29,7 @@ const cases: Record<string, Case> = {
   content,
   pdf,
   extract,
+  formats,
   files,
   queue,
   reload,

@@ -34,7 +34,7 @@ test.each([
 
 test.each([
   ['disk.iso', Buffer.alloc(4096), 'no readable type'],
-  ['rooted.zip', zip({ '/a.txt': 'a' }), 'no readable type'],
+  ['program.jar', zip({ 'META-INF/MANIFEST.MF': 'a' }), 'no readable type'],
   ['blank.xml', '<a/>', 'no text'],
   ['blank.html', '<html><body>', 'no text'],
 ])('%s is sound, and is skipped', async (name, content, cause) => {

@@ -61,10 +61,32 @@ export const corrupt = (what: string) => new CorruptFile(`the file is corrupt: $
 
 export const encrypted = () => new SkipDocument('the file is encrypted, and needs a password')
 
+export const unreadable = (type: string) =>
+  new SkipDocument(`the file is of no readable type (${type})`)
+
 export const tooDeep = () => new SkipDocument(`the file nests more than ${maxDepth} levels deep`)
 
 export const tooMuchText = (limit: number) =>
   new SkipDocument(`the file has more characters of text than the \`maxSize\` of ${limit}`)
 
+/** Takes unpacked bytes from the budget, and refuses the file when that is spent. */
+export function spend({ budget, options }: Source, bytes: number): void {
+  budget.unpacked -= bytes
+  if (budget.unpacked < 0) throw tooMuchUnpacked(options.maxUnpacked)
+}
+
 export const tooMuchUnpacked = (limit: number) =>
   new SkipDocument(`the file unpacks to more than the \`maxUnpacked\` of ${limit} bytes`)
+
+/** The `charset` parameter of a `Content-Type`. */
+export function charsetOf(declaredType: string | undefined): string | undefined {
+  return declaredType?.match(/;\s*charset="?([^\s";]+)/i)?.[1]
+}
+
+/** The charset that a file declares, or UTF-16 where it opens with ASCII in that form. */
+export function charsetOfFile({ bytes, declaredType }: NamedBytes): string | undefined {
+  const opening = bytes.toString('latin1', 0, 32)
+  if (/^(\0[\t\n\r -~]){16}/.test(opening)) return 'utf-16be'
+  if (/^([\t\n\r -~]\0){16}/.test(opening)) return 'utf-16le'
+  return charsetOf(declaredType)
+}

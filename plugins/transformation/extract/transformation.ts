@@ -14,11 +14,12 @@ import {
   replaceInSlices,
   tooLargeReason,
 } from 'trawld/sdk/content'
-import { charsetOf, detectFormat, headSize } from './detect.ts'
+import { detectFormat, headSize } from './detect.ts'
 import { Ocr } from './ocr/ocr.ts'
 import {
   type Content,
   CorruptFile,
+  charsetOfFile,
   type ExtractOptions,
   type NamedBytes,
   type Source,
@@ -97,14 +98,14 @@ function failureOf(error: Error, { modified }: IdentifiedDocument): Error {
 
 async function readFile(file: NamedBytes, limits: Limits, depth: number): Promise<Content> {
   if (depth > MAX_ATTACHMENT_DEPTH) {
-    throw new SkipDocument(`attachments nest more than ${MAX_ATTACHMENT_DEPTH} levels deep`)
+    throw new SkipDocument(`files inside files nest more than ${MAX_ATTACHMENT_DEPTH} levels deep`)
   }
   const format = detectFormat(file)
   const reader = await format.load()
   const content = await reader.read({
     bytes: file.bytes,
     name: file.name,
-    charset: charsetOf(file.declaredType),
+    charset: charsetOfFile(file),
     url: file.url,
     options: limits.options,
     call: limits.call,
