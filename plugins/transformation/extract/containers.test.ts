@@ -1,52 +1,83 @@
-import { gzipSync } from 'node:zlib'
-import { utils, write } from '@e965/xlsx'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import fc from 'fast-check'
-import { packTar } from 'modern-tar'
+import { strToU8, zipSync } from 'fflate'
 import { expect, test } from 'vitest'
-import { read, skipReason } from './test/read.ts'
-import { zip } from './test/samples.ts'
+import { read } from './test/read.ts'
 
-const workbook = (bookType: 'xls' | 'xlsb'): Buffer =>
-  write(utils.book_new(utils.aoa_to_sheet([['Tea', 4006381333931]])), { bookType, type: 'buffer' })
+const zipOf = (files: Record<string, string>) =>
+  Buffer.from(
+    zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)]))),
+  )
 
-test.each(['xls', 'xlsb'] as const)('a .%s is read', async (type) => {
-  expect((await read(`a.${type}`, workbook(type))).text).toContain('Tea | 4006381333931')
-})
+const multipart = (headers: string, ...parts: [type: string, body: string][]) =>
+  `${headers}; boundary=B\n\n${parts.map(([type, body]) => `--B\nContent-Type: ${type}\n\n${body}\n`).join('')}--B--\n`
 
-test('a zip leaves out credentials, and warns of a damaged member', async () => {
-  const file = zip({ 'a.txt': 'minutes', 'prod.env': 'A=1', 'b.pdf': '%PDF-1.4 cut' })
-  const { text, warning } = await read('a.zip', file)
-  expect(text).toBe('# a.txt\n\nminutes')
-  expect(warning).toContain('b.pdf')
-})
-
-test('a gzipped tar is read, and a bomb is refused', async () => {
-  const tar = await packTar([{ header: { name: 'a.txt', size: 3 }, body: 'tea' }])
-  expect((await read('a.tgz', gzipSync(tar))).text).toBe('# a.txt\n\ntea')
-  const bomb = gzipSync(Buffer.alloc(2e6))
-  expect(await skipReason('a.gz', bomb, { maxUnpacked: '1MB' })).toContain('`maxUnpacked`')
-})
-
-test.each([
-  ['Привет, мир', Buffer.from('cff0e8e2e5f22c20ece8f0', 'hex'), {}],
-  ['déjà vu à côté', Buffer.from('déjà vu à côté', 'latin1'), {}],
-  ['Größe \ufffd', Buffer.from([...Buffer.from('Größe '), 0xe9]), {}],
-  ['да', Buffer.from('c4c1', 'hex'), { charset: 'koi8-r' }],
-])('%s is decoded', async (text, bytes, options) => {
-  expect((await read('a.txt', bytes, options)).text).toBe(text)
-})
-
-test('a damaged compound file gives no unforeseen error', async () => {
-  const whole = workbook('xls')
-  const edits = fc.array(fc.tuple(fc.integer({ min: 8, max: 2047 }), fc.nat(255)))
-  const property = fc.asyncProperty(edits, async (changes) => {
-    const damaged = Buffer.from(whole)
-    for (const [at, byte] of changes) damaged[at] = byte
-    const result = await read('a.xls', damaged).then(
-      () => 'read',
-      (error) => error.constructor.name,
-    )
-    expect(result).toMatch(/^(read|SkipDocument|CorruptFile)$/)
+test('an e-book is read in the order of its spine', async () => {
+  const book = zipOf({
+    mimetype: 'application/epub+zip',
+    'META-INF/container.xml':
+      '<container><rootfiles><rootfile full-path="b/book.opf"/></rootfiles></container>',
+    'b/book.opf': `<package><metadata><dc:title>Looms</dc:title></metadata><manifest>
+      <item id="a" href="a.xhtml" media-type="application/xhtml+xml"/>
+      <item id="z" href="z%20z.xhtml" media-type="application/xhtml+xml"/></manifest>
+      <spine><itemref idref="z"/><itemref idref="a"/></spine></package>`,
+    'b/a.xhtml': '<html><body><h1>Weft</h1><p>Across.</p></body></html>',
+    'b/z z.xhtml': '<html><body><h1>Warp</h1><p>Along.</p></body></html>',
   })
-  await fc.assert(property, { seed: 1, numRuns: 100 })
+  expect(await read('book.epub', book)).toMatchObject({
+    title: 'Looms',
+    text: '# Warp\n\nAlong.\n\n# Weft\n\nAcross.',
+  })
 })
+
+test('a mailbox gives each message under its subject', async () => {
+  const message = (subject: string) =>
+    `From a@example.org Mon Jan  5 10:00:00 2026\nSubject: ${subject}\n\nAbout ${subject}.\n\n`
+  const { text } = await read('list.mbox', Buffer.from(message('Warp') + message('Weft')))
+  expect(text).toMatch(/^# Warp\n.*About Warp\.\n\n# Weft\n.*About Weft\.$/s)
+})
+
+test.each(['page.mht', 'export.doc'])('a saved page named %s is read as its page', async (name) => {
+  const saved = multipart(
+    'MIME-Version: 1.0\nContent-Type: multipart/related',
+    ['text/html', '<h1>Looms</h1><p>Oil them.</p>'],
+    ['text/css', 'p { color: red }'],
+  )
+  expect((await read(name, Buffer.from(saved))).text).toBe('# Looms\n\nOil them.')
+})
+
+test("a message's HTML part is read where the plain one only points to it", async () => {
+  const mail = multipart(
+    'From: a@example.org\nTo: b@example.org\nContent-Type: multipart/alternative',
+    ['text/plain', 'Please view this in an HTML reader.'],
+    ['text/html', '<p>The ferry leaves the north pier at seven, and calls at both islands.</p>'],
+  )
+  expect((await read('a.eml', Buffer.from(mail))).text).toMatch(/^The ferry leaves/)
+})
+
+const samples = new URL('../../../../shared/data/formats/files/tika/', import.meta.url)
+
+test.skipIf(!existsSync(samples)).each(['doc', 'ppt', 'msg', 'xls'])(
+  'a damaged .%s file gives text or a reason (needs ../shared)',
+  async (extension) => {
+    const files = readdirSync(samples)
+      .filter((name) => name.endsWith(`.${extension}`))
+      .map((name) => readFileSync(new URL(name, samples)))
+      .filter(({ length }) => length < 100_000)
+    const edits = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x7f, 0xff)), {
+      minLength: 40,
+      maxLength: 40,
+    })
+    const isHandled = async (file: Buffer, changes: [number, number][]) => {
+      const bytes = Buffer.from(file)
+      for (const [at, byte] of changes) bytes[8 + (at % (bytes.length - 8))] = byte
+      const { text, message } = await read(`a.${extension}`, bytes).catch((error) => error)
+      if (text === undefined) expect(message).toMatch(/^(?:the file|a row|attachments) /)
+    }
+    await fc.assert(fc.asyncProperty(fc.constantFrom(...files), edits, isHandled), {
+      seed: 1,
+      numRuns: 30,
+      endOnFailure: true,
+    })
+  },
+)

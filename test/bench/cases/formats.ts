@@ -10,7 +10,8 @@ const garbling = /[\ufffd\x00-\x08\x0e-\x1f]|Ã[\x80-\xbf]|â€/g
 
 function isRight(text: string, words: string[] = []): boolean {
   if (!text || (text.match(garbling)?.length ?? 0) > text.length / 200) return false
-  const found = new Set(text.toLowerCase().match(/[\p{L}\p{N}_]+/gu))
+  // The references' words are runs of letters.
+  const found = new Set(text.toLowerCase().match(/\p{L}+/gu))
   return words.filter((word) => found.has(word)).length >= 0.9 * words.length
 }
 
