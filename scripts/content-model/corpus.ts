@@ -38,17 +38,23 @@ export interface Score {
   f1: number
 }
 
+/** The size of the overlap of two bags. */
+export function countShared(found: string[], wanted: string[]): number {
+  const left = new Map<string, number>()
+  for (const item of wanted) left.set(item, (left.get(item) ?? 0) + 1)
+  let shared = 0
+  for (const item of found) {
+    const count = left.get(item) ?? 0
+    if (count > 0) shared++
+    left.set(item, count - 1)
+  }
+  return shared
+}
+
 /** Compares two texts as bags of words. */
 export function scoreText(text: string, truth: string): Score {
   const [found, wanted] = [wordsOf(text), wordsOf(truth)]
-  const left = new Map<string, number>()
-  for (const word of wanted) left.set(word, (left.get(word) ?? 0) + 1)
-  let shared = 0
-  for (const word of found) {
-    const count = left.get(word) ?? 0
-    if (count > 0) shared++
-    left.set(word, count - 1)
-  }
+  const shared = countShared(found, wanted)
   return {
     precision: shared / (found.length || 1),
     recall: shared / (wanted.length || 1),

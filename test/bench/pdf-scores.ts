@@ -1,3 +1,5 @@
+import { countShared } from '../../scripts/content-model/corpus.ts'
+
 /** Agreement between a reading of a PDF and its reference, both in Markdown. */
 export interface PdfScore {
   /** The F1 of their bags of words. */
@@ -19,18 +21,6 @@ const pairsOf = (words: string[]) => words.slice(1).map((word, at) => `${words[a
 function linesLike(markdown: string, pattern: RegExp): string[] {
   const lines = markdown.split('\n').filter((line) => pattern.test(line))
   return lines.map((line) => wordsOf(line).join(' ')).filter(Boolean)
-}
-
-function countShared(found: string[], wanted: string[]): number {
-  const left = new Map<string, number>()
-  for (const item of wanted) left.set(item, (left.get(item) ?? 0) + 1)
-  let shared = 0
-  for (const item of found) {
-    const count = left.get(item) ?? 0
-    if (count > 0) shared++
-    left.set(item, count - 1)
-  }
-  return shared
 }
 
 function f1(found: string[], wanted: string[]): number {

@@ -16,9 +16,7 @@ const textsOf = async (text, options) => (await split(text, options)).map((part)
 
 test('keeps the contract, and every part has the permissions', async () => {
   const acl = [{ allow: ['staff'] }]
-  const records = await checkTransformation(chunk, { minSize: 0 }, [
-    { text: '# A\none\n# B\ntwo', acl },
-  ])
+  const records = await checkTransformation(chunk, {}, [{ text: '# A\none\n# B\ntwo', acl }])
   expect(records).toMatchObject([
     { part: 0, acl },
     { part: 1, acl },

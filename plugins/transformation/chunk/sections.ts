@@ -87,6 +87,7 @@ export function sectionsOf(text: string, blocks: Block[], limits: Limits): Secti
     const mayJoin =
       last &&
       last.size < minSize &&
+      first.block.level !== 1 &&
       last.size + section.size <= size &&
       sharePlace((last.pieces[0] as Piece).block, first.block)
     const shared = last ? sharedStart(last.headings, section.headings) : []
@@ -98,7 +99,8 @@ export function sectionsOf(text: string, blocks: Block[], limits: Limits): Secti
     }
     const isWhole = section.size >= minSize
     last.hasSiblings ||= !introduces
-    last.headings = isWhole ? section.headings : shared
+    if (isWhole) last.headings = section.headings
+    else if (shared.length > 0) last.headings = shared
     last.anchor = isWhole ? section.anchor : (last.anchor ?? section.anchor)
     last.pieces = last.pieces.concat(section.pieces)
     last.size += section.size
