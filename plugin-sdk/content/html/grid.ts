@@ -30,7 +30,7 @@ interface Content {
 /** The limit in the HTML standard. */
 const MAX_COLUMN_SPAN = 1000
 /** A spanning cell is repeated, so that each row can be read alone, unless it is longer than this. */
-const MAX_REPEATED_LENGTH = 100
+export const MAX_REPEATED_LENGTH = 100
 /** In a table with no header, a cell larger than this is a column of the page. */
 const MAX_CELL_LINES = 6
 const MAX_CELL_LENGTH = 1000

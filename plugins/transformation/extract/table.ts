@@ -1,12 +1,11 @@
 import { SkipDocument } from 'trawld/sdk'
+import { MAX_REPEATED_LENGTH } from 'trawld/sdk/content'
 
 const MAX_CELLS = 1_000_000
 /** The width of a spreadsheet. */
 const MAX_GAP = 16_384
 /** More copies of a cell say nothing more, and would let a small file yield much. */
 const MAX_COPIES = 64
-/** A merged cell is repeated, so that each row can be read alone, unless it is longer than this. */
-const MAX_REPEATED_LENGTH = 100
 /** Markdown lets a row stop short, which keeps one wide row from bloating all the others. */
 const MAX_PADDED_WIDTH = 32
 const BATCH = 2048
