@@ -56,6 +56,8 @@ export interface TakenItem extends Item {
   readonly signal: AbortSignal
   /** Enqueues links from this item. Resolves to how many were newly queued. */
   enqueue(items: ItemInput | ItemInput[]): Promise<number>
+  /** Starts the item's time limit afresh. */
+  heartbeat(): void
   /** Hands the outcome over. It waits for room, not for the outputs. */
   settle(outcome: Outcome): Promise<void>
   /** Does what throwing `error` from `process` would. */

@@ -56,4 +56,7 @@ export interface QueueService {
 
   /** Releases a lock taken with `beginEvent`. */
   completeEvent(name: string): Promise<void>
+
+  /** Starts the caller's time limit afresh. Call it after each piece of a long task. */
+  heartbeat(): void
 }

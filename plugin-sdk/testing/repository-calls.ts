@@ -76,8 +76,10 @@ async function crawlOne(
   const settle = async (given: Outcome) => {
     outcome = given
   }
-  const { enqueue } = queue
-  const waiting: TakenItem[] = [{ ...item, signal, enqueue, settle, fail: async () => {} }]
+  const { enqueue, heartbeat } = queue
+  const waiting: TakenItem[] = [
+    { ...item, signal, enqueue, heartbeat, settle, fail: async () => {} },
+  ]
   const getNextItem = async () => waiting.pop() ?? null
   await instance.crawl?.({ queue: queueWith({ enqueue, getNextItem }), signal })
   return outcome

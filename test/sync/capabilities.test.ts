@@ -1,4 +1,4 @@
-import { defineTransformation, SkipDocument } from 'trawld/sdk'
+import { defineRepository, defineTransformation, SkipDocument } from 'trawld/sdk'
 import { expect, test } from 'vitest'
 import { fakeSource, idsIn, repositoryWith, testJob } from '../helpers/fakes.ts'
 import { served } from '../helpers/served.ts'
@@ -68,6 +68,31 @@ test('a transformation outlasts the item timeout only while it sends heartbeats'
   })
   const job = { transformations: ['slow'] }
   const { clock, output, run } = await served(['alive', 'stuck'], job, { plugins: [slow] })
+  expect(await run()).toMatchObject({ added: 1, failed: 1 })
+  expect(output.ids()).toEqual(['alive'])
+})
+
+test('a seed and an item outlast the item timeout only while they send heartbeats', async () => {
+  const work = async (heartbeat) => {
+    for (let minute = 0; minute < 10; minute++) {
+      await clock.sleep(60_000)
+      heartbeat?.()
+    }
+  }
+  const slow = defineRepository({
+    name: 'slow',
+    create: () => ({
+      async seed({ queue }) {
+        await work(queue.heartbeat)
+        await queue.enqueue(['alive', 'stuck'])
+      },
+      async process({ id }, { queue }) {
+        await work(id === 'alive' ? queue.heartbeat : undefined)
+        return { status: 'ok', document: { text: id } }
+      },
+    }),
+  })
+  const { clock, output, run } = await served([], { repository: 'slow' }, { plugins: [slow] })
   expect(await run()).toMatchObject({ added: 1, failed: 1 })
   expect(output.ids()).toEqual(['alive'])
 })

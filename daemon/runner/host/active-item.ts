@@ -82,6 +82,10 @@ export class ActiveItem implements TakenItem {
     return this.#deadline.pauseDuring(() => this.#links.enqueue(items))
   }
 
+  heartbeat(): void {
+    this.#deadline.restart()
+  }
+
   beginEvent(name: string): Promise<boolean> {
     return this.#deps.daemon.call('beginEvent', { name, seq: this.#taken.assignment.seq })
   }

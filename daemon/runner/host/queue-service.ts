@@ -5,7 +5,7 @@ import { lazily } from './call.ts'
 import type { Inbox, TakenAssignment } from './inbox.ts'
 
 /** The methods that do not depend on who calls them. */
-export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent'>
+export type SharedQueue = Omit<QueueService, 'enqueue' | 'beginEvent' | 'heartbeat'>
 
 /**
  * `getNextItem` here never waits: whoever calls it from `seed` or `process` could still add an
@@ -62,6 +62,7 @@ class ItemCall implements QueueCall {
     return {
       enqueue: (items) => this.item.enqueue(items),
       beginEvent: (name) => this.item.beginEvent(name),
+      heartbeat: () => this.item.heartbeat(),
       ...this.shared,
     }
   }

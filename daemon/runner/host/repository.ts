@@ -104,7 +104,7 @@ export class RepositoryDriver {
   #queueFor(deadline: Deadline, overrides: Partial<QueueService> = {}) {
     const { daemon } = this.host
     const seeds = new EnqueueSender(daemon)
-    const methods: QueueService = {
+    const methods: Omit<QueueService, 'heartbeat'> = {
       ...this.#queue,
       enqueue: (items) => seeds.enqueue(items),
       beginEvent: (name) => daemon.call('beginEvent', { name }),
@@ -118,7 +118,11 @@ export class RepositoryDriver {
         return deadline.pauseDuring(() => (method as (argument: unknown) => unknown)(argument))
       },
     ])
-    return { queue: Object.fromEntries(watched) as QueueService, seeds }
+    const queue: QueueService = {
+      ...Object.fromEntries(watched),
+      heartbeat: () => deadline.restart(),
+    }
+    return { queue, seeds }
   }
 
   async #runOwnLoop(): Promise<void> {

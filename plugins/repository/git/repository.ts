@@ -1,4 +1,4 @@
-import type { ItemSpec, Outcome, PluginContext, QueueService, Repository } from 'trawld/sdk'
+import type { ItemSpec, Outcome, PluginContext, Repository } from 'trawld/sdk'
 import {
   CredentialScreen,
   createNameTest,
@@ -73,7 +73,7 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
     check: ({ signal }) => origin.check({ signal }),
 
     async seed({ queue, cursor, signal }) {
-      const to = await origin.head({ signal, onProgress: heartbeat(queue) })
+      const to = await origin.head({ signal, onProgress: queue.heartbeat })
       const base = await cursors.baseOf(cursor)
       const from = base && (await commitOf(origin.folder, base, { signal }))
       const next = await cursors.moveTo(to)
@@ -121,15 +121,5 @@ export async function createGit(options: GitOptions, context: PluginContext): Pr
     },
 
     close: () => blobs.close(),
-  }
-}
-
-/** Calls the queue now and then, so that the host does not take a long fetch for a silent seed. */
-function heartbeat(queue: QueueService): () => void {
-  let last = 0
-  return () => {
-    if (Date.now() - last < 1000) return
-    last = Date.now()
-    queue.size().catch(() => {})
   }
 }

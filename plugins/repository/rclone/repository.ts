@@ -13,7 +13,7 @@ import { type Entry, encodePath, Remote } from './remote.ts'
 const IDS_AT_ONCE = 1000
 /** Many remotes keep times in whole seconds, so a file this new may change again and look the same. */
 const SETTLING_MS = 2000
-const KEEP_ALIVE_MS = 250
+const HEARTBEAT_MS = 250
 const LONGEST_LISTING_MS = 3_600_000
 
 /** What a listing says of a file. */
@@ -55,8 +55,8 @@ export function createRclone(options: Options, context: PluginContext): Reposito
   async function list(folder: string, { queue, signal }: QueueCall): Promise<Entry[]> {
     const end = performance.now() + LONGEST_LISTING_MS
     const timer = setInterval(() => {
-      if (performance.now() < end) queue.enqueue([]).catch(() => {})
-    }, KEEP_ALIVE_MS)
+      if (performance.now() < end) queue.heartbeat()
+    }, HEARTBEAT_MS)
     return remote.list(folder, signal).finally(() => clearInterval(timer))
   }
 

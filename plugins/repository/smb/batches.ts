@@ -3,7 +3,6 @@ import type { QueueService, TakenItem } from 'trawld/sdk'
 const MOST_FILES = 100
 const MOST_FOLDERS = 16
 const MOST_BYTES = 32e6
-const KEEP_ALIVE_MS = 250
 
 /** The share of a batch that an item fills. Those that failed are kept apart, since one may be the slow one. */
 function weightOf({ id, data, attempt, refreshed }: TakenItem): number {
@@ -39,15 +38,4 @@ export async function inBatches(
     if (running.size >= most) await Promise.race(running)
   }
   await Promise.all(running)
-}
-
-/** Gives a function that starts `itemTimeout` afresh, for the loop and for the items that still wait. */
-export function keepAliveFor(queue: QueueService, waiting: () => Iterable<TakenItem>): () => void {
-  let latest = performance.now()
-  return () => {
-    if (performance.now() - latest < KEEP_ALIVE_MS) return
-    latest = performance.now()
-    // One that has already timed out refuses.
-    for (const user of [queue, ...waiting()]) user.enqueue([]).catch(() => {})
-  }
 }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Exclusion, Json, PluginContext, QueueCall, Repository, TakenItem } from 'trawld/sdk'
 import { parseAddress } from './address.ts'
-import { inBatches, keepAliveFor } from './batches.ts'
+import { inBatches } from './batches.ts'
 import { Items, type Task } from './items.ts'
 import { SHOW_ACLS } from './listing.ts'
 import type { Options } from './options.ts'
@@ -33,7 +33,9 @@ export function createSmb(options: Options, context: PluginContext): Repository 
 
     const commands = [SHOW_ACLS, ...[...tasks.values()].flatMap((task) => task.commands)]
     // Each entry's permissions take requests of their own, so a large folder is listed for minutes.
-    const onOutput = keepAliveFor(queue, () => tasks.keys())
+    const onOutput = () => {
+      for (const waiting of [queue, ...tasks.keys()]) waiting.heartbeat()
+    }
     // The last item's signal ends the program when the batch runs out of time.
     const run = { cwd: folder, signal: last.signal, onOutput }
     const answers = share.programs.smbclient(commands, run)

@@ -64,8 +64,7 @@ export async function createCrawler(given: Options, context: PluginContext): Pro
     },
 
     async process(item, { signal, queue }) {
-      const keepAlive = () => void queue.enqueue([]).catch(() => {})
-      const call = { signal, attempt: item.attempt, keepAlive }
+      const call = { signal, attempt: item.attempt, heartbeat: queue.heartbeat }
       const refusal = refusalOfPushed(site, item)
       if (refusal) return { status: 'skipped', reason: refusal }
       if (isSitemap(item)) return readSitemap(site, item, call)

@@ -22,7 +22,7 @@ export interface Attempt {
   signal: AbortSignal
   attempt?: number
   /** Starts the item's time limit afresh. */
-  keepAlive?(): void
+  heartbeat?(): void
 }
 
 /** The crawled sites as one runner knows them: their scope, their robots.txt and the way in. */

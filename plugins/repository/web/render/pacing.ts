@@ -1,10 +1,10 @@
 import type { Attempt, Site } from '../site.ts'
 
-const KEEP_ALIVE_MS = 250
+const HEARTBEAT_MS = 250
 
 /** Keeps an item from timing out during a wait that is no fault of its own. */
-export async function keepingAlive<T>({ keepAlive }: Attempt, wait: Promise<T>): Promise<T> {
-  const timer = keepAlive && setInterval(keepAlive, KEEP_ALIVE_MS)
+export async function keepingAlive<T>({ heartbeat }: Attempt, wait: Promise<T>): Promise<T> {
+  const timer = heartbeat && setInterval(heartbeat, HEARTBEAT_MS)
   try {
     return await wait
   } finally {

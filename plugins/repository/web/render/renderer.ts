@@ -52,13 +52,13 @@ export class Renderer {
     for (let isLastTry = false; ; isLastTry = true) {
       let used: Tab | undefined
       // Only the wait for a tab is kept off the item's clock.
-      const keepAlive = () => used || call.keepAlive?.()
+      const heartbeat = () => used || call.heartbeat?.()
       const working = this.tabs.use(call.signal, (tab) => {
         used = tab
         return task(tab)
       })
       try {
-        return await keepingAlive({ ...call, keepAlive }, working)
+        return await keepingAlive({ ...call, heartbeat }, working)
       } catch (error) {
         if (isLastTry || !used?.isInnocent) throw error
       }
