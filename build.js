@@ -2,7 +2,8 @@
 // package's own code is bundled, with the libraries that every start needs.
 import { execFileSync } from 'node:child_process'
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { buildSync } from 'esbuild'
+import { build } from 'esbuild'
+import { unbundled } from './scripts/unbundled.js'
 
 const plugins = readdirSync('plugins').flatMap((kind) =>
   readdirSync(`plugins/${kind}`).map((name) => `plugins/${kind}/${name}/index.ts`),
@@ -24,11 +25,11 @@ const sdkSubpaths = [
 const runnerEntries = ['main', 'watchdog-thread', 'loader-hooks', 'import-files', 'host-zod']
 
 // Development dependencies are bundled too. These stay installed, for the SDK's types and Fastify.
-const bundled = ['zod', 'undici', 'pino']
+const bundled = ['zod', 'undici', 'pino', 'level', 'abstract-level']
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
 rmSync('dist', { recursive: true, force: true })
-const program = buildSync({
+const program = await build({
   entryPoints: [
     'daemon/cli/main.ts',
     'daemon/registry/write-manifest.ts',
@@ -40,6 +41,7 @@ const program = buildSync({
   bundle: true,
   splitting: true,
   external: Object.keys(dependencies).filter((name) => !bundled.includes(name)),
+  plugins: [unbundled],
   // For the libraries that are CommonJS.
   banner: {
     js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
@@ -56,7 +58,7 @@ const program = buildSync({
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
 })
-const dashboard = buildSync({
+const dashboard = await build({
   entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map(
     (file) => `daemon/dashboard/${file}`,
   ),
@@ -81,6 +83,7 @@ writeFileSync('dist/THIRD-PARTY.txt', notices.join('\n\n'))
 
 // Read as JSON on first use, which is quicker than loading it as code.
 cpSync('plugin-sdk/content/html/main-content/model.json', 'dist/content-model.json')
+cpSync('node_modules/@exodus/bytes/fallback/multi-byte.encodings.json', 'dist/charset-tables.json')
 
 // The API's page needs a sixth of Swagger UI's package, so only that is shipped.
 const swaggerBundle = ['swagger-ui-bundle.js', 'swagger-ui-bundle.js.LICENSE.txt']

@@ -1,5 +1,5 @@
 import type { Change } from 'trawld/sdk'
-import { halvesOf } from 'trawld/sdk/output'
+import { halvesOf } from '../../../plugin-sdk/output/batches.ts'
 import { endsWithin, Mutex, sleep } from '../../async.ts'
 import type { Failure } from '../../sync/results.ts'
 import { nextTry } from '../../sync/rules/retry.ts'

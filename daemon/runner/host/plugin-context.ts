@@ -9,7 +9,7 @@ import {
   type PluginContext,
   type PluginState,
 } from 'trawld/sdk'
-import { retryForStatus } from 'trawld/sdk/http'
+import { retryForStatus } from '../../../plugin-sdk/http/statuses.ts'
 import { createApi } from '../../../plugin-sdk/http/api-client/api.ts'
 import type { Account } from '../../../plugin-sdk/http/api-client/host.ts'
 import { type Reply, readHead } from '../../../plugin-sdk/http/exchange.ts'
