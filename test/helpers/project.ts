@@ -85,11 +85,13 @@ export class Project {
   }
 
   spawn(...args: string[]) {
+    return this.start(process.execPath, [builtPath('daemon/cli/main.js'), ...args])
+  }
+
+  /** Starts any program in this folder, and collects what it prints. */
+  start(program: string, args: string[]) {
     const env = { ...process.env, FORCE_COLOR: undefined, npm_command: undefined, ...this.env }
-    const child = spawn(process.execPath, [builtPath('daemon/cli/main.js'), ...args], {
-      cwd: this.dir,
-      env,
-    })
+    const child = spawn(program, args, { cwd: this.dir, env })
     this.#children.add(child)
     const running = {
       child,

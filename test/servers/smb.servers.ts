@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import ldap from '../../plugins/authority/ldap/index.ts'
 import smb from '../../plugins/repository/smb/index.ts'
 import { Project } from '../helpers/project.ts'
+import { readPage, Walkthrough } from '../helpers/walkthrough.ts'
 import { Random } from '../simulation/random.ts'
 import { createAuthority } from './certificates.ts'
 import { isRoot } from './install.ts'
@@ -249,45 +250,63 @@ describe.runIf(isRoot)('a Samba domain', () => {
     await expectReaders(['bob'])
   })
 
-  test('the README leads from nothing to a search as two users', async () => {
-    const [staff, legal] = [sids.staff, sids.legal].map((sid) => `(A;OICI;${READ};;;${sid})`)
-    const crawler = `(A;OICI;${READ};;;${sids.trawld})`
-    samba.change([
-      ['permit', 'team', '', crawler + staff, false],
-      ['file', 'team', 'Budget 2027.md', '# Budget\n\nThe budget for travel is small.'],
-      ['folder', 'team', 'legal'],
-      ['permit', 'team', 'legal', crawler + legal, false],
-      ['file', 'team', 'legal\\lawsuit.txt', 'The budget for the lawsuit is large.'],
-    ])
-    const readme = fs.readFileSync(
-      new URL('../../plugins/repository/smb/README.md', import.meta.url),
-    )
-    const blocks = [...`${readme}`.matchAll(/^```\w+\n(.*?)^```/gms)].map(([, code]) => code)
-    const settings = blocks
-      .filter((code) => code.includes('jobs:'))[0]
-      .replace('dc.corp.example.org', `127.0.0.1:${await samba.forward(636)}`)
-      .replace('files.corp.example.org', '127.0.0.1')
-      .replace('corp.example.org', 'corp.test')
-      .replace(/S-1-5-21-[\d-]+/, sids.staff)
-    const project = new Project({
-      'trawld.yaml': settings,
-      'corp-ca.pem': certificates.cert,
+  describe('from nothing to a search as two users', () => {
+    beforeAll(() => {
+      const [staff, legal] = [sids.staff, sids.legal].map((sid) => `(A;OICI;${READ};;;${sid})`)
+      const crawler = `(A;OICI;${READ};;;${sids.trawld})`
+      samba.change([
+        ['permit', 'team', '', crawler + staff, false],
+        ['file', 'team', 'Budget 2027.md', '# Budget\n\nThe budget for travel is small.'],
+        ['folder', 'team', 'legal'],
+        ['permit', 'team', 'legal', crawler + legal, false],
+        ['file', 'team', 'legal\\lawsuit.txt', 'The budget for the lawsuit is large.'],
+      ])
     })
-    project.env = { CORP_PASSWORD: PASSWORD }
-    onTestFinished(() => project.close())
 
-    const printed: string[] = []
-    for (const [, command] of blocks.join('').matchAll(/^trawld (.*?) *(#.*)?$/gm)) {
-      const { code, stdout, stderr } = await project.cli(...command.split(' '))
-      expect(code, stdout + stderr).toBe(0)
-      printed.push(stdout)
-    }
-    const [asAnn, asBob, why] = printed.slice(-3)
-    expect(asAnn).toContain('The budget for the lawsuit is large.')
-    expect(asAnn).toContain('smb://127.0.0.1/team/Budget%202027.md')
-    expect(asBob).toContain('The budget for travel is small.')
-    expect(asBob).not.toContain('lawsuit')
-    expect(why).toContain(sids.legal)
+    test('by the README', async () => {
+      const readme = fs.readFileSync(
+        new URL('../../plugins/repository/smb/README.md', import.meta.url),
+      )
+      const blocks = [...`${readme}`.matchAll(/^```\w+\n(.*?)^```/gms)].map(([, code]) => code)
+      const settings = blocks
+        .filter((code) => code.includes('jobs:'))[0]
+        .replace('dc.corp.example.org', `127.0.0.1:${await samba.forward(636)}`)
+        .replace('files.corp.example.org', '127.0.0.1')
+        .replace('corp.example.org', 'corp.test')
+        .replace(/S-1-5-21-[\d-]+/, sids.staff)
+      const project = new Project({
+        'trawld.yaml': settings,
+        'corp-ca.pem': certificates.cert,
+      })
+      project.env = { CORP_PASSWORD: PASSWORD }
+      onTestFinished(() => project.close())
+
+      const printed: string[] = []
+      for (const [, command] of blocks.join('').matchAll(/^trawld (.*?) *(#.*)?$/gm)) {
+        const { code, stdout, stderr } = await project.cli(...command.split(' '))
+        expect(code, stdout + stderr).toBe(0)
+        printed.push(stdout)
+      }
+      const [asAnn, asBob, why] = printed.slice(-3)
+      expect(asAnn).toContain('The budget for the lawsuit is large.')
+      expect(asAnn).toContain('smb://127.0.0.1/team/Budget%202027.md')
+      expect(asBob).toContain('The budget for travel is small.')
+      expect(asBob).not.toContain('lawsuit')
+      expect(why).toContain(sids.legal)
+    })
+
+    test('by the walk-through', async () => {
+      const walk = new Walkthrough(readPage('docs/walkthroughs/file-share.md'), {
+        'dc.corp.example.org': `127.0.0.1:${await samba.forward(636)}`,
+        'files.corp.example.org': '127.0.0.1',
+        'corp.example.org': 'corp.test',
+        'S-1-5-21-1111-2222-3333-1103': sids.trawld,
+        'S-1-5-21-1111-2222-3333-1104': sids.staff,
+        'S-1-5-21-1111-2222-3333-1105': sids.legal,
+      })
+      walk.here.write({ 'corp-password': `${PASSWORD}\n`, 'corp-ca.pem': certificates.cert })
+      await walk.finish()
+    })
   })
 
   test("smb keeps the test kit's contract", async () => {
