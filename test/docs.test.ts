@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { rootCertificates } from 'node:tls'
 import { eventTypes } from 'trawld/sdk'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
@@ -34,7 +35,7 @@ test.each(pages)('the links of %s lead somewhere, and its YAML is valid', (page)
     const value = parse(block.replace(/\$\{file:.*?\}/g, 'what-the-file-holds'))
     const isWhole = Object.keys(value).every((key) => key in configSchema.shape)
     configFrom(isWhole ? value : { jobs: { job: { repository: 'web', ...value } } }, {
-      baseDir: '/',
+      baseDir: project({ 'corp-ca.pem': rootCertificates[0] }).dir,
     })
   }
 })
