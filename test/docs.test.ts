@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { rootCertificates } from 'node:tls'
 import { eventTypes } from 'trawld/sdk'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
@@ -19,7 +20,7 @@ const blocks = (page: string, language: string) =>
   )
 const pages = [
   'README.md',
-  ...readdirSync(join(packageRoot, 'docs'))
+  ...readdirSync(join(packageRoot, 'docs'), { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ]
@@ -34,7 +35,7 @@ test.each(pages)('the links of %s lead somewhere, and its YAML is valid', (page)
     const value = parse(block.replace(/\$\{file:.*?\}/g, 'what-the-file-holds'))
     const isWhole = Object.keys(value).every((key) => key in configSchema.shape)
     configFrom(isWhole ? value : { jobs: { job: { repository: 'web', ...value } } }, {
-      baseDir: '/',
+      baseDir: project({ 'corp-ca.pem': rootCertificates[0] }).dir,
     })
   }
 })
