@@ -11,7 +11,7 @@ export interface Clock {
 }
 
 /** Node fires a longer timeout at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1
+export const MAX_TIMER_MS = 2 ** 31 - 1
 
 export const systemClock: Clock = {
   now: Date.now,

@@ -4,7 +4,7 @@ import type { ResolvedJob } from './definitions/resolve-job.ts'
 import type { ResolvedStep } from './definitions/resolve-step.ts'
 import type { TrawldError } from './errors.ts'
 import { type Lanes, LocalLanes } from './jobs/lanes.ts'
-import type { RunnerProvider } from './runner/protocol.ts'
+import type { RunnerProvider } from './runner/launcher.ts'
 
 /** All that depends on whether other daemons share the store. */
 export interface Coordinator {
@@ -20,7 +20,7 @@ export interface Coordinator {
   /** The other daemons that can lend runners for exactly this version of the job. */
   remoteProviders(job: string, resolved: ResolvedJob): RunnerProvider[]
   /** Whether it falls to this daemon to send a stored notice. */
-  inherits(tag: string, job: string): boolean
+  sendsNotice(tag: string, job: string): boolean
   lock(name: string): Promise<Release>
   /** Runs an edit of the stored definitions alone, leading `jobs` meanwhile, and makes it known. */
   editing(edit: () => Promise<void>, jobs: string[]): Promise<void>
@@ -39,7 +39,7 @@ export function standalone(): Coordinator {
     leads: () => true,
     obstacle: () => undefined,
     remoteProviders: () => [],
-    inherits: () => true,
+    sendsNotice: () => true,
     lock: (name) => locks.take(name),
     editing: (edit) => edit(),
     broadcastChange() {},

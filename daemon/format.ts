@@ -82,3 +82,8 @@ export function describeLevel({ allow, deny = [], except = [] }: AclLevel): stri
   const unless = except.length > 0 ? ` unless also ${except.join(' or ')}` : ''
   return deny.length > 0 ? `${allowed}, but not ${deny.join(', ')}${unless}` : allowed
 }
+
+export function listed(names: string[], most = 10): string {
+  const more = names.length - most
+  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '')
+}

@@ -1,5 +1,5 @@
 import { type Logger, pino } from 'pino'
-import type { Scrubber } from './config/secrets.ts'
+import type { Scrubber } from './config/scrubber.ts'
 
 export type { Logger }
 

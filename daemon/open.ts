@@ -1,6 +1,6 @@
 import { systemClock } from './clock.ts'
 import type { Config } from './config/load.ts'
-import type { Scrubber } from './config/secrets.ts'
+import type { Scrubber } from './config/scrubber.ts'
 import type { Coordinator } from './coordinator.ts'
 import { Daemon } from './daemon.ts'
 import type { Logger } from './log.ts'

@@ -3,7 +3,7 @@ import { Mutex } from './async.ts'
 import { type Config, type ConfigOptions, loadConfig } from './config/load.ts'
 import { type OpenDaemon, processSettings } from './open.ts'
 import { stampOf } from './registry/discover.ts'
-import { Watcher } from './registry/watcher.ts'
+import { FileWatcher } from './registry/watcher.ts'
 import { recordChange } from './reports/audit.ts'
 
 /** An editor may empty a file before it writes it, and an empty file would stop every job. */
@@ -16,7 +16,7 @@ function changedKeys(one: Config, other: Config): string[] {
 
 /** Follows the configuration file and the files that it names. A bad edit leaves the last good one. */
 export class ConfigReloader {
-  readonly #watcher: Watcher
+  readonly #watcher: FileWatcher
   readonly #lock = new Mutex()
   /** Files that a refused edit named, whose arrival may mend it. */
   readonly #wanted = new Set<string>()
@@ -27,7 +27,10 @@ export class ConfigReloader {
     private readonly open: OpenDaemon,
     private readonly options: ConfigOptions,
   ) {
-    this.#watcher = new Watcher(() => void this.#lock.run(() => this.#reload()), open.daemon.log)
+    this.#watcher = new FileWatcher(
+      () => void this.#lock.run(() => this.#reload()),
+      open.daemon.log,
+    )
   }
 
   async start(): Promise<void> {

@@ -1,14 +1,15 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
 import type { FastifyRequest } from 'fastify'
 import { z } from 'trawld/sdk'
 import type { Daemon } from '../daemon.ts'
 import { TrawldError } from '../errors.ts'
 import { recordChange } from '../reports/audit.ts'
+import { isSameSecret } from '../same-secret.ts'
 import { shape, type TypeOf } from '../shapes.ts'
 import { type Access, accessShape, OWNER } from './access.ts'
 import { signInCodes } from './sign-in.ts'
-import { createToken, findToken, hashOf } from './tokens.ts'
+import { createToken, findToken } from './tokens.ts'
 
 export const signedInShape = shape('SignedIn', 'A token, and what it allows', () =>
   accessShape().extend({ token: z.string().describe('To send as the bearer from now on') }),
@@ -26,8 +27,7 @@ export class Authentication {
   ) {}
 
   async identify(token: string): Promise<Access> {
-    const [given, owners] = [token, this.ownerToken()].map((one) => Buffer.from(hashOf(one)))
-    if (timingSafeEqual(given as Buffer, owners as Buffer)) return OWNER
+    if (isSameSecret(token, this.ownerToken())) return OWNER
     const access = token ? await findToken(this.daemon.store, token) : undefined
     if (access) return access
     throw new TrawldError('bad_token', 'send the token as "Authorization: Bearer <token>"')

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path'
 import { z } from 'trawld/sdk'
 import { pluginKinds } from '../../plugin-sdk/kinds.ts'
-import { backup, restore, transferredShape } from '../backup.ts'
+import { backup } from '../backup/backup.ts'
+import { transferredShape } from '../backup/file.ts'
+import { restore } from '../backup/restore.ts'
 import { daemonShape } from '../cluster/daemon-view.ts'
 import type { Performer } from '../cluster/router.ts'
 import { stepObjectSchema } from '../config/job-schema.ts'
@@ -65,7 +67,7 @@ function viewConnection(daemon: Daemon, name: string): TypeOf<typeof connectionS
   }
 }
 
-function transfer(name: string, summary: string, action: typeof backup) {
+function transfer(name: string, summary: string, action: typeof backup | typeof restore) {
   return operation({
     method: 'POST',
     path: `/${name}`,

@@ -132,6 +132,8 @@ export async function createServer(
     const { url: route = '', config } = request.routeOptions
     if (OPEN_ROUTES.includes(route) || isDocsFile(route) || route in dashboardFiles) return
     request.access = await authentication.identify(bearerOf(request))
+    // If the client left meanwhile, no `close` is coming to remove a stream's listeners.
+    if (reply.raw.destroyed) return reply.hijack()
     if (route) requireScope(request.access, config.scope ?? 'admin')
   })
 

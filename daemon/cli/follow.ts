@@ -1,8 +1,10 @@
 import type { RunSummary } from 'trawld/sdk'
 import { TrawldError } from '../errors.ts'
 import { count, describeCounts, elapsed } from '../format.ts'
+import { JOB_EDITED } from '../jobs/states.ts'
 import type { JobView } from '../reports/job-view.ts'
-import { adviceFor } from '../run/summary.ts'
+import { adviceFor } from '../run/advice.ts'
+import { NEW_SEED_FAILED } from '../sync/rules/deletion.ts'
 import type { CommonFlags, Session } from './session.ts'
 import { stopSignal } from './stopping.ts'
 import { live, note, print, printable, printableLines, printJson, styled } from './terminal.ts'
@@ -66,7 +68,7 @@ export async function follow(
         runId !== undefined &&
         job.lastRun?.runId === runId &&
         job.run?.runId !== runId &&
-        job.lastRun.error !== 'the job was edited'
+        job.lastRun.error !== JOB_EDITED
       if (!isBusy || hasEnded || stopSignal().aborted) return job
       progress.update(job, session.flags)
     }
@@ -91,7 +93,7 @@ export function printSummary(summary: RunSummary, { json }: CommonFlags, advice?
     ...(summary.causes ?? []),
     pastHopLimit &&
       `${count(pastHopLimit)} items lie past the hop limit (maxHops), and were not fetched.`,
-    summary.incomplete === 'a new seed failed' &&
+    summary.incomplete === NEW_SEED_FAILED &&
       'Nothing was deleted for being unreached, since a new seed failed.',
     advice,
   ]

@@ -12,7 +12,9 @@ const POLL_MS = 100
 
 export function refuseIfUsed(leaving: PluginListing[], lead: string): void {
   const uses = leaving.flatMap(({ kind, name, jobs = [] }) =>
-    jobs.length > 0 ? `the ${kind} "${name}", which is used by ${jobs.join(', ')}` : [],
+    jobs.length > 0
+      ? `the ${kind} "${name}", which is used by ${jobs.length > 1 ? 'the jobs' : 'the job'} ${jobs.join(', ')}`
+      : [],
   )
   if (uses.length === 0) return
   const message = `${lead} ${uses.join(', and ')}; take it off those jobs first, or give --force`

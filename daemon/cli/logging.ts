@@ -1,4 +1,4 @@
-import { Scrubber } from '../config/secrets.ts'
+import { Scrubber } from '../config/scrubber.ts'
 import { createLogger } from '../log.ts'
 import { note, printable, printableLines, styled } from './terminal.ts'
 

@@ -209,7 +209,7 @@ function addPluginCommands(plugin: Command): void {
     plugin,
     'test <path>',
     "run a plugin's *.test.ts files, with nothing to install",
-    async ([path]) => (await import('./commands/plugin-test.ts')).testPlugin(path),
+    async ([path], flags) => (await import('./commands/plugin-test.ts')).testPlugin(path, flags),
   )
 }
 

@@ -64,7 +64,7 @@ export function printTable(header: string[], rows: (string | number | undefined)
     row.map((cell) => (typeof cell === 'number' ? count(cell) : printable(cell ?? ''))),
   )
   const widths = header.map((_, column) =>
-    Math.max(...cells.map((row) => row[column]?.length ?? 0)),
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   )
   const [title = '', ...lines] = cells.map((row) =>
     row

@@ -5,7 +5,7 @@ import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { TrawldError } from '../errors.ts'
-import type { Launcher, RunnerProvider } from '../runner/protocol.ts'
+import type { Launcher, RunnerProvider } from '../runner/launcher.ts'
 import type { Store } from '../store/store.ts'
 import { leadOf } from './backend.ts'
 import { Election, restoreOf } from './election.ts'
@@ -146,12 +146,14 @@ export class Cluster implements Coordinator {
     })
   }
 
-  inherits(tag: string, job: string): boolean {
+  sendsNotice(tag: string, job: string): boolean {
     const { members, lease } = this.membership
     if (members.some(({ id }) => tagOf(id) === tag)) return false
     // The notice of a job's deletion outlives the job.
-    const heir = this.membership.holderOf(leadOf(job)) ?? members[0]
-    return this.leads(job) || (!this.#daemon.definitions.jobs.has(job) && heir?.id === lease.id)
+    const successor = this.membership.holderOf(leadOf(job)) ?? members[0]
+    return (
+      this.leads(job) || (!this.#daemon.definitions.jobs.has(job) && successor?.id === lease.id)
+    )
   }
 
   async editing(edit: () => Promise<void>, jobs: string[]): Promise<void> {

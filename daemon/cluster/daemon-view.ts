@@ -1,7 +1,7 @@
 import { z } from 'trawld/sdk'
 import { isoTime, shape, type TypeOf } from '../shapes.ts'
 
-// Apart from `status.ts`, so that a command which has no cluster does not load that.
+// Kept out of `status.ts`, so that a command which has no cluster does not load that.
 
 export const daemonShape = shape('Daemon', 'A daemon of a cluster', () =>
   z.object({

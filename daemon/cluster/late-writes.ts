@@ -1,5 +1,6 @@
 import type { Clock } from '../clock.ts'
-import type { Runner, WorkBatch } from '../runner/protocol.ts'
+import type { Runner } from '../runner/launcher.ts'
+import type { WorkBatch } from '../runner/protocol.ts'
 import type { Row, Store } from '../store/store.ts'
 import { lateWritesRow } from '../sync/late-writes.ts'
 import type { ItemResult, LateWrite, Removal, WriteIntent } from '../sync/results.ts'

@@ -78,6 +78,7 @@ export function affinityOf(steps: ResolvedStep[], baseDir: string): Offer['affin
   if (!cause) return undefined
   const pathsFrom = (folder: string) => steps.flatMap((step) => pathsOf(step, folder)).join()
   const to: (keyof Location)[] = [keeper ? 'dataId' : 'machine']
+  // A relative path changes with the base folder.
   if (pathsFrom(baseDir) !== pathsFrom(join(baseDir, 'elsewhere'))) to.push('baseDir')
   return { to, plugin: cause.plugin.name }
 }

@@ -1,13 +1,8 @@
 import { type Deferred, deferred } from '../async.ts'
 import type { Clock } from '../clock.ts'
 import { FailureError } from '../runner/failure.ts'
-import type {
-  LaunchOptions,
-  Runner,
-  RunnerExit,
-  RunnerProvider,
-  RunSetup,
-} from '../runner/protocol.ts'
+import type { LaunchOptions, Runner, RunnerExit, RunnerProvider } from '../runner/launcher.ts'
+import type { RunSetup } from '../runner/protocol.ts'
 import { type Message, Rpc } from '../runner/rpc.ts'
 import type { Peer, RemoteRunnerRequest } from './protocol.ts'
 

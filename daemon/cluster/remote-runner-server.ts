@@ -2,7 +2,8 @@ import type { Needs } from '../context.ts'
 import { withAttachments } from '../definitions/fingerprint.ts'
 import { type ResolvedJob, resolveJob, stepsOf } from '../definitions/resolve-job.ts'
 import { setupOf } from '../run/setup.ts'
-import type { Runner, ToDaemon } from '../runner/protocol.ts'
+import type { Runner } from '../runner/launcher.ts'
+import type { ToDaemon } from '../runner/protocol.ts'
 import { type Message, Rpc } from '../runner/rpc.ts'
 import { workHashOf } from './profile.ts'
 import type { Peer, RemoteRunnerRequest } from './protocol.ts'
@@ -91,6 +92,7 @@ export class RemoteRunnerServer {
     const setup = setupOf(resolved, definitions.jobContextFor(job, resolved.settings))
     return runner.rpc.call('open', {
       ...setup,
+      // JSON drops the leader's unset values, which must still replace this daemon's.
       concurrency: undefined,
       expire: undefined,
       ...tuning,

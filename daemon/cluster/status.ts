@@ -1,5 +1,6 @@
 import { endsWithin } from '../async.ts'
 import { TrawldError } from '../errors.ts'
+import { listed } from '../format.ts'
 import { leadOf } from './backend.ts'
 import type { Cluster } from './cluster.ts'
 import type { DaemonView } from './daemon-view.ts'
@@ -10,11 +11,6 @@ import type { Location, Profile } from './profile.ts'
 /** How long a listing waits for a daemon that may be frozen. */
 export const TIMEOUT_MS = 1000
 const MAX_NAMED = 3
-
-function listed(names: string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
-  return names.slice(0, MAX_NAMED).join(', ') + more
-}
 
 /** How a daemon differs from the others, and what work it takes none of. */
 function notesOn(profile: Profile, { membership, placements }: Cluster): string[] {
@@ -36,7 +32,7 @@ function notesOn(profile: Profile, { membership, placements }: Cluster): string[
     }
   }
   for (const [reason, jobs] of jobsByReason) {
-    notes.push(`it takes no work of ${listed(jobs)}: ${reason}`)
+    notes.push(`it takes no work of ${listed(jobs, MAX_NAMED)}: ${reason}`)
   }
   return notes
 }

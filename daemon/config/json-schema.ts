@@ -28,6 +28,10 @@ export function mapValues<From, To>(
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined))
 }
 
+export function withoutUndefined<T>(record: Record<string, T | undefined>): Record<string, T> {
+  return mapValues(record, (value) => value)
+}
+
 /** Schemas with all their alternatives, since a value may be described by any of them. */
 export function alternatives(schemas: JsonSchema[]): JsonSchema[] {
   return schemas.flatMap((schema) => [

@@ -38,7 +38,7 @@ export function authorState(folder: string): StateStore {
   }
 }
 
-/** A server on this machine that has started again is taken for a stand-in, which knows only its first token. */
+/** A local server that has restarted is taken for a mock that has forgotten its tokens, and gets a new scope. */
 export function authorScope({ servers }: Credentials): string {
   const ports = servers.flatMap((server) => localPort(server) ?? [])
   return digest(ports.map((port) => listenerOn(port) ?? ''))

@@ -9,7 +9,7 @@ import {
   type StepDefinition,
   stepObjectSchema,
 } from '../config/job-schema.ts'
-import { mapValues } from '../config/json-schema.ts'
+import { mapValues, withoutUndefined } from '../config/json-schema.ts'
 import type { Config } from '../config/load.ts'
 import { suggestion } from '../config/problems.ts'
 import { readValue } from '../config/read-value.ts'
@@ -113,7 +113,7 @@ export class Definitions {
 
   /** The same, with one stored definition replaced, or removed if `written` is undefined. */
   with(collection: Collection, name: string, written: unknown): Definitions {
-    const changed = mapValues({ ...this.stored[collection], [name]: written }, (value) => value)
+    const changed = withoutUndefined({ ...this.stored[collection], [name]: written })
     return new Definitions(this.config, { ...this.stored, [collection]: changed }, this)
   }
 

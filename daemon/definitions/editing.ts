@@ -115,7 +115,7 @@ async function withDefinition(
   if (isTooDeep(given)) throw new ConfigError([{ path, message: 'it is nested too deeply' }])
   const isTaken = mustBeNew && current[collection].has(name)
   if (!isTaken) requireEditable(current, collection, name)
-  // Mending a failing output is the one reason to edit a job that is on its way out.
+  // A job that is being deleted may be edited only to mend an output that fails.
   const job = collection === 'jobs' ? deps.jobs.get(name) : undefined
   if (job?.internalState === 'deleting' && !job.fault && !job.problem) {
     throw new TrawldError('wrong_state', `${name} is being deleted`)
@@ -129,7 +129,8 @@ async function withDefinition(
   )
   const next = current.with(collection, name, written)
 
-  await deps.loadPlugins(next)
+  // `next` may be refused, or only tried, so the plugins of `current` must stay loaded.
+  await deps.loadPlugins(next, current)
   // A plugin that was dropped in a moment ago should not have to be waited for.
   if (deps.serving) await deps.catalog.refresh()
 

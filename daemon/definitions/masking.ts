@@ -1,10 +1,11 @@
 import { stepKinds } from '../config/job-schema.ts'
-import { isRecord, mapMembers, mapValues } from '../config/json-schema.ts'
+import { isRecord, mapMembers, mapValues, withoutUndefined } from '../config/json-schema.ts'
 import { ConfigError, type Path } from '../config/problems.ts'
 import { isSecretName, MASK, maskOptions } from '../config/secrets.ts'
 import type { Needs } from '../context.ts'
 import { digest } from '../digest.ts'
 import type { Registered } from '../registry/catalog.ts'
+import { schemasNamed } from '../registry/catalog.ts'
 import type { Collection } from './definitions.ts'
 import { throughConnection } from './resolve-step.ts'
 
@@ -22,15 +23,15 @@ export function maskedDefinition(
     if (!isRecord(step)) return step
     const { use, transformations, events, ...options } = step
     const plugin = throughConnection({ use: String(use) }, connections).name
-    const schemas = plugins
-      .filter(({ name }) => name === plugin)
-      .map(({ configSchema }) => configSchema)
+    const schemas = schemasNamed(plugins, plugin)
     // With the plugin missing, any option could be a secret.
     const masked = maskOptions(options, schemas.length > 0 ? { anyOf: schemas } : { secret: true })
-    return mapValues(
-      { use, ...(masked as object), events, transformations: maskStep(transformations) },
-      (value) => value,
-    )
+    return withoutUndefined({
+      use,
+      ...(masked as object),
+      events,
+      transformations: maskStep(transformations),
+    })
   }
   const maskValue = (value: unknown, key: string | number): unknown => {
     if (typeof value !== 'string') {

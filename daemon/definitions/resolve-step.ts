@@ -195,3 +195,6 @@ export function forRunner({ plugin, options, scope, account }: ResolvedStep): St
   const { kind, name, code } = plugin
   return { kind, name, code, options, scope, account }
 }
+
+/** What its job calls a step. */
+export const stepName = ({ connection, plugin }: ResolvedStep) => connection ?? plugin.name

@@ -1,5 +1,6 @@
 import { namedSecretsIn, secretsIn } from '../config/secrets.ts'
 import type { Needs } from '../context.ts'
+import { schemasNamed } from '../registry/catalog.ts'
 import type { Definitions } from './definitions.ts'
 import { throughConnection } from './resolve-step.ts'
 
@@ -15,10 +16,7 @@ export function learnSecrets(
     const plugins = catalog.available(definitions.privateDirs(job ?? ''))
     for (const step of steps) {
       const { name, options } = throughConnection(step, definitions.connectionSteps)
-      const schemas = plugins
-        .filter((plugin) => plugin.name === name)
-        .map(({ configSchema }) => configSchema)
-      scrubber.learn(secretsIn(options, { anyOf: schemas }))
+      scrubber.learn(secretsIn(options, { anyOf: schemasNamed(plugins, name) }))
     }
   }
   learn(Object.keys(definitions.connectionSteps).map((use) => ({ use })))

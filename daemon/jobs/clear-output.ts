@@ -1,12 +1,13 @@
 import type { JobSettings } from '../config/job-schema.ts'
 import type { Needs } from '../context.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
+import { digest } from '../digest.ts'
 import { checkWriteResult } from '../runner/host/validate.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord } from '../store/records.ts'
 import { deletes } from '../sync/record-key.ts'
-import { forgetOutput } from '../sync/rules/deletion.ts'
 import { distrustParts } from '../sync/rules/output-listing.ts'
+import { forgetOutput } from '../sync/rules/removal.ts'
 import type { RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
 export type ClearingDeps = Needs<'clock' | 'definitions' | 'pluginCalls' | 'coordinator'>
@@ -30,6 +31,7 @@ function callOptions({ writer, deps, settings }: Clearing) {
 /** Two spellings of one target, such as a table with and without its schema, have one generation. */
 async function isStillInUse(clearing: Clearing, step: ResolvedStep): Promise<boolean> {
   const alike = clearing.inUse.filter(({ plugin }) => plugin.name === step.plugin.name)
+  if (alike.some(({ options }) => digest(options) === digest(step.options))) return true
   const targetOf = async (output: ResolvedStep) => {
     const answer = await clearing.deps.pluginCalls.invoke(
       output,

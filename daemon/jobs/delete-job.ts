@@ -1,16 +1,17 @@
 import { Alarm } from '../async.ts'
-import { messageOf } from '../errors.ts'
+import type { ResolvedStep } from '../definitions/resolve-step.ts'
+import { messageOf, TrawldError } from '../errors.ts'
 import type { Ending, Run } from '../run/run.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import { eraseRows, type Row, type Store } from '../store/store.ts'
 import { eraseListing } from '../sync/reconcile.ts'
 import { type ClearingDeps, clearOutput } from './clear-output.ts'
 import { trimHistory } from './history.ts'
-import type { UsedOutputs } from './used-outputs.ts'
+import type { RetiredOutput, UsedOutputs } from './used-outputs.ts'
 
 const MAX_RETRY_MS = 300_000
 
-/** Deleting a job: a run removes its documents from its outputs, and then its records go. */
+/** Deleting a job, or one of its retired outputs: the documents go first, and then the records. */
 export class JobDeletion {
   readonly #retry: Alarm
   #tries = 0
@@ -29,6 +30,33 @@ export class JobDeletion {
       if (keepDocuments || !state.counts.items) state.deleting = 'records'
       else state.deleting ??= 'documents'
     })
+  }
+
+  refuseMeanwhile(): void {
+    const { job, state } = this.writer
+    if (state.deleting) throw new TrawldError('wrong_state', `${job} is being deleted`)
+  }
+
+  /** `retired` is asked before each batch, since an output may be put back on the job. */
+  async deleteOutput(
+    name: string,
+    keepDocuments: boolean,
+    { inUse, retired }: { inUse: ResolvedStep[]; retired(): RetiredOutput[] },
+  ): Promise<void> {
+    const { writer, used, deps } = this
+    const outputs = retired().filter((output) => output.name === name)
+    if (outputs.length === 0) {
+      throw new TrawldError('no_such_output', `${writer.job} has no retired output "${name}"`)
+    }
+    const settings = deps.definitions.settingsOf(writer.job)
+    for (const output of outputs) {
+      const check = () => {
+        if (retired().some(({ id }) => id === output.id)) return
+        const message = `${name} is back on ${writer.job}, or the daemon is stopping`
+        throw new TrawldError('wrong_state', message)
+      }
+      await clearOutput({ writer, deps, used, settings, inUse, check }, output, keepDocuments)
+    }
   }
 
   /** Goes on from a run that was not halted. Resolves to why it must be tried again, if it must. */

@@ -43,8 +43,9 @@ export async function dryRun(
   const { clock } = deps
   const { resolved } = resolveJob(job, definitions, deps.catalog)
   const folder = await mkdtemp(join(tmpdir(), 'trawld-dry-run-'))
-  const store = (await openLevelStore(folder)) as Store
+  let store: Store | undefined
   try {
+    store = (await openLevelStore(folder)) as Store
     const writer = await JobWriter.open(store, clock, job)
     await deps.store.snapshot(async (reader) =>
       loadJob(writer, await reader.job(job).state(), slicesOf(reader.job(job)), 'live'),
@@ -71,7 +72,7 @@ export async function dryRun(
         : ({ result: 'finished' } as const)
     return await writer.commit(({ state, run }) => endRun(job, state, run, end, clock.now()))
   } finally {
-    await store.close()
+    await store?.close()
     await rm(folder, { recursive: true, force: true })
   }
 }

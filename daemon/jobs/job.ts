@@ -3,11 +3,10 @@ import { Condition, Mutex } from '../async.ts'
 import type { Needs } from '../context.ts'
 import { definitionHash, outputIds } from '../definitions/fingerprint.ts'
 import type { ResolvedJob } from '../definitions/resolve-job.ts'
-import { messageOf, TrawldError } from '../errors.ts'
+import { messageOf, type TrawldError } from '../errors.ts'
 import { type Ending, Run, type RunDeps, STOP_MS } from '../run/run.ts'
 import type { RunEnd, RunRequest } from '../run/summary.ts'
 import type { Pushed } from '../runner/protocol.ts'
-import { countOf, HELD_INDEXES } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import { isBackground, type JobState, type RunState } from '../store/records.ts'
 import {
@@ -18,19 +17,18 @@ import {
   type FailureFilter,
   purge,
 } from '../sync/bulk.ts'
-import { describeHeld } from '../sync/held.ts'
-import { clearOutput } from './clear-output.ts'
+import { requireStillHeld, type ShownHeld } from '../sync/held.ts'
 import { JobDeletion } from './delete-job.ts'
 import { findRun } from './history.ts'
 import type { LaneClient } from './lanes.ts'
 import { Pushes } from './pushes.ts'
 import { isReplaced, replaceOldJob } from './renaming.ts'
 import { type ScheduledJob, Scheduler } from './scheduler.ts'
-import { type Command, type InternalState, requireAllowed } from './states.ts'
+import { type Command, type InternalState, JOB_EDITED, requireAllowed } from './states.ts'
 import { Transitions } from './transitions.ts'
 import { type RetiredOutput, UsedOutputs } from './used-outputs.ts'
 import { resolveVersions, type Versions } from './versions.ts'
-import { Watcher } from './watcher.ts'
+import { SourceWatcher } from './watcher.ts'
 
 export type JobDeps = RunDeps &
   Needs<'catalog' | 'pluginCalls' | 'events' | 'health' | 'lanes' | 'wake' | 'forget'>
@@ -38,12 +36,8 @@ export type JobDeps = RunDeps &
 /** What a process does with a job: look at it, carry out its runs, or also keep its schedules. */
 export type Role = 'none' | 'runs' | 'schedules'
 
-export interface Approval {
+export interface Approval extends ShownHeld {
   startRun?: boolean
-  /** How many the person who approves was shown. */
-  expected?: number
-  /** Which they were shown. */
-  digest?: string
 }
 
 /** One job in a live process. Commands and timers take turns under one lock. */
@@ -52,7 +46,7 @@ export class Job implements LaneClient {
   readonly progress = new Condition()
   readonly scheduler: Scheduler
   readonly transitions: Transitions
-  readonly watcher: Watcher
+  readonly watcher: SourceWatcher
   /** A failure that is not in the store: the store's own, or that of deleting the job. */
   fault?: RunSummary
   gone = false
@@ -83,7 +77,7 @@ export class Job implements LaneClient {
     }
     this.scheduler = new Scheduler(writer, this.transitions, deps.clock, controls)
     this.#pushes = new Pushes(writer, deps.clock, controls)
-    this.watcher = new Watcher(writer.job, deps, (pushed) => this.push(pushed))
+    this.watcher = new SourceWatcher(writer.job, deps, (pushed) => this.push(pushed))
     this.#resolve()
   }
 
@@ -220,20 +214,10 @@ export class Job implements LaneClient {
   /** Approves what is held now. An idle job carries that out at once, and any other when its run ends. */
   approveDeletions({
     startRun = true,
-    expected,
-    digest,
+    ...shown
   }: Approval = {}): Promise<{ approved: number; runId?: string }> {
     return this.#command('approve-deletions', async () => {
-      const held = countOf(this.writer.state, ...HELD_INDEXES)
-      if (expected !== undefined && held !== expected) {
-        throw new TrawldError(
-          'held_changed',
-          `${held} deletions are held now, not ${expected}; look again`,
-        )
-      }
-      if (digest !== undefined && digest !== (await describeHeld(this.writer)).digest) {
-        throw new TrawldError('held_changed', 'other deletions are held now; look again')
-      }
+      await requireStillHeld(this.writer, shown)
       const { deletions, texts } = await approveHeld(this.writer)
       const approved = deletions + texts
       const isFree = this.internalState === 'idle' || this.internalState === 'resting'
@@ -266,29 +250,16 @@ export class Job implements LaneClient {
   }
 
   /** Removes its documents from the retired outputs of this name, or just forgets those outputs. */
-  async deleteOutput(name: string, keepDocuments: boolean): Promise<void> {
-    const { writer, deps } = this
-    const outputs = this.retiredOutputs.filter((output) => output.name === name)
-    if (outputs.length === 0) {
-      throw new TrawldError('no_such_output', `${this.name} has no retired output "${name}"`)
-    }
-    const settings = deps.definitions.settingsOf(this.name)
-    const clearing = { writer, deps, used: this.#used, settings, inUse: this.latest?.outputs ?? [] }
-    for (const output of outputs) {
-      const check = () => {
-        if (!this.#closed && this.retiredOutputs.some(({ id }) => id === output.id)) return
-        throw new TrawldError(
-          'wrong_state',
-          `${name} is back on ${this.name}, or the daemon is stopping`,
-        )
-      }
-      await clearOutput({ ...clearing, check }, output, keepDocuments)
-    }
+  deleteOutput(name: string, keepDocuments: boolean): Promise<void> {
+    return this.#deletion.deleteOutput(name, keepDocuments, {
+      inUse: this.latest?.outputs ?? [],
+      retired: () => (this.#closed ? [] : this.retiredOutputs),
+    })
   }
 
   /** Stops these failures from making runs partial, for as long as their causes stay the same. */
   acceptFailures(filter: FailureFilter, accepted: boolean): Promise<number> {
-    this.#refuseWhileDeleting()
+    this.#deletion.refuseMeanwhile()
     return acceptFailures(this.writer, filter, accepted)
   }
 
@@ -305,7 +276,7 @@ export class Job implements LaneClient {
   }
 
   enqueue(items: ItemInput[]): Promise<number> {
-    this.#refuseWhileDeleting()
+    this.#deletion.refuseMeanwhile()
     return this.activeRun?.queue.isOpen
       ? this.activeRun.queue.enqueuePinned(items)
       : addPinnedSeeds(this.writer, items, this.deps.clock.now())
@@ -313,7 +284,7 @@ export class Job implements LaneClient {
 
   /** Has these items processed as soon as the job is free. Resolves once that is durable. */
   async push(pushed: Pushed): Promise<void> {
-    this.#refuseWhileDeleting()
+    this.#deletion.refuseMeanwhile()
     if (this.internalState === 'retired') throw this.deps.definitions.missing('jobs', this.name)
     await this.#pushes.store(pushed)
     this.activeRun?.queue.progress.changed()
@@ -321,7 +292,7 @@ export class Job implements LaneClient {
   }
 
   async purge(filter: OutcomeFilter): Promise<number> {
-    this.#refuseWhileDeleting()
+    this.#deletion.refuseMeanwhile()
     const purged = await (this.activeRun
       ? this.activeRun.queue.purge(filter)
       : purge(this.writer, filter))
@@ -352,12 +323,6 @@ export class Job implements LaneClient {
     requireAllowed(this.name, this.internalState, command, why)
   }
 
-  #refuseWhileDeleting(): void {
-    if (this.writer.state.deleting) {
-      throw new TrawldError('wrong_state', `${this.name} is being deleted`)
-    }
-  }
-
   #command<T>(command: Command, work: () => Promise<T>): Promise<T> {
     return this.#underLock(() => {
       this.#require(command)
@@ -373,7 +338,7 @@ export class Job implements LaneClient {
       } finally {
         await this.#advance()
           .catch((error) => {
-            // No schedule would come back to a job that is on its way out.
+            // Nothing else would wake a job that is being deleted or replaced.
             const { renamed } = this.deps.definitions
             if (this.writer.state.deleting || renamed.has(this.name)) this.#deletion.retryLater()
             throw error
@@ -465,7 +430,7 @@ export class Job implements LaneClient {
     const { kind, mode, closesAt, definition } = this.writer.state.run as RunState
     const hash = definitionHash(latest)
     if (definition !== hash) {
-      await this.transitions.begin({ kind, mode, closesAt }, hash, undefined, 'the job was edited')
+      await this.transitions.begin({ kind, mode, closesAt }, hash, undefined, JOB_EDITED)
     }
     this.#setRunVersion(latest)
   }

@@ -3,7 +3,8 @@ import type { Needs } from '../context.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { RunState } from '../store/records.ts'
-import { isTooMany, whyIncomplete } from '../sync/rules/deletion.ts'
+import { whyIncomplete } from '../sync/rules/deletion.ts'
+import { isTooMany } from '../sync/rules/guard.ts'
 
 async function whyOldJobStays(
   writer: JobWriter,

@@ -89,3 +89,6 @@ export function requireAllowed(
     `cannot ${command} ${job}: it is ${state}; it allows ${allowed.join(', ')}`,
   )
 }
+
+/** The error of a run that gave way to one under the job's new definition. */
+export const JOB_EDITED = 'the job was edited'

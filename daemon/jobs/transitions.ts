@@ -1,14 +1,8 @@
 import type { RunSummary } from 'trawld/sdk'
 import type { Needs } from '../context.ts'
 import type { EventDraft } from '../notifications/event-bus.ts'
-import {
-  beginRun,
-  endRun,
-  eventsOfEnd,
-  type RunEnd,
-  type RunRequest,
-  summarize,
-} from '../run/summary.ts'
+import { eventsOfEnd } from '../run/advice.ts'
+import { beginRun, endRun, type RunEnd, type RunRequest, summarize } from '../run/summary.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { JobState, RunState } from '../store/records.ts'
 import type { Row } from '../store/store.ts'

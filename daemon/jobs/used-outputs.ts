@@ -6,7 +6,12 @@ import { maskOptions, secretsIn } from '../config/secrets.ts'
 import type { Needs } from '../context.ts'
 import { outputIds } from '../definitions/fingerprint.ts'
 import type { ResolvedJob } from '../definitions/resolve-job.ts'
-import { type ResolveContext, type ResolvedStep, resolveStep } from '../definitions/resolve-step.ts'
+import {
+  type ResolveContext,
+  type ResolvedStep,
+  resolveStep,
+  stepName,
+} from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import { attempt } from '../errors.ts'
 import { hasParts } from '../store/indexes.ts'
@@ -105,7 +110,7 @@ export class UsedOutputs {
       return { id, name: nameOf(step), resolve: () => this.#resolve(id, step, connection) }
     }
     const match = this.#matching(id)
-    return match && { id, name: match.connection ?? match.plugin.name, resolve: () => match }
+    return match && { id, name: stepName(match), resolve: () => match }
   }
 
   get #context(): ResolveContext {

@@ -1,4 +1,4 @@
-import { endsWithin, sleep } from '../async.ts'
+import { sleep } from '../async.ts'
 import type { Needs } from '../context.ts'
 import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import { forRunner } from '../definitions/resolve-step.ts'
@@ -8,13 +8,12 @@ import type { Invocation, Pushed } from '../runner/protocol.ts'
 
 const FIRST_RETRY_MS = 1000
 const MAX_RETRY_MS = 300_000
-const CLOSE_MS = 1000
 
 type Target = Omit<Invocation, 'hook' | 'args'>
 type WatcherDeps = Needs<'launcher' | 'services' | 'clock' | 'log' | 'definitions' | 'scrubber'>
 
 /** Keeps a repository's `watch` going in a runner of its own. */
-export class Watcher {
+export class SourceWatcher {
   /** Why it is not following the source now. */
   problem?: string
   #current?: { key: string; stop: AbortController }
@@ -63,12 +62,11 @@ export class Watcher {
   }
 
   async #watch(target: Target, signal: AbortSignal): Promise<never> {
-    const { launcher, services, clock, log } = this.deps
+    const { launcher, services, log } = this.deps
     const { job } = this
     const runner = launcher.launch({ job, stallTimeout: target.timeout, codes: [target.step.code] })
     runner.rpc.handle(services.for(runner, log.child({ job })))
-    const end = () =>
-      endsWithin(clock, CLOSE_MS, runner.rpc.call('close')).then(() => services.end(runner))
+    const end = () => services.close(runner)
     signal.addEventListener('abort', end)
     try {
       for (let isFirst = true; ; isFirst = false) {

@@ -1,6 +1,7 @@
 import { z } from 'trawld/sdk'
-import { type ErrorType, TrawldError } from '../errors.ts'
+import { TrawldError } from '../errors.ts'
 import type { IndexedDocument } from '../plugin-calls/search/document.ts'
+import { documentsAmong, withoutFragment } from '../plugin-calls/search/which-job.ts'
 import { type Index, type Limits, narrowedJobs } from './index-access.ts'
 import { shortLabel, startOf } from './shorten.ts'
 
@@ -32,25 +33,13 @@ const output = z.object({
   length: z.int().describe('The characters in the whole text'),
 })
 
-/** When several jobs are asked, these only mean that the document is another's. */
-const NOT_IN_THIS_JOB: ErrorType[] = ['not_searchable', 'no_such_job']
-
-async function documentsWith(id: string, names: string[], index: Index, limits: Limits) {
-  const { job: _, ...reader } = limits
-  const asked = names.map((name) =>
-    index.getDocument({ ...reader, name, id }).catch((error) => {
-      if (error.type === 'no_such_document') return []
-      if (names.length > 1 && NOT_IN_THIS_JOB.includes(error.type)) return []
-      throw error
-    }),
-  )
-  return (await Promise.all(asked)).flat()
-}
-
 /** An id comes from a source, so no error repeats it. */
 async function find(id: string, names: string[], index: Index, limits: Limits) {
-  for (const candidate of new Set([id, id.replace(/#.*/s, '')])) {
-    const found = await documentsWith(candidate, names, index, limits)
+  const { job: _, ...reader } = limits
+  for (const candidate of new Set([id, withoutFragment(id)])) {
+    const found = await documentsAmong(names, (name) =>
+      index.getDocument({ ...reader, name, id: candidate }),
+    )
     if (found.length > 1) {
       const jobs = found.map(({ job }) => job).join(', ')
       throw new TrawldError('bad_request', `several jobs have that id; give one as job: ${jobs}`)

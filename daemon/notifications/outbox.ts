@@ -59,7 +59,7 @@ export class Outbox {
     this.resumed = true
     for await (const { key, value } of rowsOf<Notice>(this.deps.store, 'outbox')) {
       const [, tag = ''] = key.split('/')
-      if (this.deps.coordinator.inherits(tag, value.job))
+      if (this.deps.coordinator.sendsNotice(tag, value.job))
         this.post([{ table: 'outbox', key, value }])
     }
   }

@@ -1,27 +1,19 @@
 import type { Authority, Call, Notification, Output, Repository, Transformation } from 'trawld/sdk'
 import { unlessAborted } from '../../plugin-sdk/abort.ts'
 import type { Consent } from '../../plugin-sdk/http/api-client/host.ts'
-import { Condition, endsWithin } from '../async.ts'
+import { Condition } from '../async.ts'
 import type { Cancel, Clock } from '../clock.ts'
 import { ConfigError, type Locate } from '../config/problems.ts'
 import { forRunner, type ResolvedStep } from '../definitions/resolve-step.ts'
 import { digest } from '../digest.ts'
 import type { Logger } from '../log.ts'
-import type {
-  HookCall,
-  Invocation,
-  Launcher,
-  LaunchOptions,
-  Received,
-  Runner,
-  ToRunner,
-} from '../runner/protocol.ts'
+import type { Launcher, LaunchOptions, Runner } from '../runner/launcher.ts'
+import type { HookCall, Invocation, Received, ToRunner } from '../runner/protocol.ts'
 import type { Services } from '../runner/services.ts'
 
 const MAX_RUNNERS = 16
 /** A runner stays for the next notice or check, and then an idle daemon has none. */
 const IDLE_MS = 5000
-const CLOSE_MS = 1000
 const VALIDATE_MS = 30_000
 
 type Members = Output & Notification & Repository & Transformation & Authority
@@ -45,6 +37,8 @@ interface CallOptions extends Pick<Invocation, 'jobContext' | 'timeout' | 'disca
 interface WarmRunner {
   runner: Runner
   calls: number
+  /** The longest that any of its callers has asked for. */
+  idleMs: number
   cancelIdle?: Cancel
 }
 
@@ -95,7 +89,7 @@ export class PluginCalls {
     try {
       return await unlessAborted(work(runner.rpc), signal)
     } finally {
-      void this.#end(runner)
+      void this.services.close(runner)
     }
   }
 
@@ -121,12 +115,13 @@ export class PluginCalls {
       this.#start(key, { stallTimeout: options.timeout, codes: [step.plugin.code] })
     warm.cancelIdle?.()
     warm.calls++
+    warm.idleMs = Math.max(warm.idleMs, idleMs)
     try {
       const invocation = { ...options, step: forRunner(step), hook, args }
       return (await warm.runner.rpc.call('invoke', invocation)) as { result?: ResultOf<Hook> }
     } finally {
       if (--warm.calls === 0 && this.#warm.get(key) === warm) {
-        warm.cancelIdle = this.clock.after(idleMs, () => void this.#stop(key, warm))
+        warm.cancelIdle = this.clock.after(warm.idleMs, () => void this.#stop(key, warm))
       }
       this.#room.changed()
     }
@@ -140,7 +135,7 @@ export class PluginCalls {
   #start(key: string, options: LaunchOptions): WarmRunner {
     const runner = this.launcher.launch(options)
     runner.rpc.handle(this.services.for(runner, this.log))
-    const warm = { runner, calls: 0 }
+    const warm = { runner, calls: 0, idleMs: 0 }
     this.#warm.set(key, warm)
     void runner.ended.then(() => this.#forget(key, warm))
     return warm
@@ -154,11 +149,6 @@ export class PluginCalls {
 
   async #stop(key: string, warm: WarmRunner): Promise<void> {
     this.#forget(key, warm)
-    await this.#end(warm.runner)
-  }
-
-  async #end(runner: Runner): Promise<void> {
-    await endsWithin(this.clock, CLOSE_MS, runner.rpc.call('close'))
-    await this.services.end(runner)
+    await this.services.close(warm.runner)
   }
 }

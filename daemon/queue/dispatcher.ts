@@ -17,7 +17,7 @@ export interface Consumer {
   readonly provider: object
   /** How many batches it can hold; none while it starts, or once it is retiring. */
   readonly capacity: number
-  /** A crash would cost the seeding, so it is given no suspect. */
+  /** It is running `seed`, so it gets no item that may have crashed a runner. */
   readonly isSeeding: boolean
   send(batch: WorkBatch): void
   /** Asks for the items that it has not started. */
@@ -259,7 +259,7 @@ export class Dispatcher {
       this.#isolated = head.seq
       this.#send(runner, bin, items.splice(0, 1))
     } else {
-      // A suspect that it was kept for is no longer first, and may be waiting behind this item.
+      // Frees the runner that was kept for a suspect, which may now be queued behind this item.
       if (this.#isolator && this.inFlightAt(this.#isolator).length === 0) this.#isolator = undefined
       const runner =
         requester ?? this.#leastBusy((one) => one !== this.#isolator && this.#room(one) > 0)

@@ -219,9 +219,9 @@ export class RunQueue {
     await this.#writer.flush().catch(this.options.failed)
     const inFlight = dispatcher.remove(runner)
     const seqs = inFlight.map(({ item }) => item.seq)
-    const guilty = seqs.find((seq) => dispatcher.isIsolated(seq))
-    if (crash && guilty !== undefined) {
-      await this.settle([{ seq: guilty, failure: crash }])
+    const isolated = seqs.find((seq) => dispatcher.isIsolated(seq))
+    if (crash && isolated !== undefined) {
+      await this.settle([{ seq: isolated, failure: crash }])
     } else {
       if (crash) for (const { item } of inFlight) dispatcher.suspects.add(item.record.id)
       dispatcher.giveBack(seqs)

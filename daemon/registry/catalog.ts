@@ -48,3 +48,11 @@ export interface LiveCatalog extends Catalog {
 export function findPlugin(plugins: Registered[], kind: PluginKind, name: string) {
   return plugins.find((plugin) => plugin.kind === kind && plugin.name === name)
 }
+
+export const listingKey = ({ source, kind, name }: PluginListing) =>
+  JSON.stringify([source, kind, name])
+
+/** A name may belong to a plugin of each kind. */
+export function schemasNamed(plugins: Registered[], name: string) {
+  return plugins.filter((plugin) => plugin.name === name).map(({ configSchema }) => configSchema)
+}

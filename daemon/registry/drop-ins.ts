@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os'
 import { dirname, join } from 'node:path'
-import type { Launcher } from '../runner/protocol.ts'
+import type { Launcher } from '../runner/launcher.ts'
 import type { Registered } from './catalog.ts'
 import { type DropIn, dropInsIn, filesAt, stampOf } from './discover.ts'
 import { probe } from './probe.ts'

@@ -2,18 +2,20 @@ import { basename } from 'node:path'
 import { Mutex } from '../async.ts'
 import { messageOf } from '../errors.ts'
 import type { Logger } from '../log.ts'
-import type { Launcher } from '../runner/protocol.ts'
+import type { Launcher } from '../runner/launcher.ts'
+import { NO_PLUGIN } from '../runner/protocol.ts'
 import { bundledPlugins } from './bundled.ts'
 import {
   findPlugin,
   type LiveCatalog,
+  listingKey,
   type PluginEvent,
   type PluginListing,
   type Registered,
 } from './catalog.ts'
 import { DropIns, type Entry, lacksModule } from './drop-ins.ts'
 import { PackageWatcher } from './package-watcher.ts'
-import { Watcher } from './watcher.ts'
+import { FileWatcher } from './watcher.ts'
 
 const SOON_MS = 200
 const LAST_RETRY_MS = 60_000
@@ -26,7 +28,7 @@ export class Registry implements LiveCatalog {
   readonly #lock = new Mutex()
   #shared: string[] = []
   #private: string[] = []
-  #watcher?: Watcher
+  #watcher?: FileWatcher
   #packageWatcher?: PackageWatcher
   #timer?: NodeJS.Timeout
   #scanWaiting = false
@@ -51,7 +53,7 @@ export class Registry implements LiveCatalog {
   }
 
   async watch(): Promise<void> {
-    this.#watcher = new Watcher(() => this.#scanLater(), this.log)
+    this.#watcher = new FileWatcher(() => this.#scanLater(), this.log)
     this.#packageWatcher = new PackageWatcher(() => this.#scanLater(), this.log)
     await this.#scan()
   }
@@ -103,7 +105,7 @@ export class Registry implements LiveCatalog {
 
   /** A file that exports no plugin is no mistake if a plugin imports it. */
   #isHelper(entry: Entry): boolean {
-    if (!entry.error?.includes('default export') || entry.plugins.length > 0) return false
+    if (!entry.error?.includes(NO_PLUGIN) || entry.plugins.length > 0) return false
     const others = [...this.#dropIns.entries.values()].filter((other) => other !== entry)
     return others.some(({ imports }) => imports.includes(entry.dropIn.entry))
   }
@@ -169,9 +171,8 @@ export class Registry implements LiveCatalog {
 
   /** Failures wait for the end of a scan, by when it is known which files are only helpers. */
   #emitChanges(scanEnded: boolean): void {
-    const keyOf = ({ source, kind, name }: PluginListing) => JSON.stringify([source, kind, name])
     const listed = this.#listDropIns().filter(({ kind }) => kind || scanEnded)
-    const now = new Map(listed.map((plugin) => [keyOf(plugin), plugin]))
+    const now = new Map(listed.map((plugin) => [listingKey(plugin), plugin]))
     const events: PluginEvent[] = []
     for (const [key, { kind, name, source, error, build }] of now) {
       const before = this.#emitted.get(key)

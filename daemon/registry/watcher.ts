@@ -9,7 +9,7 @@ import type { Logger } from '../log.ts'
 const QUIET_MS = 50
 
 /** Calls `changed` when anything at a set of paths has changed, and has then been quiet. */
-export class Watcher {
+export class FileWatcher {
   readonly #lock = new Mutex()
   #watchers: FSWatcher[] = []
   #watched = '[]'

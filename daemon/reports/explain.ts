@@ -1,9 +1,11 @@
 import { type Exclusion, z } from 'trawld/sdk'
 import type { Needs } from '../context.ts'
 import { planOf, withAttachments } from '../definitions/fingerprint.ts'
+import { stepName } from '../definitions/resolve-step.ts'
 import { digestText } from '../digest.ts'
 import type { Job } from '../jobs/job.ts'
-import { accessShape } from '../plugin-calls/search/explain-access.ts'
+import { userAccessShape } from '../plugin-calls/search/explain-access.ts'
+import { withoutFragment } from '../plugin-calls/search/which-job.ts'
 import { shape, type TypeOf } from '../shapes.ts'
 import { holdsParts } from '../store/indexes.ts'
 import type { ItemRecord } from '../store/records.ts'
@@ -44,7 +46,7 @@ export const explanationShape = shape(
           .describe('How far it is from a seed, by link type'),
         outputs: z.array(heldByOutput()).optional(),
         history: historyShape().optional().describe('Newest first, with its last five updates'),
-        access: accessShape().optional(),
+        access: userAccessShape().optional(),
       }),
 )
 export type Explanation = TypeOf<typeof explanationShape>
@@ -61,7 +63,7 @@ async function askRepository(job: Job, target: string, deps: ExplainDeps): Promi
 
 /** The item whose document is at this address, which a citation may follow with a place. */
 async function recordAt(reader: JobReader, target: string): Promise<ItemRecord | undefined> {
-  for (const url of new Set([target, target.replace(/#.*/s, '')])) {
+  for (const url of new Set([target, withoutFragment(target)])) {
     const [entry] = await reader.indexed('addressed', { prefix: digestText(url), limit: 1 })
     if (entry) return (await reader.items([entry.id]))[0]
   }
@@ -126,7 +128,7 @@ async function explainAsTyped(job: Job, target: string, deps: ExplainDeps): Prom
     history: await historyOf(deps.store, job.name, record),
     outputs: outputs?.map((holding, index) => {
       const step = resolved?.outputs[index]
-      return { output: step?.connection ?? step?.plugin.name ?? '', ...holding }
+      return { output: step ? stepName(step) : '', ...holding }
     }),
   }
 }

@@ -132,5 +132,7 @@ export function viewJob(job: Job, deps: JobDeps): JobView {
 
 /** A job that no daemon answers for, as it was last stored. */
 export async function viewStored(name: string, deps: JobDeps): Promise<JobView> {
-  return viewJob(new Job(await JobWriter.open(deps.store, deps.clock, name), deps), deps)
+  const { store, clock } = deps
+  const writer = new JobWriter(store, clock, name, await store.job(name).state())
+  return viewJob(new Job(writer, deps), deps)
 }

@@ -4,7 +4,7 @@ import type { ResolvedJob } from '../definitions/resolve-job.ts'
 import type { ResolvedStep } from '../definitions/resolve-step.ts'
 import { toFailure } from '../runner/failure.ts'
 import type { ToRunner } from '../runner/protocol.ts'
-import type { JobState } from '../store/records.ts'
+import type { JobState, RunState } from '../store/records.ts'
 import { redoRun } from '../sync/prepare.ts'
 import { reconcile, storeListing } from '../sync/reconcile.ts'
 import type { Listed } from '../sync/results.ts'
@@ -39,10 +39,25 @@ export async function checkOutputs(run: Run): Promise<string[]> {
     noteEmbedders(job, tx.state, { allRedone: false })
     queue.setPlan(planOf(run.job, tx.state))
     bindCursors(tx.state, tx.run, queue.plan)
+    if (anyReplaced) arrangeRefill(tx.state, tx.run)
   })
   if (anyReplaced) run.log.info('an output was emptied or replaced, so it is being filled again')
-  if (anyReplaced && run.state.phase === 'crawling') await redoRun(writer, queue.ruleContext())
+  if (run.state.mustRedo) {
+    await redoRun(writer, queue.ruleContext())
+    await writer.commit((tx) => void delete tx.run.mustRedo)
+  }
   return listable
+}
+
+/** Only a crawl that has yet to reach its deletions can fill an output. */
+function arrangeRefill(state: JobState, run: RunState): void {
+  if (run.kind !== 'crawl' || run.phase === 'deleting') {
+    const cause = 'An output was emptied or replaced, so another run follows to fill it.'
+    run.causes = [...(run.causes ?? []), cause]
+    state.runWanted = true
+  } else if (run.phase === 'crawling') {
+    run.mustRedo = true
+  }
 }
 
 /** Two models' vectors cannot be compared, so a search must know whose an output holds. */

@@ -11,7 +11,8 @@ import type { Limits } from '../queue/dispatcher.ts'
 import { RunQueue } from '../queue/queue.ts'
 import { limitsFrom } from '../queue/throttles.ts'
 import { toFailure } from '../runner/failure.ts'
-import type { JobContext, QueueApi, RunnerProvider } from '../runner/protocol.ts'
+import type { RunnerProvider } from '../runner/launcher.ts'
+import type { JobContext, QueueApi } from '../runner/protocol.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 import type { ItemRecord, RunState } from '../store/records.ts'
 import type { Plan } from '../sync/plan.ts'
@@ -167,8 +168,8 @@ export class Run implements PoolOwner {
   }
 
   /**
-   * Has a runner do a task, with the job's retries, and on another runner if that one dies. An item
-   * may have been what killed it, so with `isolate` the next try is free, and in a runner with no items.
+   * Runs a task in a runner, with the job's retries. With `isolate`, the first crash costs no try,
+   * and the task moves to a runner with no items, since an item may have caused the crash.
    */
   async withRunner<T>(task: (handle: RunnerHandle) => Promise<T>, isolate = false): Promise<T> {
     const { clock, signal } = this

@@ -1,7 +1,8 @@
 import { type Deferred, deferred, endsWithin } from '../async.ts'
 import type { Needs } from '../context.ts'
 import type { Consumer } from '../queue/dispatcher.ts'
-import type { Runner, RunnerProvider, ToRunner, WorkBatch } from '../runner/protocol.ts'
+import type { Runner, RunnerProvider } from '../runner/launcher.ts'
+import type { ToRunner, WorkBatch } from '../runner/protocol.ts'
 import type { Plan } from '../sync/plan.ts'
 
 const CLOSE_MS = 5000

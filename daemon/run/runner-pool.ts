@@ -3,13 +3,8 @@ import type { Needs } from '../context.ts'
 import type { Logger } from '../log.ts'
 import type { RunQueue } from '../queue/queue.ts'
 import { toFailure } from '../runner/failure.ts'
-import type {
-  PluginCode,
-  QueueApi,
-  RunnerExit,
-  RunnerProvider,
-  RunSetup,
-} from '../runner/protocol.ts'
+import type { RunnerExit, RunnerProvider } from '../runner/launcher.ts'
+import type { PluginCode, QueueApi, RunSetup } from '../runner/protocol.ts'
 import type { Plan } from '../sync/plan.ts'
 import type { Failure } from '../sync/results.ts'
 import { nextTry } from '../sync/rules/retry.ts'

@@ -3,7 +3,8 @@ import type { Clock } from '../clock.ts'
 import { FailureError } from './failure.ts'
 import { startHost } from './host/host.ts'
 import type { HostContext } from './host/host-context.ts'
-import type { Launcher, LaunchOptions, Runner, RunnerExit, ToDaemon, ToRunner } from './protocol.ts'
+import type { Launcher, LaunchOptions, Runner, RunnerExit } from './launcher.ts'
+import type { ToDaemon, ToRunner } from './protocol.ts'
 import { type Message, Rpc } from './rpc.ts'
 
 /** `dead` aborts when the runner is killed, after which a real one could do nothing more. */

@@ -8,17 +8,11 @@ import { builtPath } from '../installation.ts'
 import type { Logger } from '../log.ts'
 import { RUNNER_FLAGS } from '../v8-flags.ts'
 import { FailureError } from './failure.ts'
+import type { Launcher, LaunchOptions, Runner, RunnerExit } from './launcher.ts'
 import { lowerPriority, nicenessFor } from './priority.ts'
 import { CRASH_REPORT_FD, type CrashReport } from './process/crash-report.ts'
 import { LEASE_FD } from './process/watchdog.ts'
-import type {
-  Launcher,
-  LaunchOptions,
-  PluginCode,
-  Runner,
-  RunnerExit,
-  ToRunner,
-} from './protocol.ts'
+import type { PluginCode, ToRunner } from './protocol.ts'
 import { type Message, Rpc } from './rpc.ts'
 
 export interface ProcessSettings {

@@ -227,11 +227,6 @@ export interface RunnerApi {
   finishTrial(wantsCursor: boolean): Promise<void>
 }
 
-/** The scope of tokens that descend from a configured refresh token. */
-export const SHARED_SCOPE = 'oauth'
-/** The scope of a job's or a connection's other tokens. */
-export const tokenScopeOf = (owner: string) => `${owner}/oauth`
-
 export interface StateKey {
   scope: string
   key: string
@@ -288,40 +283,5 @@ export type DaemonApi = ServicesApi & QueueApi & TrialApi
 export type ToRunner = Rpc<RunnerApi, DaemonApi>
 export type ToDaemon = Rpc<DaemonApi, RunnerApi>
 
-export interface RunnerExit {
-  /** What it was doing, and why it died. */
-  reason: string
-  /** It ended with the daemon that lent it, so no item is to blame. */
-  withdrawn?: boolean
-}
-
-/** A runner, in a process of its own or on another daemon. */
-export interface Runner {
-  rpc: ToRunner
-  ended: Promise<RunnerExit>
-  kill(): void
-}
-
-export interface LaunchOptions {
-  /** Stamped on what it prints. */
-  job?: string
-  /** How long it may spin before it is ended. */
-  stallTimeout: number
-  /** The code that it will load. It may be a runner that has loaded some of this, and nothing else. */
-  codes: PluginCode[]
-}
-
-/** A daemon, as a place to start runners. */
-export interface RunnerProvider {
-  launch(options: LaunchOptions): Runner
-}
-
-export interface Launcher extends RunnerProvider {
-  /** Told of each runner when it is given its work. */
-  readonly listeners: Set<(runner: Runner, options: LaunchOptions) => void>
-  /** How many are alive. */
-  readonly runners: number
-  killAll(): Promise<void>
-  /** Ends a runner that has created no instance, or keeps it for a moment for the next `launch`. */
-  recycle(runner: Runner, loaded: PluginCode[]): void
-}
+/** In the `error` of a module that loads but defines no plugin. */
+export const NO_PLUGIN = 'the default export must come from'

@@ -1,9 +1,10 @@
 import type { Json } from 'trawld/sdk'
 import { Condition, endsWithin } from '../async.ts'
 import type { Clock } from '../clock.ts'
-import type { Scrubber } from '../config/secrets.ts'
+import type { Scrubber } from '../config/scrubber.ts'
 import type { Logger } from '../log.ts'
-import type { Runner, ServicesApi, StateKey } from './protocol.ts'
+import type { Runner } from './launcher.ts'
+import type { ServicesApi, StateKey } from './protocol.ts'
 import { rowKey, type StateStore, type Unlock } from './state-store.ts'
 
 const SECRET_NAME = /token|secret|pass|key$|cookie|session|credential|auth(?!or$)|access|refresh/i
@@ -38,6 +39,12 @@ export class Services {
     private readonly clock: Clock,
   ) {}
 
+  /** Gives a runner's plugins this long to close, and ends it. */
+  async close(runner: Runner, ms = 1000): Promise<void> {
+    await endsWithin(this.clock, ms, runner.rpc.call('close'))
+    await this.end(runner)
+  }
+
   /** Kills a runner, but not in the middle of changing state: it may hold the only copy of a token. */
   async end(runner: Runner): Promise<void> {
     const updating = this.#endings.get(runner)?.()
@@ -63,7 +70,7 @@ export class Services {
     })
     const getState = async (name: StateKey) => {
       const value = await this.state.get(name)
-      this.scrubber.learnPassing(tokensIn(value, name.key))
+      this.scrubber.learnRotating(tokensIn(value, name.key))
       return value
     }
     return {
@@ -87,7 +94,7 @@ export class Services {
       unlockState: async ({ update, ...name }) => {
         const unlock = held.get(rowKey(name))
         held.delete(rowKey(name))
-        this.scrubber.learnPassing(tokensIn(update?.value, name.key))
+        this.scrubber.learnRotating(tokensIn(update?.value, name.key))
         writes++
         try {
           await (unlock ?? (await this.state.lock(name)))(update)

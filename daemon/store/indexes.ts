@@ -144,7 +144,7 @@ export function sortable(value: number): string {
 
 let lastPartition = { bin: '', priority: 0, prefix: '' }
 
-/** Neighbouring items are mostly in one partition, so the last answer is kept: 4% on `queue`. */
+/** Neighbouring items are mostly in one partition, so the last answer is kept: 4% on the `queue` benchmark. */
 export function partitionPrefix({ bin, priority }: Partition): string {
   if (bin !== lastPartition.bin || priority !== lastPartition.priority) {
     lastPartition = { bin, priority, prefix: JSON.stringify([bin, priority]) }

@@ -42,7 +42,7 @@ export class JobWriter {
   readonly #linger: Alarm
   #awaited?: Promise<unknown>
 
-  private constructor(
+  constructor(
     readonly store: Store,
     private readonly clock: Clock,
     readonly job: string,
@@ -53,6 +53,7 @@ export class JobWriter {
     this.#linger = new Alarm(clock, () => this.#schedule(false))
   }
 
+  /** For the job's leader, since it may convert what is stored. */
   static async open(store: Store, clock: Clock, job: string): Promise<JobWriter> {
     const state = await store.job(job).state()
     if (state.counts.ready) await store.upgradeJob(job)

@@ -237,6 +237,8 @@ export interface RunState {
   begun?: boolean
   /** It is resuming after a failure, or for a retry, so what failed is to be tried afresh. */
   retrying?: boolean
+  /** An output was replaced after it had begun, so what it has done is to be done again. */
+  mustRedo?: boolean
   totals: Partial<Record<Total, number>>
   seeded?: boolean
   /** Seeding has yet to enqueue anything, so its only seeds are pinned ones. */

@@ -31,7 +31,7 @@ export function countTexts(
   }
 }
 
-export function addCount(counts: TextCounts, former: string, step: number): void {
+function addCount(counts: TextCounts, former: string, step: number): void {
   counts[former] = (counts[former] ?? 0) + step
   if (counts[former] === 0) delete counts[former]
 }

@@ -9,21 +9,10 @@ import { releaseFormerLinks } from './former-links.ts'
 import { distrustErrorPages, outageTexts } from './outages.ts'
 import type { Plan, RuleContext } from './plan.ts'
 import type { Removal } from './results.ts'
-import {
-  copiesToHide,
-  exceedsGuard,
-  hasUnreached,
-  isUnreached,
-  judge,
-  lose,
-  markHidden,
-  markRemoved,
-  markRemoving,
-  recentDeletions,
-  removalOf,
-  whyIncomplete,
-} from './rules/deletion.ts'
+import { hasUnreached, isUnreached, markUnreached, whyIncomplete } from './rules/deletion.ts'
+import { exceedsGuard, judge, recentDeletions } from './rules/guard.ts'
 import { followsStoredLinks } from './rules/links.ts'
+import { copiesToHide, markHidden, markRemoved, markRemoving, removalOf } from './rules/removal.ts'
 import { expire } from './rules/revisit.ts'
 
 /** Marks for deletion what a complete run did not reach, and what has expired. */
@@ -31,7 +20,7 @@ async function sweep(writer: JobWriter, run: RunState, ctx: RuleContext, signal:
   if (hasUnreached(writer.state, run) && whyIncomplete(run) === undefined) {
     const unreached = (record: ItemRecord) => isUnreached(record, run)
     const wasClean = !run.totals.failed && countOf(writer.state, 'withheld') === 0
-    await writer.revise(unreached, (record) => lose(record, wasClean), signal)
+    await writer.revise(unreached, (record) => markUnreached(record, wasClean), signal)
   }
   if (ctx.plan.continuous?.expire) {
     const expiring = (record: ItemRecord) => expire(record, ctx) !== record

@@ -57,7 +57,7 @@ async function setsToKeep(writer: JobWriter, parent: ItemRecord, run: number): P
   return kept
 }
 
-/** Former links are kept and followed while a newly linked item fails, or the parent fails or lies. */
+/** Follows a parent's former links while a new one fails, or the parent fails or shows an error page. */
 export async function followKeptLinks(writer: JobWriter, run: number): Promise<number> {
   if (!writer.state.counts.relinked) return 0
   const outages = await outageTexts(writer)
@@ -97,7 +97,7 @@ async function droppedBy(writer: JobWriter, { id, links = [], former = [] }: Ite
   return [...ids].map((to): DroppedLink => ({ from: id, to }))
 }
 
-/** A complete run need ask only about those that it reached before they lost their link. */
+/** Queues the items that lost a link. A complete run has dealt with those that it did not reach. */
 async function recheck(writer: JobWriter, ids: string[], ctx: RuleContext, complete: boolean) {
   let queued = 0
   for (let start = 0; start < ids.length; start += PAGE) {

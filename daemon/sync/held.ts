@@ -1,4 +1,5 @@
 import { digest } from '../digest.ts'
+import { TrawldError } from '../errors.ts'
 import { countOf, HELD_INDEXES } from '../store/indexes.ts'
 import type { JobWriter } from '../store/job-writer.ts'
 
@@ -13,5 +14,23 @@ export async function describeHeld(writer: JobWriter) {
     count: countOf(state, ...HELD_INDEXES),
     changes: countOf(state, 'withheld'),
     digest: digest(sum),
+  }
+}
+
+/** What the person who approves was shown. */
+export interface ShownHeld {
+  expected?: number
+  digest?: string
+}
+
+export async function requireStillHeld(writer: JobWriter, shown: ShownHeld): Promise<void> {
+  const { expected } = shown
+  const held = countOf(writer.state, ...HELD_INDEXES)
+  if (expected !== undefined && held !== expected) {
+    const message = `${held} deletions are held now, not ${expected}; look again`
+    throw new TrawldError('held_changed', message)
+  }
+  if (shown.digest !== undefined && shown.digest !== (await describeHeld(writer)).digest) {
+    throw new TrawldError('held_changed', 'other deletions are held now; look again')
   }
 }

@@ -45,7 +45,7 @@ export function judgeUnwritten(
   plan: Plan,
 ) {
   const { text, found, wrote, failure, outputs = {} } = result
-  // Or an error page that it once showed would go on keeping its former links alive.
+  // Its last text is forgotten: if that was an error page, its former links would be followed for ever.
   const showsNoText = text === undefined && found && found.status !== 'unchanged' && !failure
   if (showsNoText) return { record: noteText(record, undefined), result }
   if (text === undefined || wrote || result.withheld) return { record, result }

@@ -6,9 +6,9 @@ import type { Transaction } from '../store/transaction.ts'
 import type { PlannedOutput } from './plan.ts'
 import { recordKey } from './record-key.ts'
 import type { Listed } from './results.ts'
-import { forgetOutput } from './rules/deletion.ts'
 import { adopt, ownerOf, redeliverPart } from './rules/output-listing.ts'
 import { blankRecord } from './rules/reach.ts'
+import { forgetOutput } from './rules/removal.ts'
 
 // An output's listing is compared with the job's records through rows in the store, so that memory
 // stays flat. Cut short, it starts over.

@@ -5,6 +5,8 @@ import { placeOf } from './place.ts'
 import type { Candidate } from './ranking.ts'
 import { snippetOf } from './snippet.ts'
 
+const HEADING = /^#{1,6} (.+)/
+
 /** A passage earns most for each different word, and a little for repeating one. */
 function meritOf({ text }: Passage, matcher: Matcher, exact: RegExp | undefined): number {
   const matches = matcher(text.normalize())
@@ -35,8 +37,20 @@ export function bestPassages(
     }))
 }
 
+/** A hit gives its headings apart, so its snippet repeats them only if nothing else matches. */
+function belowHeadings(text: string, headings: string[], matcher: Matcher): string {
+  const lines = text.split('\n')
+  const isKnownHeading = (line: string) => headings.includes(HEADING.exec(line)?.[1] as string)
+  const start = lines.findIndex((line) => line.trim() && !isKnownHeading(line))
+  if (start <= 0) return text
+  const [above, below] = [lines.slice(0, start).join('\n'), lines.slice(start).join('\n')]
+  const hasMatch = (part: string) => matcher(part.normalize()).length > 0
+  return hasMatch(above) && !hasMatch(below) ? text : below
+}
+
 export function hitOf(candidate: Candidate, matcher: Matcher): SearchHit {
   const { job, id, part, url, title, text = '', mimeType, modified, score } = candidate
+  const place = placeOf(candidate)
   return {
     job,
     id,
@@ -44,10 +58,10 @@ export function hitOf(candidate: Candidate, matcher: Matcher): SearchHit {
     url,
     title,
     text,
-    ...placeOf(candidate),
+    ...place,
     mimeType,
     modified,
-    ...snippetOf(text, matcher),
+    ...snippetOf(belowHeadings(text, place.headings ?? [], matcher), matcher),
     score,
   }
 }

@@ -1,7 +1,7 @@
 import { Condition, endsWithin } from '../../daemon/async.ts'
 import { systemClock } from '../../daemon/clock.ts'
 import type { JsonSchema } from '../../daemon/config/json-schema.ts'
-import type { Scrubber } from '../../daemon/config/secrets.ts'
+import type { Scrubber } from '../../daemon/config/scrubber.ts'
 import { credentialsOf } from '../../daemon/definitions/credentials.ts'
 import { smallJson } from '../../daemon/runner/host/validate.ts'
 import type { Step } from '../../daemon/runner/protocol.ts'
@@ -55,7 +55,7 @@ export class TestState {
 
     const get = async (key: string) => {
       const value = (await valueIn(shared, key)) ?? (await valueIn(own, key))
-      scrubber.learnPassing(tokensIn(value, key))
+      scrubber.learnRotating(tokensIn(value, key))
       return value
     }
     const update = async (key: string, change: (current: Json | undefined) => unknown) => {
@@ -73,7 +73,7 @@ export class TestState {
           throw error
         })
         const value = smallJson(result, `the state "${key}"`)
-        scrubber.learnPassing(tokensIn(value, key))
+        scrubber.learnRotating(tokensIn(value, key))
         if (JSON.stringify(value) !== before) this.#written.add(key)
         const isShared = shared && (wasShared || holdsToken(key, value))
         updates = isShared ? { shared: { value }, own: {} } : { own: { value } }

@@ -5,7 +5,7 @@ import { measure } from './processes.ts'
 import { checkSummary, dropIns, JSONL, runJob } from './trawld.ts'
 
 /** Each side saves a byte for each item: how often it was taken. */
-export function takenItems(file: string): string[] {
+function takenItems(file: string): string[] {
   const items: string[] = []
   for (const [number, times] of readFileSync(file).entries()) {
     for (let time = 0; time < times; time++) items.push(String(number))

@@ -115,3 +115,15 @@ test('backups made at once to one path leave a whole one, and a garbled one is r
   here.write({ 'garbled.gz': bytes })
   expect(await api('POST', 'restore', { file: 'garbled.gz' })).toMatchObject({ type: 'bad_backup' })
 })
+
+test('trying a definition that lacks its own plugin folder does not block the job', async () => {
+  const own = `import { defineRepository } from 'trawld/sdk'
+export default defineRepository({ name: 'own', create: () => ({ seed() {}, process() {} }) })`
+  const here = project({ 'own/own.js': own })
+  const { api } = await here.serve()
+  await api('PUT', 'jobs/job', { repository: 'own', pluginDirs: ['own'] })
+  const tried = await api('POST', 'jobs/job/check', { definition: { repository: 'own' } })
+  expect(tried.message).toContain('own')
+  expect(await api('GET', 'plugins')).toContainEqual(expect.objectContaining({ name: 'own' }))
+  expect(await api('GET', 'jobs/job')).toMatchObject({ state: 'idle' })
+})

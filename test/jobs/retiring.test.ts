@@ -1,3 +1,4 @@
+import { defineOutput, tuning, z } from 'trawld/sdk'
 import { expect, test } from 'vitest'
 import { fakeOutput, range } from '../helpers/fakes.ts'
 import { HOUR, served } from '../helpers/served.ts'
@@ -103,4 +104,24 @@ test("a backup holds no output's secret from the file", async () => {
   const text = JSON.stringify(await machine.backup())
   expect(text).toContain('"step":"target"')
   expect(text).not.toContain('hunter2')
+})
+
+test('clearing one of two outputs that differ only in their hosts leaves the other whole', async () => {
+  const held = { a: new Set(), b: new Set() }
+  const mirror = defineOutput({
+    name: 'mirror',
+    config: z.object({ host: tuning(z.string()) }),
+    create: ({ host }) => ({
+      write(changes) {
+        for (const { op, id } of changes) held[host][op === 'upsert' ? 'add' : 'delete'](id)
+      },
+    }),
+  })
+  const [a, b] = ['a', 'b'].map((host) => ({ use: 'mirror', host }))
+  const { run, edit, call } = await served(range(3), { outputs: [a, b] }, { plugins: [mirror] })
+  await run()
+  await edit({ outputs: [b] })
+  await run()
+  await call('deleteJob', { output: 'mirror' })
+  expect(held.b.size).toBe(3)
 })

@@ -165,7 +165,7 @@ export function searchConformance(create, { typos = true } = {}) {
       modified,
       text,
     })
-    expect(part).toMatchObject({ snippet: 'Linux Run the installer.', highlights: [[14, 23]] })
+    expect(part).toMatchObject({ snippet: 'Run the installer.', highlights: [[8, 17]] })
     expect(part.fields).toEqual({ author: 'Ada' })
     expect((await search('heron')).hits).toMatchObject([
       {

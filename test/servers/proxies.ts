@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { programs } from './programs.ts'
 import { accepts, freePort, Server } from './server.ts'
 
-export const PROXY_USER = 'ann'
+const PROXY_USER = 'ann'
 export const PROXY_PASSWORD = 'open-sesame'
 
 export interface ProxyRules {

@@ -5,8 +5,11 @@ import { noteProblems } from './status.ts'
 
 function describe({ job, connection, kind, plugin, ok, tested, message }: CheckResult): string {
   const verdict = ok ? styled('green', 'ok    ') : styled('red', 'failed')
-  const step = `${job ? `${job}: ` : ''}${kind} ${plugin}${connection ? ` (${connection})` : ''}`
-  return `${verdict} ${printable(message ? `${step}: ${message}` : step)}${tested ? '' : ', which has nothing to test'}`
+  const name = `${kind} ${plugin}`
+  const step = `${job ? `${job}: ` : ''}${name}${connection ? ` (${connection})` : ''}`
+  const cause = message?.replace(`${name}, in check: `, '')
+  const line = `${verdict} ${printable(cause ? `${step}: ${cause}` : step)}`
+  return tested ? line : `${line}, which has nothing to test`
 }
 
 export function check(names: string[], flags: CommonFlags): Promise<number> {

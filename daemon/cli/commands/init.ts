@@ -15,6 +15,7 @@ const starter = `${SCHEMA_COMMENT}
 
 jobs:
   # Uncomment a job and make it yours. Then: trawld check, trawld run, trawld search <words>
+  # "trawld config export" prints the jobs that "trawld run <url or folder>" has made, to paste here.
 
   # notes:
   #   repository: { use: filesystem, path: ./notes, exclude: ["*.log", drafts] }

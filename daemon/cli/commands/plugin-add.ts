@@ -8,6 +8,7 @@ import type { PluginListing } from '../../registry/catalog.ts'
 import { dropInOfPackage } from '../../registry/discover.ts'
 import { probe } from '../../registry/probe.ts'
 import { ProcessLauncher } from '../../runner/process-launcher.ts'
+import { NO_PLUGIN } from '../../runner/protocol.ts'
 import { refuseIfUsed, untilServed } from '../live-plugins.ts'
 import { installPackage, type Origin, recordsToInstall } from '../package-install.ts'
 import { absoluteSpec } from '../package-spec.ts'
@@ -32,7 +33,7 @@ async function pluginsOf(install: Install, dir: string, config: Config): Promise
   const launcher = new ProcessLauncher(processSettings(config))
   const { plugins, error } = await probe(dropIn, launcher).finally(() => launcher.close())
   if (error) {
-    const cause = error.includes('default export') ? 'it holds no plugin' : 'it did not load'
+    const cause = error.includes(NO_PLUGIN) ? 'it holds no plugin' : 'it did not load'
     throw refusal(`${cause}: ${error.replaceAll(dropIn.folder ?? dropIn.entry, install.name)}`)
   }
   return plugins.map(({ kind, name }) => ({ kind, name }))

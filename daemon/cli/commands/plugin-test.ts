@@ -1,13 +1,16 @@
 import { spawnSync } from 'node:child_process'
-import { readdir, stat } from 'node:fs/promises'
+import { readdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { TrawldError } from '../../errors.ts'
 import { builtPath } from '../../installation.ts'
+import { statOf } from '../../registry/discover.ts'
+import { dropInNamed } from '../named-drop-in.ts'
+import type { CommonFlags } from '../session.ts'
 
 const TEST = /\.(test|spec)\.m?[jt]s$/
 
 async function testsAt(path: string): Promise<string[]> {
-  const found = await stat(path).catch(() => undefined)
+  const found = await statOf(path)
   if (found?.isDirectory()) {
     const names = (await readdir(path)).filter(
       (name) => name !== 'node_modules' && !name.startsWith('.'),
@@ -20,8 +23,9 @@ async function testsAt(path: string): Promise<string[]> {
 }
 
 /** Runs `node:test` files with the loader that runners use, so `trawld/sdk` resolves as it does there. */
-export async function testPlugin(path: string): Promise<number> {
-  const files = await testsAt(resolve(path))
+export async function testPlugin(path: string, flags: CommonFlags): Promise<number> {
+  const named = (await statOf(path)) ? undefined : await dropInNamed(path, flags)
+  const files = await testsAt(named?.path ?? resolve(path))
   if (files.length === 0) {
     throw new TrawldError('no_such_file', `there is no *.test.ts file for ${path}`)
   }

@@ -1,15 +1,16 @@
 import { once } from 'node:events'
-import { basename, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import type { Json } from 'trawld/sdk'
 import { parse } from 'yaml'
 import { Mutex } from '../../async.ts'
 import { loadConfig } from '../../config/load.ts'
 import { repositoryFor } from '../../definitions/source-job.ts'
 import { messageOf, TrawldError } from '../../errors.ts'
-import { type DropIn, dropInAt, dropInsIn } from '../../registry/discover.ts'
-import { Watcher } from '../../registry/watcher.ts'
+import { dropInAt } from '../../registry/discover.ts'
+import { FileWatcher } from '../../registry/watcher.ts'
 import type { TrialSetup } from '../../runner/protocol.ts'
 import { openLog, scrubber } from '../logging.ts'
+import { dropInNamed } from '../named-drop-in.ts'
 import type { CommonFlags } from '../session.ts'
 import { stopSignal } from '../stopping.ts'
 import { note, printableLines, styled } from '../terminal.ts'
@@ -33,9 +34,9 @@ const DEBUG_PORT = 9229
 
 function optionsFrom(settings: string[] = []): Record<string, unknown> {
   return Object.fromEntries(
-    settings.map((context) => {
-      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(context) ?? []
-      if (!key) throw new TrawldError('bad_request', `--set takes key=value, not "${context}"`)
+    settings.map((setting) => {
+      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(setting) ?? []
+      if (!key) throw new TrawldError('bad_request', `--set takes key=value, not "${setting}"`)
       // Plain text is left as it is: the plugin's schema says whether it is a number.
       return [key, /^[[{]/.test(text) ? parse(text) : text]
     }),
@@ -69,12 +70,6 @@ function setupFrom(flags: TryFlags): TrialSetup {
     requests,
     debugPort: inspect === true ? DEBUG_PORT : inspect,
   }
-}
-
-async function dropInNamed(name: string, flags: TryFlags): Promise<DropIn | undefined> {
-  const { pluginDirs } = await loadConfig(flags)
-  const dropIns = (await Promise.all(pluginDirs.map(dropInsIn))).flat()
-  return dropIns.find(({ path }) => basename(path).replace(/\.m?[jt]s$/, '') === name)
 }
 
 export async function tryPlugin(path: string, flags: TryFlags): Promise<number> {
@@ -123,7 +118,7 @@ export async function tryPlugin(path: string, flags: TryFlags): Promise<number> 
       await watcher.watch(dropIn.folder ? [dropIn.folder] : [], [...imports], false)
       note(styled('gray', `Watching ${path}; Ctrl-C ends.`, process.stderr))
     })
-  const watcher = new Watcher(() => void again(), log)
+  const watcher = new FileWatcher(() => void again(), log)
   await again()
   if (!signal.aborted) await once(signal, 'abort')
   await lock.run(() => watcher.close())

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { RunSummary } from 'trawld/sdk'
 import { TrawldError } from '../../errors.ts'
-import { adviceFor } from '../../run/summary.ts'
+import { adviceFor } from '../../run/advice.ts'
 import { exitCodeFor, printSummary } from '../follow.ts'
 import { locate } from '../locate.ts'
 import { type CommonFlags, type Session, withSession } from '../session.ts'

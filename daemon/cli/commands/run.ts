@@ -60,14 +60,14 @@ async function dryRun(session: Session, { name, definition }: SourceJob, flags: 
 async function runJob(session: Session, { name, isNew }: SourceJob, flags: RunFlags) {
   const input = { name, mode: modeOf(flags), approveDeletions: flags.approveDeletions }
   const { runId } = await session.call('run', input)
-  let isFalseStart = false
+  let isDiscarded = false
   const summary = await followRun(session, name, runId, flags, (job, ended) => {
-    isFalseStart = Boolean(isNew) && ended.result === 'failed' && job.counts.documents === 0
-    return isFalseStart
+    isDiscarded = Boolean(isNew) && ended.result === 'failed' && job.counts.documents === 0
+    return isDiscarded
       ? 'The job was not kept. Mend the cause, and give the address or folder again.'
       : adviceOn(job, ended)
   })
-  if (isFalseStart) {
+  if (isDiscarded) {
     await session.call('deleteJob', { name, keepDocuments: true })
     await follow(session, name)
   }

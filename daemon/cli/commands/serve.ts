@@ -53,7 +53,7 @@ function greeting(url: string, config: Config, flags: ServeFlags, job?: string):
       .map((dir) => `  A plugin dropped in ${near(dir)} is live at once.`),
     '  Try, in another terminal:',
     `    ${trawld('status')}`,
-    `    ${trawld(job ? 'search deletion guard' : 'run <url or folder>')}`,
+    `    ${trawld(job ? 'search <words>' : 'run <url or folder>')}`,
     `    ${trawld('plugin new repository my-source')}`,
   ].join('\n')
 }

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { TrawldError } from '../../errors.ts'
 import { describeLevel } from '../../format.ts'
 import type { IndexedDocument } from '../../plugin-calls/search/document.ts'
+import { documentsAmong, withoutFragment } from '../../plugin-calls/search/which-job.ts'
 import { type ReaderFlags, readerOf, withIndex } from '../index-session.ts'
 import { locate } from '../locate.ts'
 import type { Session } from '../session.ts'
@@ -15,7 +16,7 @@ export interface ShowFlags extends ReaderFlags {
 
 /** The ids that an argument may mean: itself, a citation's document, or a path from here. */
 function idsFor(target: string): string[] {
-  const address = target.replace(/#.*/s, '')
+  const address = withoutFragment(target)
   const path = address.startsWith('file:///') ? fileURLToPath(address) : resolve(target)
   return [...new Set([target, address, path])]
 }
@@ -27,22 +28,16 @@ async function find(
 ): Promise<IndexedDocument[]> {
   const { call } = session
   const names = flags.job ? [flags.job] : (await call('listJobs', {})).map(({ name }) => name)
-  const isOthers = ({ type }: TrawldError) => type === 'not_searchable' || type === 'no_such_job'
-  async function read(name: string, id: string) {
-    return call('getDocument', { name, id, ...readerOf(flags) }).catch((error) => {
-      if (error.type === 'no_such_document' || (names.length > 1 && isOthers(error))) return []
-      throw error
-    })
-  }
+  const read = (name: string, id: string) => call('getDocument', { name, id, ...readerOf(flags) })
 
   for (const id of idsFor(target)) {
-    const found = (await Promise.all(names.map((name) => read(name, id)))).flat()
+    const found = await documentsAmong(names, (name) => read(name, id))
     if (found.length > 0) return found
   }
   // A repository may know it by another id, as `filesystem` does a path.
   for (const meant of idsFor(target)) {
     const located = await locate(session, meant, { job: flags.job })
-    const found = (await Promise.all(located.map(({ job, id }) => read(job, id)))).flat()
+    const found = await documentsAmong(located, ({ job, id }) => read(job, id))
     if (found.length > 0) return found
   }
   throw new TrawldError(

@@ -2,7 +2,7 @@ import type { RunSummary } from 'trawld/sdk'
 import type { DaemonView } from '../../cluster/daemon-view.ts'
 import { count, counted, describeCounts, elapsed, relativeTime } from '../../format.ts'
 import type { JobView } from '../../reports/job-view.ts'
-import { adviceFor } from '../../run/summary.ts'
+import { adviceFor } from '../../run/advice.ts'
 import { type CommonFlags, type Result, type Session, withSession } from '../session.ts'
 import { note, print, printable, printableLines, printJson, printTable } from '../terminal.ts'
 

@@ -1,4 +1,5 @@
-import type { Launcher, Runner, Seeded, SentRequest, TrialSetup } from '../../runner/protocol.ts'
+import type { Launcher, Runner } from '../../runner/launcher.ts'
+import type { Seeded, SentRequest, TrialSetup } from '../../runner/protocol.ts'
 
 /** Sets up the runners of one plugin's trial, and gathers what they report. */
 export class TrialRunners {

@@ -11,7 +11,8 @@ import {
 } from '../../definitions/resolve-step.ts'
 import { TrawldError } from '../../errors.ts'
 import type { Registered } from '../../registry/catalog.ts'
-import { SHARED_SCOPE, type StateKey, tokenScopeOf } from '../../runner/protocol.ts'
+import type { StateKey } from '../../runner/protocol.ts'
+import { SHARED_SCOPE, tokenScopeOf } from '../../runner/state-scopes.ts'
 import { memoryState, type StateStore } from '../../runner/state-store.ts'
 
 /** Each scope that a step keeps something in. */

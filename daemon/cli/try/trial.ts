@@ -1,7 +1,7 @@
 import type { Json, Upsert } from 'trawld/sdk'
 import type { StepDefinition } from '../../config/job-schema.ts'
 import type { Config } from '../../config/load.ts'
-import type { Scrubber } from '../../config/secrets.ts'
+import type { Scrubber } from '../../config/scrubber.ts'
 import type { Daemon } from '../../daemon.ts'
 import type { ResolvedStep } from '../../definitions/resolve-step.ts'
 import type { Logger } from '../../log.ts'

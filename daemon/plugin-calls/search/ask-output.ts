@@ -1,6 +1,7 @@
 import type { SearchHit, SearchMode, SearchQuery } from 'trawld/sdk'
+import { stepName } from '../../definitions/resolve-step.ts'
 import { TrawldError } from '../../errors.ts'
-import { callOptions, nameOf, reasonOf, SEARCH_MS } from './calls.ts'
+import { callOptions, reasonOf, SEARCH_MS } from './calls.ts'
 import type { Found } from './found.ts'
 import { embedQuery } from './query-vectors.ts'
 import type { SearchDeps, Target } from './targets.ts'
@@ -19,7 +20,7 @@ async function invoke({ output, job }: Target, query: SearchQuery, deps: SearchD
   }
 
   if (filter.length > 0) {
-    throw new TrawldError('bad_request', `the output ${nameOf(output)} cannot filter`)
+    throw new TrawldError('bad_request', `the output ${stepName(output)} cannot filter`)
   }
   // It may not know of `jobs` and `exceptJobs` either.
   const isWanted = ({ job }: SearchHit) =>
@@ -53,7 +54,7 @@ export async function askOutput(
       return found && { ...found, warnings }
     } catch (error) {
       warnings.push(
-        `Only keywords were searched in ${nameOf(target.output)}: ${reasonOf(error, deps)}`,
+        `Only keywords were searched in ${stepName(target.output)}: ${reasonOf(error, deps)}`,
       )
     }
   }

@@ -1,4 +1,3 @@
-import type { ResolvedStep } from '../../definitions/resolve-step.ts'
 import { messageOf } from '../../errors.ts'
 import type { SearchDeps } from './targets.ts'
 
@@ -12,8 +11,6 @@ export const EMBED_MS = 10_000
 export function callOptions({ definitions }: SearchDeps, job: string, timeout: number) {
   return { jobContext: definitions.jobContextFor(job), timeout, idleMs: IDLE_MS }
 }
-
-export const nameOf = ({ connection, plugin }: ResolvedStep) => connection ?? plugin.name
 
 export const reasonOf = (error: unknown, { scrubber }: SearchDeps) =>
   scrubber.scrub(messageOf(error))

@@ -1,13 +1,12 @@
 import { type AclLevel, z } from 'trawld/sdk'
 import { mayRead } from '../../../plugin-sdk/search/permissions.ts'
+import { listed } from '../../format.ts'
 import { shape, type TypeOf } from '../../shapes.ts'
 import { identify, readerFor } from './authorities.ts'
 import { recordsOf } from './document.ts'
 import type { SearchDeps } from './targets.ts'
 
-const MAX_NAMED = 10
-
-export const accessShape = shape('Access', 'Whether a user can find a document, and why', () =>
+export const userAccessShape = shape('Access', 'Whether a user can find a document, and why', () =>
   z.object({
     user: z.string(),
     names: z.array(z.string()).optional().describe("What the job's authority calls them"),
@@ -16,12 +15,7 @@ export const accessShape = shape('Access', 'Whether a user can find a document, 
   }),
 )
 
-function listed(names: string[]): string {
-  const more = names.length - MAX_NAMED
-  return names.slice(0, MAX_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '')
-}
-
-function describeLevel({ allow, deny = [], except }: AclLevel, names: string[]): string {
+function explainLevel({ allow, deny = [], except }: AclLevel, names: string[]): string {
   const isExcepted = except?.some((name) => names.includes(name))
   const [allowedAs, deniedAs] = [allow ?? [], deny].map((list) =>
     list.filter((name) => names.includes(name)),
@@ -37,7 +31,7 @@ export async function explainAccess(
   user: string,
   document: { job: string; id: string },
   deps: SearchDeps,
-): Promise<TypeOf<typeof accessShape>> {
+): Promise<TypeOf<typeof userAccessShape>> {
   const [identity, [record]] = await Promise.all([
     identify(user, document.job, deps),
     recordsOf(document, deps),
@@ -48,9 +42,11 @@ export async function explainAccess(
   const allowed = mayRead(readerFor(identity))(acl)
   if (acl.length === 0) return { user, names, allowed, reason: 'it is open to everyone' }
   if (!names) return { user, allowed, reason: `it has permissions, and ${why}` }
-  const levels = acl.map((level, at) => {
+  const levels = acl.flatMap((level, at) => {
+    // Only the levels that refuse explain a refusal.
+    if (!allowed && mayRead(readerFor(identity))([level])) return []
     const which = acl.length > 1 ? `level ${at + 1} of its acl` : 'its acl'
-    return `${which} ${describeLevel(level, names)}`
+    return `${which} ${explainLevel(level, names)}`
   })
   return { user, names, allowed, reason: levels.join('; ') }
 }

@@ -66,7 +66,12 @@ export function mergeFound(
   { offset, limit, duplicates }: Paging,
 ): Found {
   const texts = new Set<string>()
-  const isNew = ({ text }: SearchHit) => duplicates || !text || texts.size < texts.add(text).size
+  function isNew({ text }: SearchHit): boolean {
+    if (duplicates || !text) return true
+    const isRepeated = texts.has(text)
+    texts.add(text)
+    return !isRepeated
+  }
   const hits = answers.flatMap(({ items = [] }) => items)
   const modes = orNothing(answers.flatMap(({ mode }) => mode ?? [])) ?? ['keyword']
   const corrections = answers.flatMap((answer) => Object.entries(answer.corrections ?? {}))

@@ -1,7 +1,8 @@
 import type { SearchQuery } from 'trawld/sdk'
+import { stepName } from '../../definitions/resolve-step.ts'
 import { TrawldError } from '../../errors.ts'
 import { askOutput } from './ask-output.ts'
-import { nameOf, reasonOf } from './calls.ts'
+import { reasonOf } from './calls.ts'
 import { type Found, mergeFound } from './found.ts'
 import {
   type Question,
@@ -31,7 +32,7 @@ async function askAll(questions: Question[], query: SearchQuery, deps: SearchDep
         return found && members.length === 0 ? { ...found, mode: undefined } : found
       } catch (error) {
         errors.push(error)
-        const warning = `${nameOf(output)} could not be searched: ${reasonOf(error, deps)}`
+        const warning = `${stepName(output)} could not be searched: ${reasonOf(error, deps)}`
         return { warnings: [warning], unsearched: members.map(({ job }) => job) }
       }
     },
@@ -78,13 +79,13 @@ export function whyUnsearchable({ jobs, output: name }: SearchRequest, deps: Sea
   const all = (jobs ?? [...definitions.jobs.keys()]).flatMap(outputsIn)
   const named = all.filter((output) => isNamed(output, name))
   if (name !== undefined && name !== BUILT_IN && named.length === 0) {
-    const choices = [...new Set(all.map(nameOf))].join(', ')
+    const choices = [...new Set(all.map(stepName))].join(', ')
     throw new TrawldError(
       'no_such_output',
       `there is no output "${name}" here; choose from ${choices}`,
     )
   }
   if (named.length === 0 || !named.every((output) => unsearchable.has(output))) return undefined
-  const names = [...new Set(named.map(nameOf))].join(', ')
+  const names = [...new Set(named.map(stepName))].join(', ')
   return `${names} cannot be searched; add the output ${BUILT_IN}`
 }

@@ -4,7 +4,7 @@ const SOURCE = Symbol('source')
 
 /**
  * Makes a function that copies these members of its argument, each only when it is read. Unlike a
- * class's getters they survive a spread. Making every call's signal at once costs `files` 4%.
+ * class's getters they survive a spread. Making every call's signal at once slows the `files` benchmark by 4%.
  */
 export function lazily<Members>(...names: (keyof Members)[]): (source: Members) => Members {
   const getters = names.map((name) => ({

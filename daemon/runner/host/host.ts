@@ -1,3 +1,4 @@
+import type { Call } from 'trawld/sdk'
 import type { Consent } from '../../../plugin-sdk/http/api-client/host.ts'
 import { digest } from '../../digest.ts'
 import { describeError } from '../failure.ts'
@@ -28,7 +29,11 @@ export function startHost(host: HostContext): void {
       plugins.push(plugin)
       created = plugin.create(jobContext)
       invokedPlugins.set(key, created)
-      created.catch(() => invokedPlugins.delete(key))
+      created.catch(() => {
+        invokedPlugins.delete(key)
+        if (plugins.includes(plugin)) plugins.splice(plugins.indexOf(plugin), 1)
+        return plugin.close()
+      })
     }
     return created
   }
@@ -71,11 +76,11 @@ export function startHost(host: HostContext): void {
       const plugin = await pluginFor(invocation)
       const instance = Object(plugin.instance)
       if (typeof instance[hook] !== 'function') return undefined
-      const result = await plugin.call(hook, (call) =>
+      const callHook = (call: Call) =>
         hook === 'receive'
           ? receive(instance, args[0] as HookCall, call)
-          : instance[hook](...args, call),
-      )
+          : instance[hook](...args, call)
+      const result = await plugin.call(hook, callHook, invocation.timeout)
       return discardResult ? {} : { result }
     },
 

@@ -27,7 +27,7 @@ export class Inbox {
   readonly #ready = new Set<OpenBatch>()
   #takers: Taker[] = []
   /** The takers that will give up at once if the daemon has nothing. */
-  readonly #hasty = new WeakSet<Taker>()
+  readonly #nonWaiting = new WeakSet<Taker>()
   #closed = false
 
   constructor(
@@ -43,7 +43,7 @@ export class Inbox {
 
   /** How many takers will wait for as long as it takes. */
   get waiting(): number {
-    return this.#takers.filter((taker) => !this.#hasty.has(taker)).length
+    return this.#takers.filter((taker) => !this.#nonWaiting.has(taker)).length
   }
 
   /** Whether no item is in flight or waiting here. */
@@ -90,7 +90,7 @@ export class Inbox {
   /** Takes, ahead of those who wait, the item that `request` makes the daemon send, if it sends one. */
   async takeIfSent(request: Promise<unknown>): Promise<TakenAssignment | null> {
     const { promise, resolve } = deferred<TakenAssignment | null>()
-    this.#hasty.add(resolve)
+    this.#nonWaiting.add(resolve)
     this.#takers.unshift(resolve)
     await request.finally(() => {
       this.#takers = this.#takers.filter((taker) => taker !== resolve)

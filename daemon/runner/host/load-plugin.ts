@@ -3,6 +3,7 @@ import { pluginKinds } from '../../../plugin-sdk/kinds.ts'
 import { plainMessage, problemsOf, suggestion } from '../../config/problems.ts'
 import { namePattern, throttleSchema } from '../../config/values.ts'
 import type { OptionProblem, PluginDescription, Step } from '../protocol.ts'
+import { NO_PLUGIN } from '../protocol.ts'
 import type { HostContext } from './host-context.ts'
 
 const declared = z.object({
@@ -27,7 +28,7 @@ export function definitionsIn(exported: unknown): PluginDefinition[] {
   if (definitions.length === 0 || definitions.some(({ kind }) => !kind)) {
     const definers =
       'defineRepository, defineTransformation, defineOutput, defineNotification or defineAuthority'
-    throw new Error(`the default export must come from ${definers}`)
+    throw new Error(`${NO_PLUGIN} ${definers}`)
   }
   return definitions
 }

@@ -87,13 +87,13 @@ export class Pipeline {
   }
 
   /** Tells whether a result may be sent. An item that a stop cut short just stays in the queue. */
-  #stands({ failure }: ItemResult): boolean {
+  #mayReport({ failure }: ItemResult): boolean {
     if (failure?.verdict === 'stop') this.#failRun(failure.reason)
     return !failure || (failure.verdict !== 'stop' && !this.options.stopping.aborted)
   }
 
   #result(result: ItemResult): void {
-    if (this.#stands(result)) this.#batcher.result(result)
+    if (this.#mayReport(result)) this.#batcher.result(result)
   }
 
   async #transform(item: Assignment, result: ItemResult, document: RawDocument): Promise<void> {
@@ -109,7 +109,7 @@ export class Pipeline {
     )
     this.#transforming--
     this.#bytes -= size
-    if (this.#stands(pending.result)) this.#batcher.add(pending)
+    if (this.#mayReport(pending.result)) this.#batcher.add(pending)
     this.#batcher.poke()
     this.#batcher.progress.changed()
   }

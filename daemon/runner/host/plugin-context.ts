@@ -9,24 +9,18 @@ import {
   type PluginContext,
   type PluginState,
 } from 'trawld/sdk'
-import { retryForStatus } from '../../../plugin-sdk/http/statuses.ts'
 import { createApi } from '../../../plugin-sdk/http/api-client/api.ts'
 import type { Account } from '../../../plugin-sdk/http/api-client/host.ts'
 import { type Reply, readHead } from '../../../plugin-sdk/http/exchange.ts'
+import { retryForStatus } from '../../../plugin-sdk/http/statuses.ts'
 import { sleep } from '../../async.ts'
+import { MAX_TIMER_MS } from '../../clock.ts'
 import { describeError } from '../failure.ts'
-import {
-  type JobContext,
-  SHARED_SCOPE,
-  type Step,
-  type ToDaemon,
-  tokenScopeOf,
-} from '../protocol.ts'
+import type { JobContext, Step, ToDaemon } from '../protocol.ts'
+import { SHARED_SCOPE, tokenScopeOf } from '../state-scopes.ts'
 import type { CallScope } from './call-scope.ts'
 import type { HostContext } from './host-context.ts'
 import { smallJson } from './validate.ts'
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 function createLog(daemon: ToDaemon, plugin: string): Log {
   const plain = (_key: string, value: unknown) =>
@@ -122,7 +116,7 @@ export function createContext(
       if (wait > 0) await sleep(clock, wait)
     },
     http: (options) =>
-      createApi(host.isDebugged ? { ...options, timeout: LONGEST_TIMER_MS } : options, {
+      createApi(host.isDebugged ? { ...options, timeout: MAX_TIMER_MS } : options, {
         ...context,
         account: createAccount(step, host),
         intercept: (method, url) =>

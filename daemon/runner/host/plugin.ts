@@ -33,16 +33,15 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   readonly scope = new CallScope()
   #isTraced = true
   #log!: Log
-  readonly #deadlines: Deadlines
+  /** By time limit, since the hooks of one instance have different ones. */
+  readonly #deadlines = new Map<number, Deadlines>()
   readonly #warnedKeys = new Set<string>()
 
   constructor(
     readonly step: Step,
-    timeout: number,
+    private readonly timeout: number,
     private readonly host: HostContext,
-  ) {
-    this.#deadlines = new Deadlines(host.clock, timeout)
-  }
+  ) {}
 
   async create(jobContext: JobContext): Promise<this> {
     const { step, host } = this
@@ -81,16 +80,22 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   }
 
   /** Starts the clock for a call. The caller must end it. */
-  deadline(method: string, onAbort: (reason: Error) => void): Deadline {
+  deadline(method: string, onAbort: (reason: Error) => void, ms = this.timeout): Deadline {
     if (this.#isTraced) this.host.reportStep(this.where(method))
-    return this.#deadlines.start(onAbort)
+    const deadlines = this.#deadlines.get(ms) ?? new Deadlines(this.host.clock, ms)
+    this.#deadlines.set(ms, deadlines)
+    return deadlines.start(onAbort)
   }
 
   /** Rejects with a `FailureError`, at once if time runs out, whether or not the plugin stops. */
-  call<T>(method: string, invoke: (call: Call, deadline: Deadline) => Awaitable<T>): Promise<T> {
+  call<T>(
+    method: string,
+    invoke: (call: Call, deadline: Deadline) => Awaitable<T>,
+    ms?: number,
+  ): Promise<T> {
     return new Promise((resolve, reject) => {
       const fail = (error: unknown) => reject(new FailureError(this.failure(method, error)))
-      const deadline = this.deadline(method, fail)
+      const deadline = this.deadline(method, fail, ms)
       const attempt = async () => {
         try {
           const call = callWith(deadline)
@@ -119,7 +124,7 @@ export class Plugin<Kind extends PluginKind = PluginKind> {
   }
 
   abortAll(reason: Error): void {
-    this.#deadlines.abortAll(reason)
+    for (const deadlines of this.#deadlines.values()) deadlines.abortAll(reason)
   }
 
   async close(): Promise<void> {

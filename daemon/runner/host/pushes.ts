@@ -1,8 +1,9 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto'
+import { createHmac } from 'node:crypto'
 import { type Call, type HookRequest, type Json, type Repository, z } from 'trawld/sdk'
 import { parseExactJson } from '../../../plugin-sdk/content/json.ts'
 import { Condition } from '../../async.ts'
 import { itemSchema, MAX_PUSHED_IDS } from '../../config/item-schema.ts'
+import { isSameSecret } from '../../same-secret.ts'
 import { describeError, FailureError } from '../failure.ts'
 import type { HookCall, Pushed, Received } from '../protocol.ts'
 import type { Plugin } from './plugin.ts'
@@ -24,11 +25,6 @@ function checkPush(value: unknown) {
   return push.ids.length > MAX_PUSHED_IDS ? { ...push, ids: [], run: true } : push
 }
 
-function isEqual(given: unknown, wanted: string): boolean {
-  const [one, other] = [String(given), wanted].map((text) => hash('sha256', text, 'buffer'))
-  return typeof given === 'string' && timingSafeEqual(one as Buffer, other as Buffer)
-}
-
 function required(secret: string | undefined): string {
   if (!secret) throw new Error('no secret is set to check the sender with')
   return secret
@@ -46,12 +42,12 @@ function requestOf(call: HookCall): HookRequest {
     checkSignature(header, secret) {
       const digest = createHmac('sha256', required(secret)).update(body).digest()
       const given = headers.get(header)?.replace(/^sha256=/i, '')
-      if (isEqual(given?.toLowerCase(), digest.toString('hex'))) return
-      if (isEqual(given, digest.toString('base64'))) return
+      if (isSameSecret(given?.toLowerCase(), digest.toString('hex'))) return
+      if (isSameSecret(given, digest.toString('base64'))) return
       throw new Error(`the signature in ${header} is ${given ? 'wrong' : 'missing'}`)
     },
     checkToken(given, secret) {
-      if (!isEqual(given, required(secret))) throw new Error('the token is wrong or missing')
+      if (!isSameSecret(given, required(secret))) throw new Error('the token is wrong or missing')
     },
   }
 }

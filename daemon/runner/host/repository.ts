@@ -147,12 +147,12 @@ export class RepositoryDriver {
     } catch (error) {
       inbox.dismissTakers()
       // An error with items in flight is theirs, and the loop starts again for the others.
-      const blamed = [...active].filter((item) => !item.settled)
-      const innocent = blamed.length === 0 && !this.#timedOut
+      const unsettled = [...active].filter((item) => !item.settled)
+      const isLoopError = unsettled.length === 0 && !this.#timedOut
       this.#timedOut = false
-      if (innocent) throw error
+      if (isLoopError) throw error
       await Promise.all(
-        blamed.map((item) => (blamed.length > 1 ? item.blame(error) : item.fail(error))),
+        unsettled.map((item) => (unsettled.length > 1 ? item.blame(error) : item.fail(error))),
       )
       if (!inbox.closed) return this.#runOwnLoop()
     }

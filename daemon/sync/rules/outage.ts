@@ -5,8 +5,8 @@ import { APPROVED, HELD, presentText } from '../../store/text-counts.ts'
 import type { Plan } from '../plan.ts'
 import { isCurrent } from './delivery.ts'
 
-// An error page that is served as a success looks like an edit, but for one thing: every document
-// turns into the same text. Copies of one document that change together count as one.
+// An error page that is served as a success looks like an edit, except that many documents
+// turn into the same text. Copies of one document that change together count as one.
 
 /** This many different texts that turn into one are an outage. */
 const OUTAGE_SIZE = 4
@@ -14,7 +14,7 @@ const OUTAGE_SIZE = 4
 export const WITHHELD = 'it has turned into the same text as other documents, as in an outage'
 
 /** New permissions must reach the output, whatever the text is. */
-function isRestricted({ deliveries = {} }: ItemRecord, acl: string | undefined): boolean {
+function changesPermissions({ deliveries = {} }: ItemRecord, acl: string | undefined): boolean {
   if (acl === undefined) return false
   return Object.values(deliveries).some((copy) => hasParts(copy.parts) && copy.acl !== acl)
 }
@@ -45,7 +45,7 @@ export function offerText(
 
   const isApproved = record.withheld?.state === 'approved' && record.withheld.text === text
   if (isApproved || counts[APPROVED]) return take(APPROVED)
-  if (isRestricted(record, acl)) return take()
+  if (changesPermissions(record, acl)) return take()
   if (counts[HELD]) return withhold('held')
   if (!replacesText(record, plan)) return take()
   const suspicion = suspicionOf(record, counts)

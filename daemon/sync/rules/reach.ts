@@ -9,7 +9,7 @@ import { carry, SEEDING } from './carried-data.ts'
 import { isCurrent, markUncertain } from './delivery.ts'
 import { hopsVia, limitsOf, pastLimit, shorterHops } from './hops.ts'
 import { followLinks } from './links.ts'
-import { isResting } from './revisit.ts'
+import { isNotDue } from './revisit.ts'
 import { enqueue, settleGone, settleUnchanged } from './settle.ts'
 
 /** Where an enqueue comes from. With no parent, the item is a seed. */
@@ -114,13 +114,13 @@ function takeData(record: ItemRecord, spec: ItemSpec, { parent, former }: Origin
 /** Whether the item can settle as unchanged with no call to the plugin. */
 function isKnownUnchanged(record: ItemRecord, spec: ItemSpec, ctx: RuleContext): boolean {
   if (spec.again || ctx.run.mode === 'full' || !isCurrent(record, ctx.plan)) return false
-  if (spec.version === undefined) return isResting(record, ctx)
+  if (spec.version === undefined) return isNotDue(record, ctx)
   // A refresh would otherwise go down a whole tree.
   const isListedAnyway = record.fetched?.status === 'container' && ctx.run.kind !== 'refresh'
   return !isListedAnyway && record.fetched?.version === spec.version
 }
 
-/** Whether a later word overrules what the host settled from an earlier one, without the plugin. */
+/** Whether a later enqueue undoes an outcome that was settled without calling the plugin. */
 function isOverruled(record: ItemRecord, spec: ItemSpec, { parent }: Origin): boolean {
   if (record.outcome?.status === 'gone') return !parent && (!record.passes || !record.countedAs)
   return !record.passes && spec.version !== undefined && spec.version !== record.fetched?.version
@@ -128,7 +128,7 @@ function isOverruled(record: ItemRecord, spec: ItemSpec, { parent }: Origin): bo
 
 /**
  * Whether seeding says that an item has changed since this run queued it. The cursor will move past
- * that word, so it must be acted on now. Where only changes are listed, any mention is one.
+ * that listing, so it must be acted on now. Where only changes are listed, any mention is one.
  */
 function isRelisted(
   known: string | undefined,
@@ -223,7 +223,7 @@ export function reach(
 ): ItemRecord {
   const { number } = ctx.run
   const { maxHops } = ctx.plan
-  // Neither of these has been reached from a seed in this run, so this way may not be its shortest.
+  // In a refresh, or for an unlinked item, there may be a shorter way from a seed.
   const keepsHops = ctx.run.kind === 'refresh' || (known?.unlinked && known.run === number)
   if (keepsHops && isTooFar(spec, origin, ctx)) return known ?? unmeasuredRecord(spec.id, ctx)
   let record = measure(known ?? blankRecord(spec.id, number), spec, origin, ctx)

@@ -28,7 +28,7 @@ export function dueTime(
 }
 
 /** Whether a continuous job, or a refresh that was not told of it, may take the item as unchanged without looking. */
-export function isResting(
+export function isNotDue(
   { revisit, outcome }: ItemRecord,
   { plan, run, now }: RuleContext,
 ): boolean {

@@ -13,7 +13,7 @@ export const hasBit = (bitmap: Bitmap, passage: number) =>
 /** The passage of the lowest bit in the word at this place. */
 export const lowestIn = (word: number, place: number) => place * 32 + 31 - Math.clz32(word & -word)
 
-export function bitCount(word: number): number {
+function bitCount(word: number): number {
   const pairs = word - ((word >>> 1) & 0x55555555)
   const fours = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)
   return Math.imul((fours + (fours >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24
