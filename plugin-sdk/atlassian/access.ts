@@ -14,7 +14,7 @@ export class UnreadablePermission extends PermanentError {}
 /** A level in a fixed order, so that the order of a reply changes no version. */
 export const levelOf = (names: string[]): AclLevel => ({ allow: [...new Set(names)].sort() })
 
-/** Resolves to the levels, or shuts the document if they are refused. A passing fault still throws. */
+/** Resolves to the levels, or to no readers if the site refuses to show them. Other errors throw. */
 export async function accessFrom(levels: Promise<AclLevel[]>): Promise<Access> {
   try {
     return { acl: await levels }
@@ -30,9 +30,10 @@ export async function explainRefusal<T>(site: Site, message: string, request: Pr
     return await request
   } catch (error) {
     const { code } = Object(error)
+    const isRefused = code === 401 || (error instanceof PermanentError && code)
+    if (!isRefused) throw error
     // A 401 also answers good credentials that lack a scope, or the rights of an administrator.
     if (code === 401) await site.confirmSignIn()
-    else if (!(error instanceof PermanentError && code)) throw error
     throw new UnreadablePermission(`${message} (the site answered ${code})`)
   }
 }

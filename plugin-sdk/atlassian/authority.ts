@@ -17,13 +17,15 @@ export function createSiteAuthority(
     return accountId ? { accountId } : undefined
   }
 
+  function explainForbidden(error: Error & { code?: number }): never {
+    if (error.code !== 403) throw error
+    throw new PermanentError(`looking up users needs ${grant}: ${error.message}`)
+  }
+
   async function namesOf(user: string): Promise<string[] | undefined> {
     const query = await queryFor(user)
-    const names = await (query && lookUp(query))?.catch((error) => {
-      if (error.code !== 403) throw error
-      throw new PermanentError(`looking up users needs ${grant}: ${error.message}`)
-    })
-    // No user is known to an anonymous visitor.
+    const names = query && (await lookUp(query).catch(explainForbidden))
+    // An expired token may pass for an anonymous visitor, to whom every user is unknown.
     if (!names) await site.confirmSignIn()
     return names
   }

@@ -1,5 +1,6 @@
 import { downloadAttachment } from '../content/attachment.ts'
 import { readHtml } from '../content/html/read.ts'
+import { tooLargeReason } from '../content/sizes.ts'
 import { PermanentError } from '../errors.ts'
 import type { Outcome } from '../item.ts'
 import type { Access } from './access.ts'
@@ -44,7 +45,7 @@ export async function readAttachment(
   maxSize: number,
 ): Promise<Outcome> {
   if (size > maxSize) {
-    const reason = `its ${size.toLocaleString('en')} bytes are more than \`maxSize\``
+    const reason = tooLargeReason('file', size, maxSize)
     return { status: 'skipped', reason, warning: reason }
   }
   const outcome = await downloadAttachment(site.api, download, { ...attachment, acl })
@@ -55,7 +56,8 @@ export async function readAttachment(
   }
   if (outcome.status !== 'ok') return outcome
   const { document } = outcome
-  if (document.mimeType?.startsWith('text/html') && (document.body as Buffer).length !== size) {
+  const hasListedSize = (document.body as Buffer).length === size
+  if (document.mimeType?.startsWith('text/html') && !hasListedSize) {
     throw new Error('the site sent a web page, such as its sign-in form, in place of the file')
   }
   return { status: 'ok', document: { ...document, mimeType }, warning }

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
 import { failShut } from '../content/fail-shut.ts'
+import { maxSizeOption } from '../content/sizes.ts'
 import type { Json } from '../document.ts'
 import { PermanentError } from '../errors.ts'
 import type { Repository } from '../instances.ts'
 import type { ItemSpec, Outcome } from '../item.ts'
-import { byteSize } from '../options.ts'
 import type { Access } from './access.ts'
 import type { Site } from './site.ts'
 
@@ -21,16 +21,13 @@ export const contentOptions = {
   permissions: z.boolean().default(true).describe('Give each document the `acl` of its original'),
   comments: z.boolean().default(true).describe('Add comments to the text'),
   attachments: z.boolean().default(true).describe('Make a document of each attachment'),
-  maxSize: byteSize().prefault('50MB').describe('Larger attachments are skipped, not downloaded'),
+  maxSize: maxSizeOption('attachments'),
 }
 
 /** What a listing carries down to an item. */
 export interface Listed {
   access: Access
 }
-
-/** Uses the queue, which starts the time limit of `seed` afresh. */
-export type Progress = () => Promise<unknown>
 
 /** Reads an item once its readers are known. If that fails, a copy with other readers is deleted. */
 export type ReadFor = (access: Access, read: () => Promise<Outcome>) => Promise<Outcome>
@@ -47,20 +44,29 @@ export interface Source<Scope, Data extends Listed> {
   /** Throws if the account lacks a permission there. */
   check(scope: Scope): Promise<unknown>
   /** With `minutes`, it may leave out what has not changed in that time. */
-  list(scope: Scope, minutes: number | undefined, onProgress: Progress): AsyncIterable<ItemSpec[]>
+  list(scope: Scope, minutes: number | undefined, heartbeat: () => void): AsyncIterable<ItemSpec[]>
   /** Without `listed`, it must ask the site for the item's scope and permissions. */
   fetch(id: string, listed: Data | undefined, readFor: ReadFor): Promise<Outcome>
 }
 
-/** An item that is redone when `data` or `marks` change. One with very many readers asks for them again. */
-export function listedItem<Data extends Listed>(id: string, data: Data, marks?: unknown): ItemSpec {
+/**
+ * An item that is redone when `data` or `alsoVersioned` changes. Data that is too long to carry, as
+ * with very many readers, is left out, and `fetch` then asks the site for it.
+ */
+export function listedItem<Data extends Listed>(
+  id: string,
+  data: Data,
+  alsoVersioned?: unknown,
+): ItemSpec {
   const text = JSON.stringify(data)
   return {
     id,
-    version: hash('sha1', text + JSON.stringify(marks), 'base64url'),
+    version: hash('sha1', text + JSON.stringify(alsoVersioned), 'base64url'),
     data: text.length <= MAX_DATA_LENGTH ? (data as unknown as Json) : undefined,
   }
 }
+
+const minutesBetween = (start: number, end: number) => Math.ceil(Math.max(end - start, 0) / 60_000)
 
 /** Lists every scope in every run, since neither product reports deletions or changes of permission. */
 export function createSiteRepository<Scope, Data extends Listed>(
@@ -85,15 +91,15 @@ export function createSiteRepository<Scope, Data extends Listed>(
 
     async seed({ queue, cursor }) {
       const started = Date.now()
-      const minutes = cursor && Math.ceil(Math.max(started - cursor, 0) / 60_000) + OVERLAP_MINUTES
+      const minutes = cursor && minutesBetween(cursor, started) + OVERLAP_MINUTES
       const { scopes, unseen } = await findScopes()
       // Failing the run would keep the documents of a scope that has been closed to the account.
       await queue.enqueue(unseen.map((key) => UNSEEN + key))
-      const onProgress = () => queue.enqueue([])
       for (const scope of scopes) {
-        for await (const items of source.list(scope, minutes, onProgress))
+        for await (const items of source.list(scope, minutes, queue.heartbeat)) {
           await queue.enqueue(items)
-        await onProgress()
+        }
+        queue.heartbeat()
       }
       return { cursor: started }
     },

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Api, ApiJson } from '../api.ts'
 import { auth } from '../auth.ts'
+import { responseLimit } from '../content/sizes.ts'
 import type { PluginContext } from '../context.ts'
 import { PermanentError, StopRun } from '../errors.ts'
 import { webAddress, withoutCredentials } from '../http/options.ts'
@@ -45,12 +46,13 @@ export class Site {
     { http }: PluginContext,
   ) {
     this.isCloud = deployment ? deployment === 'cloud' : CLOUD_HOST.test(new URL(baseUrl).hostname)
-    const rootOf = (url: string) => url.replace(this.isCloud ? /(\/wiki)?\/*$/ : /\/*$/, '')
+    // In the cloud, Confluence is below `/wiki`, which an address may or may not end with.
+    const ending = this.isCloud ? /(\/wiki)?\/*$/ : /\/*$/
+    const rootOf = (url: string) => url.replace(ending, '')
     const wiki = this.isCloud && product === 'Confluence' ? '/wiki' : ''
     this.webUrl = rootOf(baseUrl) + wiki
     this.#apiRoot = rootOf(apiUrl)
-    // An attachment's size is judged from its listing, so a small `maxSize` need not cut off JSON.
-    this.api = http({ baseUrl: this.#apiRoot + wiki, auth, maxSize: Math.max(maxSize, 100e6) })
+    this.api = http({ baseUrl: this.#apiRoot + wiki, auth, maxSize: responseLimit(maxSize) })
     this.rest = product === 'Jira' ? `rest/api/${this.isCloud ? 3 : 2}` : 'rest/api'
     this.#signsIn = auth !== undefined
   }

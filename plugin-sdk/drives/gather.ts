@@ -1,18 +1,20 @@
+import { batchesOf } from '../output/batches.ts'
+
 const AT_ONCE = 10
 
-/** Uses the queue, which starts a call's time limit afresh. */
-export type Progress = () => Promise<unknown>
-
-/** Asks about a few at a time, since one by one is slow and the services limit bursts. */
+/**
+ * Asks about a few at a time, since one by one is slow and the services limit bursts. An answer that
+ * is a list is flattened, as by `flatMap`.
+ */
 export async function gather<In, Out>(
   all: In[],
-  ask: (one: In) => Promise<Out[]>,
-  onProgress?: Progress,
+  ask: (one: In) => Promise<Out | Out[]>,
+  heartbeat?: () => void,
 ): Promise<Out[]> {
-  const answers: Out[][] = []
-  for (let start = 0; start < all.length; start += AT_ONCE) {
-    answers.push(...(await Promise.all(all.slice(start, start + AT_ONCE).map(ask))))
-    await onProgress?.()
+  const answers: (Out | Out[])[] = []
+  for (const batch of batchesOf(all, AT_ONCE, () => 1)) {
+    answers.push(...(await Promise.all(batch.map(ask))))
+    heartbeat?.()
   }
-  return answers.flat()
+  return answers.flat() as Out[]
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Api, ApiJson, RequestOptions } from '../api.ts'
+import type { Api, ApiJson, Paging, RequestOptions } from '../api.ts'
 import { auth } from '../auth.ts'
 import type { PluginContext } from '../context.ts'
 import { webAddress } from '../http/options.ts'
@@ -40,9 +40,13 @@ export function microsoftApi(
 export const graphPaging = { next: '@odata.nextLink' }
 
 /** Every entry of a collection. */
-export async function graphList(api: Api, path: string, options?: RequestOptions) {
+export async function graphList(
+  api: Api,
+  path: string,
+  options?: RequestOptions & { paging?: Paging },
+) {
   const entries: ApiJson[] = []
-  for await (const page of api.pages(path, { ...options, paging: graphPaging })) {
+  for await (const page of api.pages(path, { paging: graphPaging, ...options })) {
     entries.push(...page.value)
   }
   return entries

@@ -9,15 +9,16 @@ import type { QueueCall, Repository } from '../instances.ts'
 import type { Item, Outcome } from '../item.ts'
 import type { QueueService } from '../queue.ts'
 import { packCursor, unpackCursor } from './cursor.ts'
-import type { Progress } from './gather.ts'
 import { isRefusal } from './refusals.ts'
-import { seedDrives, showProgress } from './seed.ts'
+import { seedDrives } from './seed.ts'
 import type { Access, Drive, DriveOptions, Entry } from './service.ts'
 import { levelOf, Tree, versionOf } from './tree.ts'
 
+const ITEM_ID = /^([^/]+)\/([^/]+)(\/comments)?$/
+
 const asksForPause = (error: unknown) => error instanceof RetryLater && error.pauseBin
 
-/** If they are refused, their own item fails and says so, and the file is indexed all the same. */
+/** Comments that are refused count too: their own item then fails, and the file is still indexed. */
 async function mayHaveComments(drive: Drive, file: Entry): Promise<boolean> {
   try {
     return Boolean(await drive.comments?.(file))
@@ -38,7 +39,7 @@ interface Reading {
 
 /** Keeps a job in step with the drives that `findDrives` gives. An item's id is `drive/file`. */
 export function createDriveRepository(
-  findDrives: (onProgress: Progress) => Promise<Drive[]>,
+  findDrives: (heartbeat: () => void) => Promise<Drive[]>,
   options: DriveOptions,
   context: PluginContext,
 ): Repository {
@@ -50,9 +51,13 @@ export function createDriveRepository(
   /** The queues of the calls that wait for `finding`. Each call has a time limit of its own. */
   const waiting = new Set<QueueService>()
 
+  function heartbeat(): void {
+    for (const queue of waiting) queue.heartbeat()
+  }
+
   function refreshDrives(queue: QueueService): Promise<Drive[]> {
     waiting.add(queue)
-    finding ??= findDrives(() => Promise.allSettled([...waiting].map(showProgress)))
+    finding ??= findDrives(heartbeat)
       .then((drives) => {
         known = new Map(drives.map((drive) => [drive.key, drive]))
         return [...known.values()]
@@ -91,7 +96,7 @@ export function createDriveRepository(
   }
 
   async function process(item: Item, { signal, queue }: QueueCall): Promise<Outcome> {
-    const [, key = '', fileId = '', part] = /^([^/]+)\/([^/]+)(\/comments)?$/.exec(item.id) ?? []
+    const [, key = '', fileId = '', isComments] = ITEM_ID.exec(item.id) ?? []
     if (key && !known.has(key)) await refreshDrives(queue)
     const drive = known.get(key)
     if (!drive) return { status: 'gone', reason: "it is in none of the job's drives" }
@@ -104,15 +109,17 @@ export function createDriveRepository(
       if (acl) access = file.access ?? (await drive.access(fileId))
     } catch (error) {
       signal.throwIfAborted()
-      // In an outage the file itself does not answer, and its copy stays.
+      // If the file answered and its permissions did not, they may have changed. If the file did not
+      // answer either, that is an outage and its copy stays, unless the service refused it.
       const isUnreadable = file ? !asksForPause(error) : isRefusal(error)
       if (!acl || !isUnreadable || error instanceof StopRun) throw error
       const reason = `its permissions cannot be read, so no one may find it: ${Object(error).message}`
       return { status: 'failed', reason, acl: [levelOf([])], code: Object(error).code }
     }
 
-    const levels = access && [levelOf(part ? access.commenters : access.readers)]
-    // The version is withheld, since here it does not show that the permissions are as they were.
+    const levels = access && [levelOf(isComments ? access.commenters : access.readers)]
+    // `failShut` would take a version to mean that the permissions are unchanged, but a file from the
+    // feed is enqueued without them.
     return failShut({ ...item, version: undefined }, levels, async () => {
       const listedPath: string | undefined = item.refreshed ? undefined : item.data?.path
       const path = listedPath ?? (await new Tree(drive).pathOf(file))
@@ -123,7 +130,7 @@ export function createDriveRepository(
       const { name: title, url, modified, author } = file
       const document = { title, url, modified, acl: levels, fields: { path, author } }
       const reading = { drive, file, path, version, document }
-      return part ? readComments(reading) : readFile(item.id, reading)
+      return isComments ? readComments(reading) : readFile(item.id, reading)
     })
   }
 

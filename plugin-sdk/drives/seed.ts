@@ -1,6 +1,7 @@
 import type { PathRules } from '../content/path-rules.ts'
 import { CursorExpired } from '../errors.ts'
 import type { ItemSpec } from '../item.ts'
+import { batchesOf } from '../output/batches.ts'
 import type { QueueService } from '../queue.ts'
 import type { Position } from './cursor.ts'
 import type { Drive, Entry, Page, Removal } from './service.ts'
@@ -23,16 +24,13 @@ interface Changes {
 const itemId = (drive: Drive, { id }: { id: string }) => `${drive.key}/${id}`
 const isPresent = (entry: Entry | Removal): entry is Entry => !('removed' in entry)
 
-/** Even with no items, this starts the time limit of `seed` or `process` afresh. */
-export const showProgress = (queue: QueueService) => queue.enqueue([])
-
 async function readPages(drive: Drive, pages: AsyncIterable<Page>, queue: QueueService) {
   const entries: Changes['entries'] = new Map()
   let cursor: string | undefined
   for await (const page of pages) {
     for (const entry of page.entries) entries.set(entry.id, entry)
     cursor = page.cursor
-    await showProgress(queue)
+    queue.heartbeat()
   }
   if (!cursor) throw new Error(`the listing of ${drive.name} ended before its last page`)
   // The root is listed with every change. `Position.root` tells whether it has changed itself.
@@ -46,18 +44,20 @@ async function changesSince(drive: Drive, cursor: string, queue: QueueService) {
     return await readPages(drive, drive.changes(cursor), queue)
   } catch (error) {
     if (!(error instanceof CursorExpired)) throw error
-    await showProgress(queue)
+    queue.heartbeat()
     return undefined
   }
 }
 
-/** A feed need not name what was in a folder that has gone. What is no document may have been one. */
+/**
+ * A feed need not name the files of a folder that has gone, nor say that it was a folder. So a removal
+ * of unknown kind counts as one, unless it has a document.
+ */
 async function mayHaveLostFolder(drive: Drive, { entries }: Changes, queue: QueueService) {
   const removals = [...entries.values()].filter((entry) => !isPresent(entry))
   if (removals.some(({ isFolder }) => isFolder)) return true
   const ids = removals.filter((one) => one.isFolder === undefined).map((one) => itemId(drive, one))
-  for (let start = 0; start < ids.length; start += BATCH) {
-    const batch = ids.slice(start, start + BATCH)
+  for (const batch of batchesOf(ids, BATCH, () => 1)) {
     if ((await queue.findDocuments(batch)).length < batch.length) return true
   }
   return false
@@ -70,8 +70,9 @@ async function enqueueFiles(
   changes: Changes | undefined,
   { queue, rules, acl }: Seeding,
 ): Promise<void> {
-  const entries = [...new Map([...(listing?.entries ?? []), ...(changes?.entries ?? [])]).values()]
-  const tree = new Tree(drive, entries.filter(isPresent), () => showProgress(queue))
+  const byId = new Map([...(listing?.entries ?? []), ...(changes?.entries ?? [])])
+  const entries = [...byId.values()]
+  const tree = new Tree(drive, entries.filter(isPresent), queue.heartbeat)
 
   async function itemOf(entry: Entry | Removal): Promise<ItemSpec> {
     const id = itemId(drive, entry)
@@ -87,10 +88,10 @@ async function enqueueFiles(
   }
 
   const files = entries.filter(({ isFolder }) => !isFolder)
-  for (let start = 0; start < files.length; start += BATCH) {
+  for (const batch of batchesOf(files, BATCH, () => 1)) {
     const items: ItemSpec[] = []
-    for (const file of files.slice(start, start + BATCH)) items.push(await itemOf(file))
-    // A first listing has nothing to take back.
+    for (const file of batch) items.push(await itemOf(file))
+    // Without a feed, either nothing is indexed yet, or the run deletes what it does not list.
     await queue.enqueue(changes ? items : items.filter(({ gone }) => !gone))
   }
 }
@@ -117,7 +118,7 @@ export async function seedDrives(drives: Drive[], before: Map<string, Position>,
   for (const drive of drives) {
     const changes = feeds.get(drive)
     const rootAccess = acl ? await new Tree(drive).accessOf(drive.rootId) : undefined
-    await showProgress(queue)
+    queue.heartbeat()
     const root = versionOf(drive.name, rootAccess)
     const hasFolder = [...(changes?.entries.values() ?? [])].some(({ isFolder }) => isFolder)
     // A root whose permissions are refused may have other ones than before.

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { pathOptions } from '../content/path-rules.ts'
-import { byteSize } from '../options.ts'
+import { maxSizeOption } from '../content/sizes.ts'
 
 /** The options that `createDriveRepository` reads, to spread into a plugin's `config`. */
 export const driveOptions = {
@@ -9,7 +9,7 @@ export const driveOptions = {
     .default(true)
     .describe("Gives each document its file's permissions. Without them, anyone may find it."),
   ...pathOptions,
-  maxSize: byteSize().prefault('50MB').describe('Larger files are skipped, not downloaded.'),
+  maxSize: maxSizeOption('files'),
 }
 
 export type DriveOptions = z.output<z.ZodObject<typeof driveOptions>>
@@ -77,6 +77,3 @@ export interface Drive {
   /** A file's comments as one text, which is empty if it has none. */
   comments?(file: Entry): Promise<string>
 }
-
-/** The client's `maxSize`: room for the largest file, and always for a page of a listing. */
-export const responseLimit = ({ maxSize }: DriveOptions) => Math.max(maxSize, 100_000_000)

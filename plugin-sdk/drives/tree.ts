@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto'
 import { PermanentError } from '../errors.ts'
-import type { Progress } from './gather.ts'
 import { isRefusal } from './refusals.ts'
 import type { Access, Drive, Entry } from './service.ts'
 
@@ -23,31 +22,31 @@ export class Tree {
   constructor(
     private readonly drive: Drive,
     entries: Entry[] = [],
-    private readonly beforeRequest?: Progress,
+    private readonly heartbeat?: () => void,
   ) {
     for (const entry of entries) if (entry.isFolder) this.#entries.set(entry.id, entry)
   }
 
   /** The drive's name, then those of the folders that can be seen, then the entry's. */
   async pathOf(entry: Entry): Promise<string> {
-    const names = [{ name: this.drive.name }, ...(await this.#lineOf(entry)).reverse()]
-    return names.map(({ name }) => name.replaceAll('/', '_')).join('/')
+    const fromTop = (await this.#withAncestors(entry)).reverse()
+    return [this.drive, ...fromTop].map(({ name }) => name.replaceAll('/', '_')).join('/')
   }
 
   /** An entry's permissions, if that takes no request for the entry itself. */
   async listedAccess(file: Entry): Promise<Access | undefined> {
     if (file.access || !file.inherits) return file.access
-    const line = await this.#lineOf(file)
-    const source = line.find(({ inherits }) => !inherits)
+    const chain = await this.#withAncestors(file)
+    const source = chain.find(({ inherits }) => !inherits)
     if (source) return source.access ?? this.accessOf(source.id)
     const { rootId } = this.drive
-    return line.at(-1)?.parent === rootId ? this.accessOf(rootId) : undefined
+    return chain.at(-1)?.parent === rootId ? this.accessOf(rootId) : undefined
   }
 
   /** A refusal gives nothing, and each file below is then asked for its own. */
   async accessOf(folderId: string): Promise<Access | undefined> {
     if (!this.#access.has(folderId)) {
-      await this.beforeRequest?.()
+      this.heartbeat?.()
       const access = await this.drive.access(folderId).catch((error) => {
         if (isRefusal(error)) return undefined
         throw error
@@ -58,20 +57,20 @@ export class Tree {
   }
 
   /** The entry and its ancestors, nearest first, without the root. */
-  async #lineOf(entry: Entry): Promise<Entry[]> {
-    const line = [entry]
+  async #withAncestors(entry: Entry): Promise<Entry[]> {
+    const chain = [entry]
     for (let id = entry.parent; id && id !== this.drive.rootId; ) {
       if (!this.#entries.has(id)) {
-        await this.beforeRequest?.()
+        this.heartbeat?.()
         this.#entries.set(id, await this.drive.find(id))
       }
       const folder = this.#entries.get(id)
       if (!folder) break
-      if (line.push(folder) > MAX_DEPTH) {
+      if (chain.push(folder) > MAX_DEPTH) {
         throw new PermanentError(`the folders above ${entry.name} nest over ${MAX_DEPTH} deep`)
       }
       id = folder.parent
     }
-    return line
+    return chain
   }
 }

@@ -1,6 +1,7 @@
 import type { Api, ApiJson, ApiResponse } from '../api.ts'
 import type { PluginContext } from '../context.ts'
 import { PermanentError, RetryLater } from '../errors.ts'
+import { webAddress } from '../http/options.ts'
 
 /** What GitHub asks for when a limit names no time. */
 const SECONDARY_WAIT_MS = 60_000
@@ -17,6 +18,11 @@ export interface GithubFault {
 export const isRefusal = ({ type }: GithubFault) =>
   type === 'FORBIDDEN' || type === 'INSUFFICIENT_SCOPES'
 
+/** The `url` option of both plugins. */
+export const githubUrl = webAddress
+  .default('https://github.com')
+  .describe("The site's address, for GitHub Enterprise")
+
 /** GitHub's own sites have the API on a host of its own, and an Enterprise Server under `/api`. */
 export function apiAddressOf(site: string): string {
   const { origin, hostname } = new URL(site)
@@ -24,13 +30,18 @@ export function apiAddressOf(site: string): string {
   return isHosted ? `https://api.${hostname}` : `${origin}/api`
 }
 
+function errorOf(fault: GithubFault): Error {
+  const message = `GitHub answered: ${fault.message}`
+  const error = isRefusal(fault) ? new PermanentError(message) : new Error(message)
+  return Object.assign(error, { type: fault.type })
+}
+
 function retryFor({ headers }: ApiResponse, message: string): RetryLater {
   const seconds = Number(headers.get('retry-after'))
   const isSpent = headers.get('x-ratelimit-remaining') === '0'
   const reset = isSpent ? Number(headers.get('x-ratelimit-reset')) : 0
-  const when =
-    !seconds && reset ? { at: reset * 1000 } : { after: seconds * 1000 || SECONDARY_WAIT_MS }
-  return new RetryLater(message, { ...when, pauseBin: true })
+  if (reset && !seconds) return new RetryLater(message, { at: reset * 1000, pauseBin: true })
+  return new RetryLater(message, { after: seconds * 1000 || SECONDARY_WAIT_MS, pauseBin: true })
 }
 
 /** Sends queries that name their one result `node`, and a list in it `list`. */
@@ -55,12 +66,7 @@ export class GithubClient {
     if (limit) throw retryFor(response, `GitHub answered: ${limit.message}`)
     const isAbsence = ({ type, path }: GithubFault) => type === 'NOT_FOUND' && path?.length === 1
     const fault = faults.find((one) => !isAbsence(one) && !tolerated?.(one))
-    if (fault) {
-      const error = new (isRefusal(fault) ? PermanentError : Error)(
-        `GitHub answered: ${fault.message}`,
-      )
-      throw Object.assign(error, { type: fault.type })
-    }
+    if (fault) throw errorOf(fault)
     if (data?.node === undefined) throw new Error(`${response.url} answered with no data`)
     return (data.node ?? undefined) as ApiJson
   }

@@ -225,7 +225,7 @@ test('with cursors too large to store, every run lists everything and finds what
   expect(JSON.stringify(job.logs)).toContain('divide them among jobs')
 })
 
-test('a long listing uses the queue after each page, and so keeps within its time limit', async () => {
+test('a long listing has a heartbeat after each page, and so keeps within its time limit', async () => {
   const events: string[] = []
   const plugin = pluginOn({
     async *list() {
@@ -237,6 +237,6 @@ test('a long listing uses the queue after each page, and so keeps within its tim
   })
   const instance: any = await createInstance(plugin, { acl: false })
   onTestFinished(instance.close)
-  await instance.seed({ queue: { enqueue: () => events.push('queue'), removeNotInQueue() {} } })
-  expect(events.join(' ')).toContain('page queue page queue page queue')
+  await instance.seed({ queue: { heartbeat: () => events.push('beat'), removeNotInQueue() {} } })
+  expect(events.join(' ')).toContain('page beat page beat page beat')
 })

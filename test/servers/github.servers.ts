@@ -318,15 +318,15 @@ test('a run gets past a limit, and a partial answer deletes nothing', async () =
   expect(titles()).toEqual(['A', 'B', 'C'])
 })
 
-test("a long thread enqueues as it is read, which alone restarts an item's time limit", async () => {
+test("a long thread has a heartbeat after each page, which restarts the item's time limit", async () => {
   const { site, app, options } = await open()
   const issue = site.thread(app, 'issues', 'Long')
   for (let count = 0; count < 10; count++) site.post(issue, 'comments', 'bob', 'More')
   const instance: any = await createInstance(github, options)
   onTestFinished(() => instance.close())
-  const queue = { enqueue: () => site.requests.push('enqueue'), isEmpty() {} }
+  const queue = { heartbeat: () => site.requests.push('beat') }
   await instance.process({ id: `threads/${issue.id}`, attempt: 1 }, { signal, queue })
-  expect(site.requests.join(' ')).toContain('Posts enqueue Posts enqueue')
+  expect(site.requests.join(' ')).toContain('Posts beat Posts beat')
 })
 
 test('check names what is missing', async () => {

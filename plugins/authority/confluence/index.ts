@@ -11,7 +11,6 @@ function isActive(site: Site, user: ApiJson): boolean {
 export default defineAuthority({
   name: 'confluence',
   description: 'The users and groups of a Confluence site',
-  revision: 1,
   config: siteOptions,
   create(options, context) {
     const site = new Site('Confluence', options, context)

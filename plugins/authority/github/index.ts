@@ -1,5 +1,12 @@
 import { type ApiJson, bearerToken, defineAuthority, PermanentError, z } from 'trawld/sdk'
-import { GithubClient, type GithubFault, isRefusal } from 'trawld/sdk/github'
+import {
+  ANY_USER,
+  GithubClient,
+  type GithubFault,
+  githubUrl,
+  isRefusal,
+  readersOf,
+} from 'trawld/sdk/github'
 
 const USER = 'query User($login: String!) { node: user(login: $login) { login } }'
 const VIEWER = 'query Viewer { node: viewer { login } }'
@@ -26,10 +33,7 @@ export default defineAuthority({
       .min(1)
       .describe('The organizations or users whose repositories the job takes'),
     token: bearerToken().describe('A personal access token that may list their collaborators'),
-    url: z
-      .url({ protocol: /^https?$/ })
-      .default('https://github.com')
-      .describe("The site's address, for GitHub Enterprise"),
+    url: githubUrl,
   }),
   create(options, context) {
     const client = new GithubClient(options, context)
@@ -66,12 +70,11 @@ export default defineAuthority({
         const lists = await Promise.all(
           options.owners.map((owner) => privateRepositories(owner, login)),
         )
+        const isUser = (collaborator: ApiJson) => collaborator?.login === login
         const readable = lists
           .flat()
-          .filter(({ collaborators }) =>
-            collaborators?.nodes.some((one: ApiJson) => one?.login === login),
-          )
-        return ['github:user', ...readable.map(({ id }) => `github:repository:${id}`)]
+          .filter(({ collaborators }) => collaborators?.nodes.some(isUser))
+        return [ANY_USER, ...readable.map(readersOf)]
       },
     }
   },

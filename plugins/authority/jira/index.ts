@@ -4,7 +4,6 @@ import { createSiteAuthority, SIGNED_IN, Site, siteOptions } from 'trawld/sdk/at
 export default defineAuthority({
   name: 'jira',
   description: 'The users and groups of a Jira site',
-  revision: 1,
   config: siteOptions,
   create(options, context) {
     const site = new Site('Jira', options, context)

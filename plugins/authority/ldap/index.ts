@@ -1,6 +1,7 @@
 import { defineAuthority } from 'trawld/sdk'
 import { activeDirectory } from './active-directory.ts'
-import { type Directory, withDirectory } from './directory.ts'
+import { withDirectory } from './connection.ts'
+import type { Directory } from './directory.ts'
 import { openLdap } from './open-ldap.ts'
 import { config } from './options.ts'
 

@@ -36,22 +36,22 @@ export default defineAuthority({
     }))
 
     /** Graph names a site's groups, but only SharePoint's own API gives their members. */
-    async function groupsIn({ api }: (typeof sites)[number]): Promise<ApiJson[]> {
+    function groupsIn({ api }: (typeof sites)[number]): Promise<ApiJson[]> {
       const headers = { accept: 'application/json;odata=nometadata' }
       const query = { $select: 'Id,Users/LoginName', $expand: 'Users' }
-      const groups: ApiJson[] = []
-      const paging = { next: 'odata.nextLink' }
-      for await (const page of api.pages('web/sitegroups', { headers, query, paging })) {
-        groups.push(...page.value)
-      }
-      return groups
+      return graphList(api, 'web/sitegroups', {
+        headers,
+        query,
+        paging: { next: 'odata.nextLink' },
+      })
     }
 
     async function directoryNames(user: ApiJson): Promise<string[]> {
       const groups = await graphList(graph, `users/${user.id}/transitiveMemberOf`, {
         query: { $select: 'id,groupTypes', $top: 999 },
       })
-      // An application cannot ask what a user owns. Sites are shared with the owners of these only.
+      // An application cannot ask what a user owns, so each group is asked for its owners. Only those
+      // of a Microsoft 365 group can be given access to a site.
       const teams = groups.filter(({ groupTypes }) => groupTypes?.includes('Unified'))
       const owned = await gather(teams, async ({ id }) => {
         const owners = await graphList(graph, `groups/${id}/owners`, { query: { $select: 'id' } })

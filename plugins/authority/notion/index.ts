@@ -1,4 +1,5 @@
 import { type ApiJson, bearerToken, defineAuthority, PermanentError, z } from 'trawld/sdk'
+import { webAddress } from 'trawld/sdk/http'
 
 const NEEDS =
   'give the integration the capability "Read user information including email addresses"'
@@ -12,10 +13,7 @@ export default defineAuthority({
   description: 'The members of a Notion workspace, by e-mail address',
   config: z.object({
     token: bearerToken().describe("An integration's token"),
-    url: z
-      .url({ protocol: /^https?$/ })
-      .default('https://api.notion.com')
-      .describe("The API's address"),
+    url: webAddress.default('https://api.notion.com').describe("The API's address"),
   }),
   create({ url, token }, { http }) {
     const api = http({ baseUrl: url, auth: { token }, headers: { 'notion-version': '2026-03-11' } })
@@ -38,7 +36,9 @@ export default defineAuthority({
     }
 
     return {
-      check: async () => void (await addresses().next()),
+      async check() {
+        await addresses().next()
+      },
       async namesOf(user) {
         for await (const address of addresses()) {
           if (address === user.toLowerCase()) return ['notion:member', `notion:user:${address}`]

@@ -54,7 +54,8 @@ async function commentsOn(site: Site, id: string): Promise<Comment[]> {
 async function locate(
   site: Site,
   options: Options,
-  { page, type }: { page: ApiJson; type: string },
+  page: ApiJson,
+  type: string,
   listed?: ListedContent,
 ): Promise<{ spaceKey: string; access: Access } | undefined> {
   const spaceId = String(page.spaceId ?? page.space.id)
@@ -85,7 +86,7 @@ export async function fetchContent(
   }
   const page = await findPage(site, type, id, !attachmentId)
   if (!page) return GONE
-  const place = await locate(site, options, { page, type }, listed)
+  const place = await locate(site, options, page, type, listed)
   if (!place) return { status: 'skipped', reason: 'its space is archived, or not among `spaces`' }
   const { spaceKey, access } = place
 

@@ -2,11 +2,10 @@ import { defineRepository } from 'trawld/sdk'
 import { createSiteRepository, Site } from 'trawld/sdk/atlassian'
 import type { ListedContent } from './content.ts'
 import { fetchContent } from './fetching.ts'
-import { listSpace } from './listing.ts'
+import { checkSearch, listSpace } from './listing.ts'
 import { options } from './options.ts'
 import { Permissions } from './permissions.ts'
-import type { Space } from './spaces.ts'
-import { hasKey, listSpaces } from './spaces.ts'
+import { hasKey, listSpaces, type Space } from './spaces.ts'
 
 export default defineRepository({
   name: 'confluence',
@@ -25,11 +24,10 @@ export default defineRepository({
       scopes: () => listSpaces(site, config),
       hasKey,
       async check(space) {
-        // One page of the listing shows whether the account may search.
-        await listSpace(site, config, space).next()
+        await checkSearch(site, space)
         if (config.permissions) await new Permissions(site, space).spaceLevel()
       },
-      list: (space, minutes, onProgress) => listSpace(site, config, space, minutes, onProgress),
+      list: (space, minutes, heartbeat) => listSpace(site, config, space, minutes, heartbeat),
       fetch: (id, listed, readFor) => fetchContent(site, config, id, listed, readFor),
     })
   },

@@ -6,7 +6,6 @@ import {
   explainRefusal,
   levelOf,
   oncePerKey,
-  type Progress,
   SIGNED_IN,
   type Site,
   UnreadablePermission,
@@ -30,7 +29,7 @@ export class Permissions {
   constructor(
     private readonly site: Site,
     private readonly space: Space,
-    private readonly beforeRequest?: Progress,
+    private readonly heartbeat?: () => void,
   ) {}
 
   /** Takes the restrictions that a listing gave with a page, which saves a request. */
@@ -77,7 +76,7 @@ export class Permissions {
     const message = `the account may not read the restrictions of content ${id}`
     const pages: ApiJson[] = []
     for (let start = 0; ; ) {
-      await this.beforeRequest?.()
+      this.heartbeat?.()
       const request = this.site.api.get(`rest/api/content/${id}/restriction/byOperation/read`, {
         query: { expand: 'restrictions.user,restrictions.group', start, limit: PAGE_SIZE },
       })
@@ -94,7 +93,7 @@ export class Permissions {
   #levelsOf(pages: ApiJson[]): AclLevel[] {
     const users = pages.flatMap(({ user }) => user.results)
     const groups = pages.flatMap(({ group }) => group.results)
-    // Entries are counted, not names: a page that is restricted to a deleted user stays shut.
+    // A deleted user has an entry but no name, and a page that is restricted to them is still restricted.
     if (users.length + groups.length === 0) return []
     const names = users.flatMap((user) => this.site.userName(user))
     return [levelOf([...names, ...groups.flatMap((group) => this.site.groupName(group))])]

@@ -1,13 +1,11 @@
-import { byteSize, defineRepository, localPath, z } from 'trawld/sdk'
-import { pathOptions } from 'trawld/sdk/content'
+import { defineRepository, localPath, z } from 'trawld/sdk'
+import { maxSizeOption, pathOptions } from 'trawld/sdk/content'
 import { createFilesystem } from './repository.ts'
 
 const config = z.object({
   path: localPath().describe('The folder to crawl.'),
   ...pathOptions,
-  maxSize: byteSize()
-    .prefault('50MB')
-    .describe('Larger files are skipped without being read. `extract` has its own `maxSize`.'),
+  maxSize: maxSizeOption('files'),
   acl: z
     .boolean()
     .default(false)

@@ -4,9 +4,6 @@ import { type GithubClient, isRefusal } from 'trawld/sdk/github'
 import type { Options } from './options.ts'
 import * as queries from './queries.ts'
 
-/** Uses the queue, which starts the call's time limit afresh. */
-export type Progress = () => Promise<unknown>
-
 const PERMISSIONS = { issues: 'Issues', pullRequests: 'Pull requests', discussions: 'Discussions' }
 
 /** A new name or visibility changes a repository's documents, but none of their times. */
@@ -23,14 +20,17 @@ export function versionOf(thread: ApiJson, repository: ApiJson): string {
   return `${updatedAt} ${digest([activity, totalCommentsCount, stateOf(repository)])}`
 }
 
-async function repositoriesUnder(client: GithubClient, given: string, onProgress?: Progress) {
+async function repositoriesUnder(client: GithubClient, given: string, heartbeat?: () => void) {
   const [owner, name] = given.split('/')
-  if (name) return [(await client.find(queries.repositoryByName, { owner, name })) ?? []].flat()
+  if (name) {
+    const repository = await client.find(queries.repositoryByName, { owner, name })
+    return repository ? [repository] : []
+  }
   const all = []
   try {
     for await (const page of client.pages(queries.repositoriesOf, { owner })) {
       all.push(...page)
-      await onProgress?.()
+      heartbeat?.()
     }
   } catch (error) {
     if (Object(error).type !== 'NOT_FOUND' || all.length > 0) throw error
@@ -42,15 +42,15 @@ async function repositoriesUnder(client: GithubClient, given: string, onProgress
 export async function findRepositories(
   client: GithubClient,
   options: Options,
-  onProgress?: Progress,
+  heartbeat?: () => void,
 ) {
   const found = new Map<string, ApiJson>()
   const missing: string[] = []
   for (const given of options.repositories) {
-    const listed = await repositoriesUnder(client, given, onProgress)
+    const listed = await repositoriesUnder(client, given, heartbeat)
     if (listed.length === 0) missing.push(given)
     for (const repository of listed) found.set(repository.id, repository)
-    await onProgress?.()
+    heartbeat?.()
   }
   return { repositories: [...found.values()], missing }
 }

@@ -1,4 +1,6 @@
-import { bearerToken, byteSize, secret, z } from 'trawld/sdk'
+import { bearerToken, secret, z } from 'trawld/sdk'
+import { maxSizeOption } from 'trawld/sdk/content'
+import { githubUrl } from 'trawld/sdk/github'
 
 const taken = (what: string) => z.boolean().default(true).describe(`Takes ${what}`)
 
@@ -8,10 +10,7 @@ export const options = z.object({
     .min(1)
     .describe('Each is `owner/name`, or an `owner` for all of its repositories'),
   token: bearerToken().describe('A personal access token'),
-  url: z
-    .url({ protocol: /^https?$/ })
-    .default('https://github.com')
-    .describe("The site's address, for GitHub Enterprise"),
+  url: githubUrl,
   issues: taken('issues'),
   pullRequests: taken('pull requests, with their reviews'),
   discussions: taken('discussions'),
@@ -19,7 +18,7 @@ export const options = z.object({
     .enum(['none', 'public', 'all'])
     .default('public')
     .describe('Which attached files to take. `public` asks for them without the token'),
-  maxSize: byteSize().prefault('50MB').describe('Larger files are skipped'),
+  maxSize: maxSizeOption('files'),
   public: z
     .boolean()
     .optional()

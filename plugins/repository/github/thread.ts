@@ -1,7 +1,6 @@
 import type { ApiJson, Block, Document } from 'trawld/sdk'
 import { fenceAfter, markdownBlocks, unifyLineEnds } from 'trawld/sdk/content'
 import type { GithubClient } from 'trawld/sdk/github'
-import type { Progress } from './listing.ts'
 import * as queries from './queries.ts'
 
 /** Fenced or inline code, which is captured to be kept, or else an HTML comment. */
@@ -21,7 +20,7 @@ function bodyOf(post: ApiJson): string {
 export async function postsBelow(
   client: GithubClient,
   node: ApiJson,
-  onProgress: Progress,
+  heartbeat: () => void,
 ): Promise<ApiJson[]> {
   const children = []
   for (const field of Object.keys(queries.LISTS[node.__typename] ?? {})) {
@@ -31,7 +30,7 @@ export async function postsBelow(
     const query = queries.morePosts(node.__typename, field)
     for await (const page of client.pages(query, { id: node.id, after: pageInfo.endCursor })) {
       children.push(...page)
-      await onProgress()
+      heartbeat()
     }
   }
   children.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt))
@@ -39,7 +38,7 @@ export async function postsBelow(
   // A pending review is a draft, which only the token's owner can see.
   for (const child of children.filter(({ state }) => state !== 'PENDING')) {
     if (!child.isMinimized) posts.push(child)
-    posts.push(...(await postsBelow(client, child, onProgress)))
+    posts.push(...(await postsBelow(client, child, heartbeat)))
   }
   return posts
 }
@@ -93,13 +92,4 @@ export function documentOf(thread: ApiJson, posts: ApiJson[]): Document & { text
       category: thread.category?.name,
     },
   }
-}
-
-/** The paths of the files that were uploaded to this site and are linked in a text. */
-export function attachmentsIn(text: string, origin: string): string[] {
-  const links = text.matchAll(
-    /(https?:\/\/[\w.:-]+)\/((?:user-attachments|[\w-]+\/[\w.-]+)\/files\/\d+\/[\w%.+~-]*[\w%])/g,
-  )
-  const paths = [...links].filter(([, site]) => site === origin).map(([, , path = '']) => path)
-  return [...new Set(paths)]
 }

@@ -1,13 +1,6 @@
-import type { Api, PluginContext } from 'trawld/sdk'
-import {
-  type Drive,
-  gather,
-  googleApi,
-  googleList,
-  needing,
-  type Progress,
-  responseLimit,
-} from 'trawld/sdk/drives'
+import type { Api, ApiJson, PluginContext } from 'trawld/sdk'
+import { responseLimit } from 'trawld/sdk/content'
+import { type Drive, gather, googleApi, googleList, needing } from 'trawld/sdk/drives'
 import { openDrive, type Place } from './drive.ts'
 import type { Options } from './options.ts'
 
@@ -17,7 +10,7 @@ export function createDiscovery(options: Options, context: PluginContext) {
   const { baseUrl, drives, comments, acl } = options
   const actingAs = (subject = options.auth.subject) => {
     const auth = { ...options.auth, subject }
-    return googleApi(context, [SCOPE], { baseUrl, auth, maxSize: responseLimit(options) })
+    return googleApi(context, [SCOPE], { baseUrl, auth, maxSize: responseLimit(options.maxSize) })
   }
   const account = actingAs()
   const users = options.users.map((user) => ({ key: user.toLowerCase(), api: actingAs(user) }))
@@ -29,31 +22,30 @@ export function createDiscovery(options: Options, context: PluginContext) {
     return { api, key, name, rootId: root.id, holds: readsAll ? 'visible' : 'owned' }
   }
 
-  async function findPlaces(onProgress?: Progress): Promise<Place[]> {
-    const query = { pageSize: 100, fields: 'nextPageToken,drives(id,name)' }
-    const sharedDrive = async (id: string) => [
-      await account.get(`drives/${id}`, { query: { fields: 'id,name' } }),
-    ]
-    const shared = readsAll
-      ? await googleList(account, 'drives', 'drives', query)
-      : await gather(drives, sharedDrive, onProgress)
-    const places = shared.map(
+  async function sharedDrives(heartbeat?: () => void): Promise<ApiJson[]> {
+    if (readsAll) {
+      const query = { pageSize: 100, fields: 'nextPageToken,drives(id,name)' }
+      return googleList(account, 'drives', 'drives', query)
+    }
+    const query = { fields: 'id,name' }
+    return gather(drives, (id) => account.get(`drives/${id}`, { query }), heartbeat)
+  }
+
+  async function findPlaces(heartbeat?: () => void): Promise<Place[]> {
+    const shared = (await sharedDrives(heartbeat)).map(
       ({ id, name }): Place => ({ api: account, key: id, name, rootId: id, holds: 'shared' }),
     )
-    if (readsAll) places.push(await personalPlace(account, 'me', 'My Drive'))
-    const owned = await gather(
-      users,
-      async ({ api, key }) => [await personalPlace(api, key, key)],
-      onProgress,
-    )
-    return [...places, ...owned]
+    const personal = readsAll
+      ? [await personalPlace(account, 'me', 'My Drive')]
+      : await gather(users, ({ api, key }) => personalPlace(api, key, key), heartbeat)
+    return [...shared, ...personal]
   }
 
   const open = (place: Place) => openDrive(place, { comments, acl })
 
   return {
-    findDrives: async (onProgress: Progress): Promise<Drive[]> =>
-      (await findPlaces(onProgress)).map(open),
+    findDrives: async (heartbeat: () => void): Promise<Drive[]> =>
+      (await findPlaces(heartbeat)).map(open),
 
     async check(): Promise<void> {
       const scope = `the Drive API, and the scope https://www.googleapis.com/auth/${SCOPE}`

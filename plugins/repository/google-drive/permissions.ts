@@ -11,8 +11,8 @@ const READING_ROLES = [...COMMENTING_ROLES, 'reader']
 function nameOf(permission: ApiJson): string | undefined {
   const { type, emailAddress, domain, allowFileDiscovery, deleted, expirationTime, view } =
     permission
-  // A `view` shows only a folder's name, or a published copy. For the moment that a permission
-  // ends no change is promised, so the copy could stay open.
+  // A `view` shows only a folder's name, or a published copy. The feed need not report that a
+  // permission has ended, so one with an end date is not counted.
   if (deleted || view || expirationTime) return undefined
   if (type === 'user' || type === 'group') {
     return emailAddress && `${type}:${emailAddress.toLowerCase()}`

@@ -28,7 +28,7 @@ function isRefusal({ authenticationFailed, serverResponseCode = '' }: ImapError)
   return !!authenticationFailed && !/^(UNAVAILABLE|LIMIT|INUSE|SERVERBUG)$/.test(serverResponseCode)
 }
 
-export function connector(options: Options, { http, network }: PluginContext): Connect {
+export function createConnect(options: Options, { http, network }: PluginContext): Connect {
   const { host, user, password, auth } = options
   const tls = options.tls ?? (options.port === PLAIN_PORT ? 'starttls' : 'implicit')
   const port = options.port ?? (tls === 'implicit' ? TLS_PORT : PLAIN_PORT)
@@ -70,12 +70,14 @@ export function connector(options: Options, { http, network }: PluginContext): C
     })
   }
 
-  return (signal) =>
-    (provider ? logInWithOAuth(provider, signal) : logIn(auth?.token, signal)).catch((error) => {
+  return (signal) => {
+    const login = provider ? logInWithOAuth(provider, signal) : logIn(auth?.token, signal)
+    return login.catch((error) => {
       if (/^(StopRun|RetryLater)$/.test(error.name) || signal.aborted) throw error
       if (!isRefusal(error)) throw new Error(`cannot log in to ${host}:${port}: ${reasonOf(error)}`)
       const remedy = auth ? "check that the token's scope allows IMAP" : 'check the password'
       // Trying a refused password again could lock the account.
       throw new StopRun(`${host} refused the login of ${user} (${reasonOf(error)}); ${remedy}`)
     })
+  }
 }

@@ -1,5 +1,5 @@
-import { auth, byteSize, duration, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions } from 'trawld/sdk/content'
+import { auth, duration, secret, tuning, z } from 'trawld/sdk'
+import { maxSizeOption, pathOptions } from 'trawld/sdk/content'
 
 const oneLine = z.string().regex(/^\P{Cc}+$/u, 'expected one line of text')
 
@@ -33,7 +33,7 @@ export const options = z
       .min(1)
       .optional()
       .describe('The users and groups who may find them. By default, `user`.'),
-    maxSize: byteSize().prefault('50MB').describe('Larger messages are skipped, not downloaded.'),
+    maxSize: maxSizeOption('messages'),
     pollInterval: tuning(duration().prefault('1m'))
       .refine((ms) => ms >= 100 && ms <= 86_400_000, 'expected from 100ms to 1d')
       .describe('How often `watch` looks at the folders other than the inbox.'),

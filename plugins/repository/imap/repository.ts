@@ -1,8 +1,8 @@
 import type { ImapFlow } from 'imapflow'
-import { type Item, type Outcome, type PluginContext, type Repository, StopRun } from 'trawld/sdk'
+import type { Item, Outcome, PluginContext, Repository } from 'trawld/sdk'
 import { tooLargeReason } from 'trawld/sdk/content'
 import { batchesOf } from 'trawld/sdk/output'
-import { connector, reasonOf } from './connect.ts'
+import { createConnect, reasonOf } from './connect.ts'
 import { examine, Folders, listUids } from './folders.ts'
 import { idOf, parseId } from './ids.ts'
 import { fetchMessages, type Message } from './messages.ts'
@@ -25,7 +25,7 @@ interface Batch {
 
 export function createImap(options: Options, context: PluginContext): Repository {
   const { host, user, maxSize } = options
-  const connect = connector(options, context)
+  const connect = createConnect(options, context)
   const session = new Session(connect)
   const folders = new Folders(options)
   const acl = options.acl ? [{ allow: options.readers ?? [user] }] : undefined
@@ -45,16 +45,18 @@ export function createImap(options: Options, context: PluginContext): Repository
 
   function startBatch(folder: string, signal: AbortSignal): Batch {
     const held: Batch['held'] = new Map()
-    const seal = () => waiting.get(folder)?.held === held && waiting.delete(folder)
+    function stopAdding() {
+      if (waiting.get(folder)?.held === held) waiting.delete(folder)
+    }
     const fetched = session.use(signal, async (client) => {
       const opened = await open(client, folder)
-      seal()
+      stopAdding()
       if (opened.exclusion !== undefined) return { opened }
       const wants = (uid: number, size: number) =>
         size <= maxSize && held.get(uid) !== opened.validity
       return { opened, messages: await fetchMessages(client, [...held.keys()], wants) }
     })
-    return { held, fetched: fetched.finally(seal) }
+    return { held, fetched: fetched.finally(stopAdding) }
   }
 
   /** A second try goes alone, so that a damaged message fails no other. */
@@ -64,8 +66,9 @@ export function createImap(options: Options, context: PluginContext): Repository
     { attempt, version }: Item,
     signal: AbortSignal,
   ) {
-    const batch = (attempt === 1 && waiting.get(folder)) || startBatch(folder, signal)
-    if (attempt === 1) waiting.set(folder, batch)
+    const isShared = attempt === 1
+    const batch = (isShared && waiting.get(folder)) || startBatch(folder, signal)
+    if (isShared) waiting.set(folder, batch)
     batch.held.set(uid, version)
     return batch.fetched
   }
@@ -97,7 +100,7 @@ export function createImap(options: Options, context: PluginContext): Repository
     check: ({ signal }) =>
       session.use(signal, async (client) => {
         const paths = await folders.list(client)
-        if (paths.length === 0) throw new StopRun('`include` and `exclude` leave no folder')
+        if (paths.length === 0) throw new Error('`include` and `exclude` leave no folder')
         for (const path of paths) {
           await open(client, path).catch(({ message }) => {
             throw new Error(`${message}; give ${user} the right to read it, or \`exclude\` it`)

@@ -37,7 +37,7 @@ export class Session {
     if (this.#client?.usable) return this.#client
     if (this.#refusal) throw this.#refusal
     this.#client = await this.connect(signal).catch((error) => {
-      // Those who wait must not each try a refused password.
+      // Calls that are already waiting get this refusal, so that each does not try the password again.
       if (error.name === 'StopRun') this.#refusal = error
       this.#last = this.#last.then(() => {
         this.#refusal = undefined

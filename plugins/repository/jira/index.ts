@@ -27,8 +27,7 @@ export default defineRepository({
         // One page of the listing shows whether the account may search.
         await listProject(site, config, project).next()
       },
-      list: (project, minutes, onProgress) =>
-        listProject(site, config, project, minutes, onProgress),
+      list: (project, minutes, heartbeat) => listProject(site, config, project, minutes, heartbeat),
       fetch: (id, listed, readFor) => fetchIssue(site, config, id, listed, readFor),
     })
   },

@@ -1,11 +1,5 @@
 import type { ItemSpec } from 'trawld/sdk'
-import {
-  type Attachment,
-  type Listed,
-  listedItem,
-  type Progress,
-  type Site,
-} from 'trawld/sdk/atlassian'
+import { type Attachment, type Listed, listedItem, type Site } from 'trawld/sdk/atlassian'
 import type { Options } from './options.ts'
 import { Permissions } from './permissions.ts'
 import type { Project } from './projects.ts'
@@ -23,9 +17,9 @@ export async function* listProject(
   options: Options,
   project: Project,
   minutes?: number,
-  onProgress?: Progress,
+  heartbeat?: () => void,
 ): AsyncGenerator<ItemSpec[]> {
-  const permissions = options.permissions ? new Permissions(site, project, onProgress) : undefined
+  const permissions = options.permissions ? new Permissions(site, project, heartbeat) : undefined
   // A date would be read in the account's time zone, and a span needs none.
   const recent = minutes ? ` AND updated >= "-${minutes}m"` : ''
   const query = {

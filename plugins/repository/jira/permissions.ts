@@ -5,7 +5,6 @@ import {
   explainRefusal,
   levelOf,
   oncePerKey,
-  type Progress,
   SIGNED_IN,
   type Site,
   UnreadablePermission,
@@ -32,20 +31,23 @@ export class Permissions {
   constructor(
     private readonly site: Site,
     private readonly project: Project,
-    private readonly beforeRequest?: Progress,
+    private readonly heartbeat?: () => void,
   ) {}
 
   /** Throws if any of the project's rules cannot be read. */
   async check(): Promise<void> {
     const members = await this.#securityMembers()
-    await this.#level([...(await this.#browsers()), ...members.map(({ holder }) => holder)], {})
+    await this.#level(
+      [...(await this.#browseHolders()), ...members.map(({ holder }) => holder)],
+      {},
+    )
   }
 
   /** The fields that `accessTo` needs of an issue. */
   async fields(): Promise<string[]> {
-    const browsers = await this.#browsers().catch(unlessUnreadable)
+    const browsing = await this.#browseHolders().catch(unlessUnreadable)
     const members = await this.#securityMembers().catch(unlessUnreadable)
-    const holders = [...browsers, ...members.map(({ holder }) => holder)]
+    const holders = [...browsing, ...members.map(({ holder }) => holder)]
     const ofHolders = holders.flatMap((holder) => fieldOf(holder) ?? [])
     const ofTeam = this.project.simplified ? ['issuerestriction', 'parent'] : []
     return [...new Set(['security', ...ofHolders, ...ofTeam])]
@@ -60,7 +62,7 @@ export class Permissions {
     if (this.project.simplified && (await this.#isRestricted(id, fields))) {
       throw new UnreadablePermission('the API does not say who may read a restricted issue')
     }
-    const browse = await this.#level(await this.#browsers(), fields)
+    const browse = await this.#level(await this.#browseHolders(), fields)
     if (!fields.security) return [browse]
     const holders = (await this.#securityMembers())
       .filter((member) => String(member.issueSecurityLevelId) === fields.security.id)
@@ -73,7 +75,7 @@ export class Permissions {
     return oncePerKey(this.#restricted, id, async () => {
       const query = { fields: 'issuerestriction,parent' }
       const path = `${this.site.rest}/issue/${id}`
-      if (!known) await this.beforeRequest?.()
+      if (!known) this.heartbeat?.()
       const fields = known ?? (await this.site.api.find(path, { query }))?.fields
       const roles = fields?.issuerestriction?.issuerestrictions
       if (!roles || Object.keys(roles).length > 0) return true
@@ -92,10 +94,10 @@ export class Permissions {
     const { type, parameter, value } = holder
     const field = fieldOf(holder)
     if (field) {
-      const isGroup = type === 'groupCustomField'
-      return [fields[field]]
-        .flat()
-        .flatMap((it) => (isGroup ? site.groupName(it) : site.userName(it)))
+      // A field holds one user or group, or a list of them.
+      const values = [fields[field]].flat()
+      if (type === 'groupCustomField') return values.flatMap((group) => site.groupName(group))
+      return values.flatMap((user) => site.userName(user))
     }
     switch (type) {
       case 'anyone':
@@ -108,7 +110,7 @@ export class Permissions {
         // In Data Center, `parameter` may be a key that is not the user's name.
         return site.userName(holder.user ?? { accountId: value ?? parameter })
       case 'projectLead':
-        return site.userName((await this.#ask('', 'lead')).lead)
+        return site.userName((await this.#getOfProject('', 'lead')).lead)
       case 'projectRole':
         return this.#roleMembers(parameter)
       default:
@@ -118,7 +120,7 @@ export class Permissions {
   }
 
   async #roleMembers(role: string): Promise<string[]> {
-    const { actors = [] } = await this.#ask(`/role/${encodeURIComponent(role)}`, 'roles')
+    const { actors = [] } = await this.#getOfProject(`/role/${encodeURIComponent(role)}`, 'roles')
     return actors.flatMap((actor: ApiJson) =>
       actor.type === 'atlassian-group-role-actor'
         ? this.site.groupName(actor.actorGroup ?? { name: actor.name })
@@ -126,28 +128,31 @@ export class Permissions {
     )
   }
 
-  async #browsers(): Promise<ApiJson[]> {
-    const scheme = await this.#ask('/permissionscheme?expand=permissions,user', 'permission scheme')
+  /** Those who hold "Browse projects". */
+  async #browseHolders(): Promise<ApiJson[]> {
+    const scheme = await this.#getOfProject(
+      '/permissionscheme?expand=permissions,user',
+      'permission scheme',
+    )
     const grants: ApiJson[] = scheme.permissions
     return grants.filter((it) => it.permission === 'BROWSE_PROJECTS').map(({ holder }) => holder)
   }
 
-  /** Data Center's API has no way to ask for them. */
+  /** The members of every security level. Data Center's API has no way to ask for them. */
   #securityMembers(): Promise<ApiJson[]> {
     const { site, project } = this
-    const read = async () => {
+    async function read() {
+      if (!site.isCloud) return []
       const path = `${site.rest}/project/${project.id}/issuesecuritylevelscheme`
-      const scheme = site.isCloud && (await site.api.find(path))
-      return scheme?.id
-        ? allEntries(site, `issuesecurityschemes/${scheme.id}/members`, 'values', {
-            expand: 'user',
-          })
-        : []
+      const scheme = await site.api.find(path)
+      if (!scheme?.id) return []
+      const members = `issuesecurityschemes/${scheme.id}/members`
+      return allEntries(site, members, 'values', { expand: 'user' })
     }
     return this.#once('security', 'issue security', read)
   }
 
-  #ask(path: string, what: string): Promise<ApiJson> {
+  #getOfProject(path: string, what: string): Promise<ApiJson> {
     const { api, rest } = this.site
     return this.#once(path, what, () => api.get(`${rest}/project/${this.project.id}${path}`))
   }

@@ -17,7 +17,7 @@ const LOGS = /^(delete|move|import|merge|upload|contentmodel|protect)$/
 export type PageData = { namespace: number; modified: string }
 
 /** The API takes several values divided by bars. */
-function slices(values: Set<string | number>, size: number): string[] {
+function joinedBatches(values: Set<string | number>, size: number): string[] {
   return [...batchesOf(values, size, () => 1)].map((batch) => batch.join('|'))
 }
 
@@ -26,6 +26,7 @@ export class Listing {
   constructor(
     private readonly wiki: Wiki,
     private readonly site: Site,
+    private readonly heartbeat?: () => void,
   ) {}
 
   async *all(): AsyncGenerator<ItemSpec[]> {
@@ -38,12 +39,12 @@ export class Listing {
   /** The pages that have changed or gone, and those that include them as templates. */
   async *changedSince(since: string): AsyncGenerator<ItemSpec[]> {
     const { batchSize } = this.site
-    const { ids, titles } = yield* this.#changes(since)
-    for (const pageids of slices(ids, batchSize)) yield* this.#items({ pageids })
-    const users = { generator: 'transcludedin', gtilimit: batchSize }
+    const { ids, titles } = await this.#changes(since)
+    for (const pageids of joinedBatches(ids, batchSize)) yield* this.#items({ pageids })
+    const including = { generator: 'transcludedin', gtilimit: batchSize }
     const gtinamespace = this.site.namespaces.join('|')
-    for (const slice of slices(titles, batchSize)) {
-      yield* this.#items({ ...users, gtinamespace, titles: slice })
+    for (const slice of joinedBatches(titles, batchSize)) {
+      yield* this.#items({ ...including, gtinamespace, titles: slice })
     }
   }
 
@@ -59,8 +60,7 @@ export class Listing {
     return value?.[0]
   }
 
-  /** It yields no items after each batch, since seeding times out unless it uses the queue. */
-  async *#changes(since: string) {
+  async #changes(since: string) {
     const ids = new Set<number>()
     const titles = new Set<string>()
     const add = ({ pageid, logpage, ns, title, params }: ApiJson) => {
@@ -75,7 +75,7 @@ export class Listing {
     for await (const batch of this.wiki.query({ ...lists, ...edits, ...logs })) {
       batch.recentchanges?.forEach(add)
       batch.logevents?.filter(({ type }: ApiJson) => LOGS.test(type)).forEach(add)
-      yield []
+      this.heartbeat?.()
     }
     return { ids, titles }
   }

@@ -1,4 +1,5 @@
-import { auth, byteSize, duration, tuning, z } from 'trawld/sdk'
+import { auth, duration, tuning, z } from 'trawld/sdk'
+import { maxSizeOption } from 'trawld/sdk/content'
 import { withoutCredentials } from 'trawld/sdk/http'
 
 export const options = z.object({
@@ -18,7 +19,7 @@ export const options = z.object({
     .min(1)
     .optional()
     .describe('The users and groups who may find the pages. By default, everyone.'),
-  maxSize: byteSize().prefault('50MB').describe('Larger files are skipped, not downloaded.'),
+  maxSize: maxSizeOption('files'),
   listEvery: tuning(duration().prefault('1d')).describe(
     'How often a run lists every page, and not just the changes.',
   ),

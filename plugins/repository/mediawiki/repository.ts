@@ -99,7 +99,7 @@ export function createMediawiki(options: Options, context: PluginContext): Repos
     async seed({ queue, cursor }) {
       site = await readSite(wiki, options.namespaces)
       const { now } = site
-      const listing = new Listing(wiki, site)
+      const listing = new Listing(wiki, site, queue.heartbeat)
       const last: Cursor | undefined = cursor
       const isRecent = last && Date.parse(now) - Date.parse(last.listed) < options.listEvery
       if (isRecent) {
@@ -132,9 +132,8 @@ export function createMediawiki(options: Options, context: PluginContext): Repos
 
     async explain(target) {
       if (target.includes('|')) return undefined
-      const page = await findPage(
-        ID.test(target) ? { pageids: target.replace('/file', '') } : { titles: target },
-      )
+      const [, pageids] = ID.exec(target) ?? []
+      const page = await findPage(pageids ? { pageids } : { titles: target })
       const reason = 'it is deleted, a redirect, outside `namespaces`, or closed to the account'
       return page && { id: page.id, reason: page.gone ? reason : undefined }
     },

@@ -6,13 +6,14 @@ import {
   RetryLater,
   StopRun,
 } from 'trawld/sdk'
+import { responseLimit } from 'trawld/sdk/content'
 import type { Options } from './options.ts'
 
 export type Parameters = Record<string, string | number>
 
 /** The wiki refuses requests while its replicas are this many seconds behind, as it asks of bots. */
 const MAX_LAG = 5
-const PASSING = /^(internal_api_error|readonly)/
+const TEMPORARY = /^(internal_api_error|readonly)/
 const LOGGED_OUT = /^(assertuserfailed|readapidenied)$/
 
 function errorOf({ code, info }: ApiJson, retryAfter: string | null): Error {
@@ -27,9 +28,8 @@ function errorOf({ code, info }: ApiJson, retryAfter: string | null): Error {
     return new StopRun(`${message} Give \`auth\` for an account that has the right "read"`)
   }
   if (code === 'assertuserfailed' || code.startsWith('mwoauth')) return new StopRun(message)
-  return Object.assign(PASSING.test(code) ? new Error(message) : new PermanentError(message), {
-    wikiCode: code,
-  })
+  const error = TEMPORARY.test(code) ? new Error(message) : new PermanentError(message)
+  return Object.assign(error, { wikiCode: code })
 }
 
 /** MediaWiki's action API, which reports errors with status 200 and keeps a login in cookies. */
@@ -46,7 +46,7 @@ export class Wiki {
     this.#api = http({
       baseUrl: new URL('.', url).href,
       auth: auth?.username ? undefined : auth,
-      maxSize: Math.max(options.maxSize, 100_000_000),
+      maxSize: responseLimit(options.maxSize),
     })
   }
 
@@ -106,18 +106,11 @@ export class Wiki {
     this.#cookies.clear()
     const { query } = await ask({ action: 'query', meta: 'tokens', type: 'login' })
     const { logintoken } = query.tokens
+    const asBot = { action: 'login', lgname: username, lgpassword: password, lgtoken: logintoken }
+    const loginreturnurl = this.options.url
+    const asPerson = { action: 'clientlogin', username, password, logintoken, loginreturnurl }
     // Only a bot password's name has an @.
-    const { login, clientlogin } = await ask(
-      username.includes('@')
-        ? { action: 'login', lgname: username, lgpassword: password, lgtoken: logintoken }
-        : {
-            action: 'clientlogin',
-            username,
-            password,
-            logintoken,
-            loginreturnurl: this.options.url,
-          },
-    )
+    const { login, clientlogin } = await ask(username.includes('@') ? asBot : asPerson)
     if (login?.result === 'Success' || clientlogin?.status === 'PASS') return
     const reason = login?.reason ?? clientlogin?.message ?? login?.result ?? clientlogin?.status
     throw new StopRun(`the wiki refused the login of ${username}: ${reason}`)

@@ -51,12 +51,10 @@ export class Client {
     const sorts = [{ timestamp, direction: 'ascending' }]
     for (let from: string | undefined; ; ) {
       const filter = from && { timestamp, created_time: { on_or_after: from } }
+      const json = { sorts, filter, page_size }
       let reached = from
       let hasMore = false
-      for await (const list of this.api.pages(path, {
-        json: { sorts, filter, page_size },
-        paging,
-      })) {
+      for await (const list of this.api.pages(path, { json, paging })) {
         yield list.results
         reached = list.results.findLast((row: ApiJson) => row.created_time)?.created_time ?? reached
         hasMore ||= isCutShort(list)

@@ -10,12 +10,12 @@ export interface Upload {
 }
 
 /** Sound and video are large, and have no text to extract. */
-const isPlayed = (kind: string) => kind === 'audio' || kind === 'video'
+const isSoundOrVideo = (kind: string) => kind === 'audio' || kind === 'video'
 
 function entriesIn(holder: ApiJson): ApiJson[] {
-  if (holder.object === 'block') return isPlayed(holder.type) ? [] : [holder[holder.type]]
+  if (holder.object === 'block') return isSoundOrVideo(holder.type) ? [] : [holder[holder.type]]
   if (holder.object === 'comment') {
-    return (holder.attachments ?? []).filter((entry: ApiJson) => !isPlayed(entry.category))
+    return (holder.attachments ?? []).filter((entry: ApiJson) => !isSoundOrVideo(entry.category))
   }
   return Object.values<ApiJson>(holder.properties ?? {}).flatMap((property) => property.files ?? [])
 }

@@ -9,10 +9,10 @@ import {
 } from 'trawld/sdk/content'
 import { plainText } from './properties.ts'
 
-const isItem = (block?: ApiJson) => /_list_item$|^to_do$/.test(block?.type ?? '')
+const isListItem = (block?: ApiJson) => /_list_item$|^to_do$/.test(block?.type ?? '')
 const oneLine = (text: string) => text.replace(/\s*\n\s*/g, ' ')
 
-function item(marker: string, text: string, below: string): string {
+function listItem(marker: string, text: string, below: string): string {
   const lines = [text, below].filter(Boolean).join('\n')
   return marker + lines.replace(/\n(?=.)/g, `\n${' '.repeat(marker.length)}`)
 }
@@ -39,11 +39,11 @@ function blockText(block: ApiJson, number: number): string {
   if (level) return paragraphs(words && `${'#'.repeat(Number(level))} ${oneLine(words)}`)
   switch (type) {
     case 'bulleted_list_item':
-      return item('- ', text, below)
+      return listItem('- ', text, below)
     case 'numbered_list_item':
-      return item(`${number}. `, text, below)
+      return listItem(`${number}. `, text, below)
     case 'to_do':
-      return item('- ', `[${content.checked ? 'x' : ' '}] ${text}`, below)
+      return listItem('- ', `[${content.checked ? 'x' : ' '}] ${text}`, below)
     case 'quote':
     case 'callout':
       return paragraphs(text).replace(/^(?=.)/gm, '> ')
@@ -72,7 +72,7 @@ export function markdownOf(blocks: ApiJson[]): string {
     number = block.type === 'numbered_list_item' ? (start ?? number + 1) : 0
     const own = blockText(block, number)
     if (!own) continue
-    if (text) text += isItem(block) && isItem(previous) ? '\n' : '\n\n'
+    if (text) text += isListItem(block) && isListItem(previous) ? '\n' : '\n\n'
     text += own
     previous = block
   }

@@ -1,4 +1,6 @@
-import { bearerToken, byteSize, secret, tuning, z } from 'trawld/sdk'
+import { bearerToken, secret, tuning, z } from 'trawld/sdk'
+import { maxSizeOption } from 'trawld/sdk/content'
+import { webAddress } from 'trawld/sdk/http'
 
 export const options = z
   .object({
@@ -13,11 +15,9 @@ export const options = z
       .default('page')
       .describe('Which open comments to take. `all` adds inline ones, at one request a block'),
     attachments: z.boolean().default(true).describe('Takes the files that were uploaded to Notion'),
-    maxSize: byteSize().prefault('50MB').describe('Larger files are skipped'),
+    maxSize: maxSizeOption('files'),
     hookSecret: secret(z.string().min(1)).optional().describe("A webhook's verification token"),
-    url: tuning(z.url({ protocol: /^https?$/ }))
-      .default('https://api.notion.com')
-      .describe("The API's address"),
+    url: tuning(webAddress).default('https://api.notion.com').describe("The API's address"),
   })
   .refine((given) => !(given.public && given.readers.length > 0), {
     error: 'give either `public` or `readers`',

@@ -8,8 +8,9 @@ import type { Options } from './options.ts'
 import { plainText, propertiesOf } from './properties.ts'
 
 /**
- * The lock that seeding holds. A link to a subpage has no version, and would cost a request if it came
- * before the search's. So it goes through an item, `subpages/<id>`, that waits for this.
+ * The lock that seeding holds while it searches. The search enqueues a page with its version, which
+ * spares a request if the page is unchanged, but a parent's link has no version. So that the search
+ * comes first, a parent links to an item `subpages/<id>`, which waits for this and then links to the page.
  */
 export const SEARCHING = 'searching'
 
@@ -86,7 +87,7 @@ export class PageReader {
     const blocks = await this.client.list(`blocks/${encodeURIComponent(id)}/children`)
     // Even with no links this starts the time limit afresh, which a long page needs.
     await this.queue.enqueue(blocks.flatMap((block) => this.#links(block)))
-    // The API gives no content for the last type, and refuses to list its children.
+    // Subpages and databases are items of their own. The API gives nothing of an `unsupported` block.
     const own = blocks.filter(({ type }) => !/^(child_page|child_database|unsupported)$/.test(type))
     for (const block of own) {
       if (this.options.comments === 'all') await this.#readComments(block.id)

@@ -16,7 +16,7 @@ import type { Options } from './options.ts'
 import { PageReader, SEARCHING, versionOf } from './page.ts'
 import { receive } from './webhook.ts'
 
-/** Times are rounded to the minute, so a page that was edited this lately may change with no new time. */
+/** Times are rounded to the minute, so a page edited within this time may change again and keep its time. */
 const RECENT_MS = 120_000
 const gone: Outcome = { status: 'gone', reason: 'it is in the trash, or no longer shared' }
 

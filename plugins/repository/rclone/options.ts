@@ -1,5 +1,5 @@
-import { byteSize, localPath, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions } from 'trawld/sdk/content'
+import { localPath, secret, tuning, z } from 'trawld/sdk'
+import { maxSizeOption, pathOptions } from 'trawld/sdk/content'
 import { withoutCredentials } from 'trawld/sdk/http'
 
 const name = z
@@ -43,7 +43,7 @@ export const options = z
       'Its passwords and keys, as they are and not obscured.',
     ),
     ...pathOptions,
-    maxSize: byteSize().prefault('50MB').describe('Larger files are skipped, not downloaded.'),
+    maxSize: maxSizeOption('files'),
     baseUrl: withoutCredentials(z.url())
       .optional()
       .describe("Joined with a file's path to give its `url`."),

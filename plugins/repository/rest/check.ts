@@ -1,5 +1,6 @@
 import { PermanentError } from 'trawld/sdk'
-import { askForCursor, type Source } from './seed.ts'
+import { askForCursor } from './cursor.ts'
+import type { Source } from './source.ts'
 
 const SAMPLE = 5
 

@@ -3,8 +3,8 @@ import type { Options } from './options.ts'
 import { Path } from './path.ts'
 import { Template } from './template.ts'
 
-/** The text of an empty list, or of a flag that is off. */
-const NO_MARK = /^(|0|false)$/i
+/** Values of `changes.deleted`, as text, that mean "not deleted". An empty list gives an empty text. */
+const NOT_DELETED = /^(|0|false)$/i
 
 /** One page of a listing. */
 export interface Page {
@@ -85,6 +85,6 @@ export class Listing {
   /** Most APIs give the mark only to deleted entries, so the path need not match. */
   #isDeleted(entry: unknown): boolean {
     const mark = this.#deleted?.find(entry)
-    return Boolean(mark && !NO_MARK.test(String(mark)) && this.#deleted?.matches(entry))
+    return Boolean(mark && !NOT_DELETED.test(String(mark)) && this.#deleted?.matches(entry))
   }
 }

@@ -14,11 +14,12 @@ export function describe(value: unknown): string {
   return `an object with the keys ${keys.slice(0, MAX_SHOWN_KEYS).join(', ')}${more}`
 }
 
-/** A key, with the step that goes into its value: to a key of each member, to a member, or to a key. */
+/** Captures each key of a path, and what follows it: `[].` as in `a[].b`, `[` as in `a[0]`, or `.` as in `a.b`. */
 const STEPS = /(\w+)"?(\[\*?\]\.(?=["\w])|\[|\.(?=["\w])(?!\w+\())/g
 
 const hasKeys = (value: unknown) => Object(value) === value && !Array.isArray(value)
 
+/** Whether a value has the shape that one of those steps needs. */
 function canTake(step: string, value: unknown): boolean {
   if (step === '.') return hasKeys(value)
   if (!Array.isArray(value)) return false
@@ -75,13 +76,13 @@ export class Path {
   /** In a list, a key must be in some member or, with `inEvery`, in all. */
   read(json: unknown, inEvery = false): ApiJson {
     const value = this.find(json)
-    const gap = this.isOptional ? undefined : this.#gapIn(json, value, inEvery)
-    if (gap) throw this.fault(`matches nothing: ${gap}`)
+    const reason = this.isOptional ? undefined : this.#whyNoMatch(json, value, inEvery)
+    if (reason) throw this.fault(`matches nothing: ${reason}`)
     return value
   }
 
   matches(json: unknown): boolean {
-    return this.#gapIn(json, this.find(json), false) === undefined
+    return this.#whyNoMatch(json, this.find(json), false) === undefined
   }
 
   /** The value, or null where there is none. */
@@ -105,7 +106,7 @@ export class Path {
     return new PermanentError(`${this.option}: the path \`${this.#expression}\` ${what}`)
   }
 
-  #gapIn(json: unknown, value: unknown, inEvery: boolean): string | undefined {
+  #whyNoMatch(json: unknown, value: unknown, inEvery: boolean): string | undefined {
     const lookups = new Lookups()
     jmespath.search(lookups.watch(json), this.#expression)
     for (const [key, owner] of lookups.missed) {

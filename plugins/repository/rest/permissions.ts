@@ -28,7 +28,7 @@ export class Permissions {
     const level: AclLevel = {}
     try {
       if (this.#allow && !this.#isPublic(item)) level.allow = namesIn(item, this.#allow, false)
-      // A member that is passed over here would be let in.
+      // Every member of the list must have the key, since one that is passed over would not be denied.
       if (this.#deny) level.deny = namesIn(item, this.#deny, true)
     } catch (error) {
       throw new UnreadablePermissions(Object(error).message)

@@ -5,7 +5,8 @@ import { digest } from './digest.ts'
 import { documentOf } from './document.ts'
 import type { Known } from './entries.ts'
 import type { EntryFinder } from './finder.ts'
-import type { Large, Source } from './seed.ts'
+import type { Large } from './seed.ts'
+import type { Source } from './source.ts'
 
 const NO_ONE: AclLevel[] = [{ allow: [] }]
 

@@ -1,9 +1,10 @@
-import type { Api, ItemSpec, Json, Log, SeedCall, SeedResult } from 'trawld/sdk'
+import type { ItemSpec, Json, SeedCall, SeedResult } from 'trawld/sdk'
+import { askForCursor, CursorReader } from './cursor.ts'
 import { digest } from './digest.ts'
-import type { EntryReader, Known } from './entries.ts'
-import type { Listing, Page } from './listing.ts'
+import type { Known } from './entries.ts'
+import type { Page } from './listing.ts'
 import type { Options } from './options.ts'
-import { Path } from './path.ts'
+import type { Source } from './source.ts'
 
 export const LARGE_ENTRIES = 'large entries'
 /** An item's data may take 64 kB. */
@@ -15,54 +16,11 @@ export interface Large {
   large: string
 }
 
-type Cursor = string | number
-
-export interface Source {
-  api: Api
-  options: Options
-  listing: Listing
-  reader: EntryReader
-  log: Log
-}
-
 function specOf(id: string, known: Known): ItemSpec {
   const { version } = known
   const fits = Buffer.byteLength(JSON.stringify(known)) <= MAX_CARRIED_BYTES
   if (fits) return { id, version, data: known as Json }
   return { id, version, data: { large: digest(known) }, bin: LARGE_ENTRIES }
-}
-
-/** Reads the cursor of `changes` from pages. Any page may lack it, but not all. */
-class CursorReader {
-  readonly #path: Path
-  #lastPage: unknown
-  first?: Cursor
-  last?: Cursor
-
-  constructor(source: string) {
-    this.#path = new Path('changes.cursor', source)
-  }
-
-  note(page: unknown): void {
-    this.#lastPage = page
-    const cursor = this.#path.find(page)
-    if (cursor === '' || (typeof cursor !== 'string' && typeof cursor !== 'number')) return
-    this.first ??= cursor
-    this.last = cursor
-  }
-
-  check(): void {
-    if (this.last !== undefined || this.#path.isOptional) return
-    this.#path.read(this.#lastPage)
-    throw this.#path.fault('gives no cursor')
-  }
-}
-
-export async function askForCursor(api: Api, start: string, path: string) {
-  const cursors = new CursorReader(path)
-  cursors.note(await api.get(start))
-  cursors.check()
-  return cursors.first
 }
 
 async function listChanges(
@@ -124,8 +82,8 @@ async function listAll(source: Source, call: SeedCall): Promise<SeedResult> {
   cursors?.check()
 
   const isAsBefore = digest([...ids]) === call.cursor?.ids
-  const listed =
-    pages === 1 || paging?.cursor || isAsBefore ? ids : await confirm(source, call, ids)
+  const mayHaveShifted = pages > 1 && !paging?.cursor && !isAsBefore
+  const listed = mayHaveShifted ? await confirm(source, call, ids) : ids
   if (!listed) {
     source.log.warn('entries kept leaving the listing while it was read, so this run deletes none')
     return { complete: false }

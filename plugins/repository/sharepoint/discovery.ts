@@ -1,5 +1,5 @@
 import type { Api } from 'trawld/sdk'
-import { type Drive, gather, graphList, needing, type Progress, siteBase } from 'trawld/sdk/drives'
+import { type Drive, gather, graphList, needing, siteBase } from 'trawld/sdk/drives'
 import { openDrive } from './drive.ts'
 import type { Options } from './options.ts'
 
@@ -15,7 +15,7 @@ function sitePath(address: string): string {
 export async function findDrives(
   graph: Api,
   { sites, users, acl }: Options,
-  onProgress?: Progress,
+  heartbeat?: () => void,
 ): Promise<Drive[]> {
   async function librariesOf(site: string) {
     const { id } = await graph.get(sitePath(site), select('id'))
@@ -24,15 +24,15 @@ export async function findDrives(
   }
   async function driveOf(user: string) {
     const { id } = await graph.get(`users/${encodeURIComponent(user)}/drive`, select('id'))
-    return [{ key: id, name: user.toLowerCase() }]
+    return { key: id, name: user.toLowerCase() }
   }
   async function open(place: { key: string; name: string }) {
     const root = await graph.get(`drives/${encodeURIComponent(place.key)}/root`, select('id'))
-    return [openDrive(graph, { ...place, rootId: root.id, acl })]
+    return openDrive(graph, { ...place, rootId: root.id, acl })
   }
-  const libraries = await gather(sites, librariesOf, onProgress)
-  const personal = await gather(users, driveOf, onProgress)
-  return gather([...libraries, ...personal], open, onProgress)
+  const libraries = await gather(sites, librariesOf, heartbeat)
+  const personal = await gather(users, driveOf, heartbeat)
+  return gather([...libraries, ...personal], open, heartbeat)
 }
 
 export async function check(graph: Api, options: Options): Promise<void> {

@@ -13,7 +13,7 @@ import { readersOf } from './permissions.ts'
 const LISTED = 'id,name,eTag,parentReference,file,folder,package,deleted,shared'
 const DETAILED = `${LISTED},size,webUrl,lastModifiedDateTime,createdBy`
 
-/** Has the feed report changes of permission, and give `shared` only to what does not inherit. */
+/** With these, the feed reports changes of permission, and marks as `shared` only what does not inherit. */
 const SHARING =
   'deltashowremovedasdeleted, deltatraversepermissiongaps, deltashowsharingchanges, hierarchicalsharing'
 
@@ -28,7 +28,7 @@ function entryOf(item: ApiJson): Entry {
     id: item.id,
     name: item.name,
     parent: item.parentReference?.id,
-    // That includes a package, such as a notebook, and a shortcut to another drive's folder.
+    // Whatever is not a file counts as a folder: a package, such as a notebook, or a shortcut.
     isFolder: !item.file,
     version: item.eTag,
     size: item.size,
@@ -60,7 +60,7 @@ export function openDrive(graph: Api, { key, name, rootId, site, acl }: Place): 
     name,
     rootId,
     list: () => delta(`${base}/root/delta`, { query: { $select: LISTED } }),
-    // A folder in the feed has the drive listed again, so those that only hold a change are left out.
+    // Any folder in the feed makes us list the whole drive, so a changed file's parents are left out.
     changes: (link) => delta(link, { expired: [410], headers: { deltaExcludeParent: 'true' } }),
     async find(id) {
       const item = await graph.find(itemPath(id), { query: { $select: DETAILED } })

@@ -1,5 +1,6 @@
 import { defineRepository } from 'trawld/sdk'
-import { createDriveRepository, microsoftApi, responseLimit } from 'trawld/sdk/drives'
+import { responseLimit } from 'trawld/sdk/content'
+import { createDriveRepository, microsoftApi } from 'trawld/sdk/drives'
 import { check, findDrives } from './discovery.ts'
 import { options } from './options.ts'
 
@@ -11,14 +12,8 @@ export default defineRepository({
   concurrency: 8,
   reportsDeletions: true,
   create(config, context) {
-    const graph = microsoftApi(config, context, responseLimit(config))
-    return {
-      ...createDriveRepository(
-        (onProgress) => findDrives(graph, config, onProgress),
-        config,
-        context,
-      ),
-      check: () => check(graph, config),
-    }
+    const graph = microsoftApi(config, context, responseLimit(config.maxSize))
+    const find = (heartbeat: () => void) => findDrives(graph, config, heartbeat)
+    return { ...createDriveRepository(find, config, context), check: () => check(graph, config) }
   },
 })

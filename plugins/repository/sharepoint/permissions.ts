@@ -23,7 +23,7 @@ function nameOf({ user, group, siteUser, siteGroup }: ApiJson, site?: string): s
 export function readersOf(permission: ApiJson, site?: string): string[] {
   const { roles, expirationDateTime: end, grantedToV2, grantedToIdentitiesV2 } = permission
   if (!roles?.some((role: string) => READING_ROLE.test(role))) return []
-  // No change is promised for the moment that it ends, so the copy could stay open.
+  // The feed need not report that a permission has ended, so one with an end date is not counted.
   if (end && !end.startsWith(NO_END)) return []
   const identities = [grantedToV2, ...(grantedToIdentitiesV2 ?? [])].filter(Boolean)
   return identities.flatMap((identity) => nameOf(identity, site) ?? [])

@@ -1,4 +1,5 @@
 import { StopRun } from 'trawld/sdk'
+import { batchesOf } from 'trawld/sdk/output'
 import type { Programs } from './programs.ts'
 
 /** The members of each group that the server keeps itself, of which the directory knows nothing. */
@@ -41,14 +42,13 @@ export async function readLocalGroups(
     ...(ownSid === joinedSid ? [] : groupsIn(others, 'domain', ownSid)),
   ]
   const members = await ask(groups.map(({ question }) => question))
-  return new Map(groups.map(({ sid }, at) => [sid, captures(members[at] ?? '', /sid:\[(S-.*)\]/g)]))
+  const membersAt = (at: number) => captures(members[at] ?? '', /sid:\[(S-.*)\]/g)
+  return new Map(groups.map(({ sid }, at) => [sid, membersAt(at)]))
 }
 
 /** Those of these SIDs that the server knows as groups. */
 export async function findGroups(programs: Programs, sids: string[], signal: AbortSignal) {
-  const commands: string[] = []
-  for (let at = 0; at < sids.length; at += SIDS_IN_LOOKUP) {
-    commands.push(`lookupsids ${sids.slice(at, at + SIDS_IN_LOOKUP).join(' ')}`)
-  }
+  const batches = [...batchesOf(sids, SIDS_IN_LOOKUP, () => 1)]
+  const commands = batches.map((batch) => `lookupsids ${batch.join(' ')}`)
   return captures((await programs.rpcclient(commands, signal)).join(''), GROUP_LINE)
 }

@@ -37,6 +37,14 @@ function decoded(name: string): string {
   }
 }
 
+/** Whether an address is `folder` or lies below it. Windows ignores case. */
+export function isWithin(address: Address, folder: Address): boolean {
+  const namesOf = ({ host, share, folders }: Address) =>
+    [host, share, ...folders].map((name) => name.toLowerCase())
+  const names = namesOf(address)
+  return namesOf(folder).every((name, at) => name === names[at])
+}
+
 /** The URL of a path from the share's top. */
 export function urlOf({ host, port, share }: Address, path: string[]): string {
   const server = port === USUAL_PORT ? host : `${host}:${port}`

@@ -1,15 +1,15 @@
 import type { QueueService, TakenItem } from 'trawld/sdk'
 
-const MOST_FILES = 100
-const MOST_FOLDERS = 16
-const MOST_BYTES = 32e6
+const MAX_FILES = 100
+const MAX_FOLDERS = 16
+const MAX_BYTES = 32e6
 
-/** The share of a batch that an item fills. Those that failed are kept apart, since one may be the slow one. */
+/** The fraction of a batch that an item fills. A retry ends its batch, since it may be what timed out. */
 function weightOf({ id, data, attempt, refreshed }: TakenItem): number {
   if (attempt > 1) return 1
   // A pushed file is as slow as a folder, since the folders above it are looked up.
-  if (id.endsWith('/') || refreshed) return 1 / MOST_FOLDERS
-  return 1 / MOST_FILES + (data?.size ?? 0) / MOST_BYTES
+  if (id.endsWith('/') || refreshed) return 1 / MAX_FOLDERS
+  return 1 / MAX_FILES + (data?.size ?? 0) / MAX_BYTES
 }
 
 async function takeBatch(queue: QueueService): Promise<TakenItem[]> {
@@ -23,10 +23,10 @@ async function takeBatch(queue: QueueService): Promise<TakenItem[]> {
   return batch
 }
 
-/** Works through the queue, `most` batches at a time, since a connection costs far more than a file. */
+/** Works through the queue, `limit` batches at a time, since a connection costs far more than a file. */
 export async function inBatches(
   queue: QueueService,
-  most: number,
+  limit: number,
   work: (batch: TakenItem[]) => Promise<void>,
 ): Promise<void> {
   const running = new Set<Promise<void>>()
@@ -35,7 +35,7 @@ export async function inBatches(
     // A failure stays in the set, and is thrown by the next wait.
     done.catch(() => {})
     running.add(done)
-    if (running.size >= most) await Promise.race(running)
+    if (running.size >= limit) await Promise.race(running)
   }
   await Promise.all(running)
 }

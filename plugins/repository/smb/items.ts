@@ -56,8 +56,8 @@ export class Items {
     const { id } = item
     const reason = this.share.exclusionOf(id)
     if (reason) return done({ status: 'gone', reason })
-    const handed: Place | undefined = item.refreshed ? undefined : item.data
-    const place = handed?.above ? handed : await this.share.locate(id, signal)
+    const carried: Place | undefined = item.refreshed ? undefined : item.data
+    const place = carried?.above ? carried : await this.share.locate(id, signal)
     if (!place && id === ROOT) throw this.share.rootError()
     if (!place) return done({ status: 'gone' })
     if (place.isLink) {
@@ -70,20 +70,20 @@ export class Items {
     if (id.endsWith('/')) {
       return {
         commands: [listCommand(path)],
-        finish: ([answer = '']) => this.#listed(item, place, answer, signal),
+        finish: ([answer = '']) => this.#folderOutcome(item, place, answer, signal),
       }
     }
     const byName = this.screen.byName(id)
     if (byName) return done(skipSensitive(byName))
-    const tooLarge = this.#sizeRule(place.size ?? 0)
+    const tooLarge = this.#skipIfTooLarge(place.size ?? 0)
     if (tooLarge) return done(tooLarge)
-    // It is looked at again, since new content may have come with new permissions.
+    // The file is listed again as it is fetched, since new content may have come with new permissions.
     return {
       commands: [statCommand(path), getCommand(path, download.number)],
       finish: async (answers) => {
         const copy = join(download.folder, String(download.number))
         try {
-          return await this.#fetched(id, place, answers, copy, signal)
+          return await this.#fileOutcome(id, place, answers, copy, signal)
         } finally {
           rmSync(copy, { force: true })
         }
@@ -91,15 +91,15 @@ export class Items {
     }
   }
 
-  #sizeRule(size: number): Outcome | undefined {
+  #skipIfTooLarge(size: number): Outcome | undefined {
     const { maxSize } = this.options
     if (size <= maxSize) return undefined
     return { status: 'skipped', reason: tooLargeReason('file', size, maxSize) }
   }
 
-  async #listed(item: TakenItem, { above }: Place, answer: string, signal: AbortSignal) {
+  async #folderOutcome(item: TakenItem, { above }: Place, answer: string, signal: AbortSignal) {
     const { entries, status } = parseFolder(answer)
-    if (status) return this.#unlisted(item.id, status)
+    if (status) return this.#unlistedOutcome(item.id, status)
 
     const permissions = await this.share.permissions(signal)
     const levelsOf = await permissions.judge(entries, above, signal)
@@ -121,7 +121,7 @@ export class Items {
     return { status: 'container' as const, links }
   }
 
-  #unlisted(id: string, status: string): Outcome {
+  #unlistedOutcome(id: string, status: string): Outcome {
     if (id === ROOT) throw this.share.rootError(status)
     if (isAbsent(status)) return { status: 'gone' }
     if (!isDenied(status) || !this.options.acl) throw new Error(`cannot list it: ${status}`)
@@ -131,36 +131,38 @@ export class Items {
     return { status: 'container', warning }
   }
 
-  async #fetched(
+  async #fileOutcome(
     id: string,
     { above }: Place,
-    [shown = '', complaint = '']: string[],
+    [shown = '', getError = '']: string[],
     copy: string,
     signal: AbortSignal,
   ): Promise<Outcome> {
     const path = this.share.pathOf(id)
     const { entries, status } = parseListing(shown)
     const [entry] = entries
-    const refuse = (reason: string, acl: AclLevel[]): Outcome => ({
+    const failed = (reason: string, acl: AclLevel[]): Outcome => ({
       status: 'failed',
       reason,
       ...(this.options.acl && { acl }),
     })
-    if (isDenied(status)) return refuse('the account may not see it', SHUT)
+    if (isDenied(status)) return failed('the account may not see it', SHUT)
     if (status && !isAbsent(status)) throw new Error(`cannot find it: ${status}`)
     if (!entry || entry.name !== path.at(-1) || entry.isFolder) return { status: 'gone' }
     if (this.options.acl && !entry.descriptor) {
-      return refuse('its permissions cannot be read; give the account Read', SHUT)
+      return failed('its permissions cannot be read; give the account Read', SHUT)
     }
 
     const permissions = await this.share.permissions(signal)
     const acl = (await permissions.judge(entries, above, signal))(entry)
-    if (complaint)
-      return refuse(`cannot read it: ${/NT_STATUS_\w+/.exec(complaint) ?? complaint}`, acl)
-    const tooLarge = this.#sizeRule(entry.size)
+    if (getError) {
+      const reason = /NT_STATUS_\w+/.exec(getError)?.[0] ?? getError
+      return failed(`cannot read it: ${reason}`, acl)
+    }
+    const tooLarge = this.#skipIfTooLarge(entry.size)
     if (tooLarge) return tooLarge
     if (statSync(copy).size !== entry.size) {
-      return refuse('it changed while it was being read, or the download broke off', acl)
+      return failed('it changed while it was being read, or the download broke off', acl)
     }
 
     const isRecent = Math.abs(Date.now() - entry.modified) < RECENT_MS

@@ -1,5 +1,5 @@
-import { byteSize, secret, tuning, z } from 'trawld/sdk'
-import { pathOptions } from 'trawld/sdk/content'
+import { secret, tuning, z } from 'trawld/sdk'
+import { maxSizeOption, pathOptions } from 'trawld/sdk/content'
 import { parseAddress } from './address.ts'
 
 const sid = z.string().regex(/^S-1(-\d+)+$/, 'expected a SID, such as S-1-5-11')
@@ -18,9 +18,7 @@ export const config = z.object({
     .describe('The account that crawls, as `DOMAIN\\name` or `name@domain`.'),
   password: secret(z.string().regex(/^[^\0]+$/, 'expected a password')).describe('Its password.'),
   ...pathOptions,
-  maxSize: byteSize()
-    .prefault('50MB')
-    .describe('Larger files are skipped without being read. `extract` has its own `maxSize`.'),
+  maxSize: maxSizeOption('files'),
   acl: z
     .boolean()
     .default(true)

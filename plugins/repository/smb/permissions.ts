@@ -21,7 +21,7 @@ import {
 /** Turns the server's permissions into levels, by what it said of its groups at one time. */
 export class Permissions {
   /** Whether each SID is a group, as far as that has mattered. */
-  readonly #kinds = new Map<string, boolean>()
+  readonly #isGroupBySid = new Map<string, boolean>()
 
   private constructor(
     private readonly programs: Programs,
@@ -55,7 +55,7 @@ export class Permissions {
     }
     const top = parseNumeric(await this.programs.smbcacls(signal))
     if (!top) throw new StopRun("cannot read the permissions of the share's top folder")
-    await this.#learnKinds([top], signal)
+    await this.#lookUpGroups([top], signal)
     return joinLevels(levels, this.#levels(top, TRAVERSE))
   }
 
@@ -63,7 +63,7 @@ export class Permissions {
   async judge(entries: Entry[], above: AclLevel[], signal: AbortSignal) {
     const { acl, rules } = this.options
     const descriptors = new Set(entries.flatMap(({ descriptor }) => descriptor ?? []))
-    if (acl && rules === 'unix') await this.#learnKinds([...descriptors], signal)
+    if (acl && rules === 'unix') await this.#lookUpGroups([...descriptors], signal)
     return ({ isFolder, descriptor }: Entry): AclLevel[] => {
       // Windows lets everyone pass through a folder, unless its policy was changed.
       if (!acl || (isFolder && rules === 'windows')) return above
@@ -76,17 +76,19 @@ export class Permissions {
     const levels = windowsLevels(descriptor, right, this.groups)
     if (this.options.rules === 'windows') return levels
     const isGroup = (sid: string) =>
-      !isDomainSid(sid) || this.groups.has(sid) || Boolean(this.#kinds.get(sid))
+      !isDomainSid(sid) || this.groups.has(sid) || Boolean(this.#isGroupBySid.get(sid))
     return [...levels, ...unixLevels(descriptor, right, this.groups, isGroup)]
   }
 
-  async #learnKinds(descriptors: Descriptor[], signal: AbortSignal): Promise<void> {
+  async #lookUpGroups(descriptors: Descriptor[], signal: AbortSignal): Promise<void> {
     const listed = descriptors.flatMap((descriptor) =>
       [READ, TRAVERSE].flatMap((right) => listedSids(descriptor, right).lacking),
     )
-    const sids = [...new Set(listed)].filter((sid) => isDomainSid(sid) && !this.#kinds.has(sid))
+    const sids = [...new Set(listed)].filter(
+      (sid) => isDomainSid(sid) && !this.#isGroupBySid.has(sid),
+    )
     const groups = new Set(await findGroups(this.programs, sids, signal))
-    for (const sid of sids) this.#kinds.set(sid, groups.has(sid))
+    for (const sid of sids) this.#isGroupBySid.set(sid, groups.has(sid))
   }
 
   async #readShare(share: string, signal: AbortSignal): Promise<Descriptor> {

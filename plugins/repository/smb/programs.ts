@@ -4,7 +4,7 @@ import { StopRun } from 'trawld/sdk'
 import type { Address } from './address.ts'
 import type { Options } from './options.ts'
 
-const KEPT_COMPLAINT = 1000
+const KEPT_ERROR_LENGTH = 1000
 
 /** Refusals that no retry would mend. Trying a password again could also lock the account. */
 const ADVICE: [RegExp, string][] = [
@@ -100,9 +100,9 @@ export class Programs {
     })
     // A closed pipe means that it has ended, which `ended` reports.
     child.stdin.on('error', () => {}).end(input)
-    let complaint = ''
+    let stderr = ''
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      complaint = (complaint + text).slice(-KEPT_COMPLAINT)
+      stderr = (stderr + text).slice(-KEPT_ERROR_LENGTH)
     })
 
     try {
@@ -115,7 +115,7 @@ export class Programs {
       if (!separator && status === 0) return yield rest
       // Once it has connected, its output holds files' names, which must not pass for a refusal.
       if (count > 0) throw new Error(`${program} ended before it had answered`)
-      throw this.#failure(`${rest.slice(-KEPT_COMPLAINT)} ${complaint}`)
+      throw this.#failure(`${rest.slice(-KEPT_ERROR_LENGTH)} ${stderr}`)
     } finally {
       child.kill()
     }
@@ -129,7 +129,7 @@ export class Programs {
   }
 }
 
-/** An unknown command, whose refusal shows where an answer ends. No file can be named after it. */
+/** An unknown command, whose refusal shows where an answer ends. It is random, so no file's name can imitate it. */
 const newMarker = () => `end${randomBytes(12).toString('hex')}`
 
 async function* split(chunks: AsyncIterable<string>, separator?: string, onChunk?: () => void) {

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Exclusion, Json, PluginContext, QueueCall, Repository, TakenItem } from 'trawld/sdk'
-import { parseAddress } from './address.ts'
+import { isWithin, parseAddress } from './address.ts'
 import { inBatches } from './batches.ts'
 import { Items, type Task } from './items.ts'
 import { SHOW_ACLS } from './listing.ts'
@@ -14,7 +14,7 @@ export function createSmb(options: Options, context: PluginContext): Repository 
   const items = new Items(share, options, context)
 
   /** Settles a batch over one connection. */
-  async function work(batch: TakenItem[], folder: string, call: QueueCall): Promise<void> {
+  async function settleBatch(batch: TakenItem[], folder: string, call: QueueCall): Promise<void> {
     const { queue, signal } = call
     const tasks = new Map<TakenItem, Task>()
     const finish = (item: TakenItem, task: Task, answers: string[]) =>
@@ -23,10 +23,12 @@ export function createSmb(options: Options, context: PluginContext): Repository 
         (error) => item.fail(error),
       )
     for (const [number, item] of batch.entries()) {
-      await items.plan(item, { folder, number }, signal).then(
-        (task) => (task.commands.length > 0 ? void tasks.set(item, task) : finish(item, task, [])),
-        (error) => item.fail(error),
-      )
+      const task = await items
+        .plan(item, { folder, number }, signal)
+        .catch((error) => item.fail(error))
+      if (!task) continue
+      if (task.commands.length > 0) tasks.set(item, task)
+      else await finish(item, task, [])
     }
     const last = [...tasks.keys()].at(-1)
     if (!last) return
@@ -40,6 +42,7 @@ export function createSmb(options: Options, context: PluginContext): Repository 
     const run = { cwd: folder, signal: last.signal, onOutput }
     const answers = share.programs.smbclient(commands, run)
     try {
+      // The answer to `SHOW_ACLS`.
       await answers.next()
       for (const [item, task] of tasks) {
         const own: string[] = []
@@ -76,7 +79,7 @@ export function createSmb(options: Options, context: PluginContext): Repository 
       inBatches(call.queue, options.connections, async (batch) => {
         const folder = mkdtempSync(join(tmpdir(), 'trawld-smb-'))
         try {
-          await work(batch, folder, call)
+          await settleBatch(batch, folder, call)
         } finally {
           rmSync(folder, { recursive: true, force: true, maxRetries: 3 })
         }
@@ -85,9 +88,7 @@ export function createSmb(options: Options, context: PluginContext): Repository 
     explain(target): Exclusion {
       const address = parseAddress(target)
       if (!address) return { id: target, reason: share.exclusionOf(target) }
-      const [given, own] = [address, share.address].map((it) => [it.host, it.share, ...it.folders])
-      const isInside = own?.every((name, at) => name.toLowerCase() === given?.[at]?.toLowerCase())
-      if (!isInside) return { reason: `it is outside ${options.url}` }
+      if (!isWithin(address, share.address)) return { reason: `it is outside ${options.url}` }
       const id = address.folders.slice(share.address.folders.length).join('/') || ROOT
       return { id, reason: share.exclusionOf(id) ?? items.screen.byName(id) }
     },

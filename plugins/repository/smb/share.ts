@@ -20,7 +20,7 @@ import { SHUT } from './rules.ts'
 export const ROOT = './'
 
 /** How long a runner goes by what the server said of its groups. */
-const GROUPS_MS = 60_000
+const GROUPS_CACHE_MS = 60_000
 
 /** What an item's folder hands down to it. */
 export interface Place {
@@ -55,7 +55,7 @@ export class Share {
   }
 
   permissions(signal: AbortSignal): Promise<Permissions> {
-    if (!this.#permissions || Date.now() - this.#permissions.readAt > GROUPS_MS) {
+    if (!this.#permissions || Date.now() - this.#permissions.readAt > GROUPS_CACHE_MS) {
       const value = Permissions.read(this.programs, this.options, signal)
       this.#permissions = { readAt: Date.now(), value }
       value.catch(() => (this.#permissions = undefined))
