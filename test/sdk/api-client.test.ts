@@ -200,6 +200,27 @@ describe('paging', () => {
     expect(requests[1].query).toEqual(first.continue)
   })
 
+  test.each([
+    [{ cursor: 'nextcursor', param: 'p' }, { next_cursor: 'b' }, 'next_cursor'],
+    [{ cursor: 'meta.afer', param: 'p' }, { meta: { after: 'b', hasMore: true } }, 'meta.hasMore'],
+    [{ next: 'next' }, { links: { next: '?p=1' } }, 'links.next'],
+    [{ next: 'odata.nextLink' }, { '@odata.nextLink': '?p=1' }, '@odata.nextLink'],
+  ])('by %j throws, since the page %j has more elsewhere', async (paging, page, key) => {
+    const { api } = await clientOf(() => page)
+    await expect(all(api.pages('list', { paging }))).rejects.toThrow(`though \`${key}\` says`)
+  })
+
+  test.each([
+    ['token', { nextSyncToken: 'a', items: [{ next: 1 }] }],
+    ['token', { next: null, next_cursor: 0, has_more: false }],
+    ['token', { next_cursor: 'for later changes', has_more: false }],
+    ['token', { token: null, next: 'a' }],
+    [() => undefined, { next: 'a' }],
+  ])('by the cursor %s ends at %j', async (cursor, page) => {
+    const { api } = await clientOf(() => page)
+    expect(await all(api.pages('list', { paging: { cursor, param: 'p' } }))).toEqual([page])
+  })
+
   test('by number throws if the pages hold fewer than the total', async () => {
     const { api } = await clientOf((_, count) => ({
       items: [[1, 2], [3], []][count - 1],

@@ -236,6 +236,18 @@ test('a folder that may not be read keeps its messages, and `check` names it', a
   await expect(check(options)).rejects.toThrow(/folder Closed: .*denied.*the right to read it/i)
 })
 
+test('a message that cannot be read does not stay open to former `readers`', async () => {
+  const { options } = await account({ INBOX: ['Pay'] })
+  const wire = await relay()
+  const given = { ...options, port: wire.port }
+  const job = await jobFor({ ...given, readers: ['staff'] })
+  await job.run()
+  wire.spoil = (answer) => (answer.includes('About Pay') ? undefined : answer)
+  await job.edit({ repository: [imap, { ...given, readers: ['board'] }] })
+  expect((await job.run()).summary.failed).toBe(1)
+  expect(job.records()).toEqual([])
+})
+
 test('a wrong password is tried once', async () => {
   const { options } = await account({ INBOX: ['One'] })
   const wire = await relay()

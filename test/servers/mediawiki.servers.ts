@@ -143,6 +143,16 @@ test('`check` names what is missing', async () => {
   await expect(check({ auth: BOT, namespaces: ['File'] })).rejects.toThrow(/own name and password/)
 })
 
+test('a page that cannot be rendered does not stay open to former `readers`', async () => {
+  const job = await jobFor({ readers: ['staff'] })
+  await job.run()
+  expect(job.titles()).not.toEqual([])
+  wiki.configure("$wgAPIModules['parse'] = 'ApiDisabled';")
+  await job.edit({ repository: [mediawiki, { url: wiki.url, readers: ['board'] }] })
+  await job.run()
+  expect(job.titles()).toEqual([])
+})
+
 test('waits while the wiki lags', async () => {
   wiki.configure("$wgHooks['ApiMaxLagInfo'][] = function (&$info) { $info['lag'] = 60; };")
   const checking = (await instanceFor()).check?.({ signal })

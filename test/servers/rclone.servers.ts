@@ -121,6 +121,17 @@ describe.each(['SFTP', 'WebDAV'])('%s', (name) => {
   })
 })
 
+test('a file that cannot be read does not stay open to former `readers`', async () => {
+  const { put, setMode, optionsFor } = remotes.SFTP
+  put({ 'readers/a.txt': 'one', 'readers/b.txt': 'two' })
+  const job = await jobFor({ ...optionsFor('readers'), readers: ['staff'] })
+  await job.run()
+  setMode('readers/a.txt', 0)
+  await job.edit({ repository: [rclone, { ...optionsFor('readers'), readers: ['board'] }] })
+  await job.run()
+  expect(job.records()).toMatchObject([{ id: 'b.txt', acl: [{ allow: ['board'] }] }])
+})
+
 test('an edit in the second of the listing is not missed, and links are not followed', async () => {
   const { put, root, optionsFor } = remotes.SFTP
   put({ 'quick/a.txt': '' })

@@ -11,6 +11,10 @@ import { PermanentError } from '../../errors.ts'
 
 const MAX_STEPS_BACK = 50
 const MAX_ERROR_LENGTH = 200
+/** The usual keys for the way to the next page, and for a flag that says that there is one. */
+const NEXT_KEY = /^(@?odata\.)?next[_-]?(page[_-]?)?(token|cursor|url|link)?$/i
+const MORE_KEY = /^has[_-]?(more|next([_-]?page)?)$/i
+const MAX_KEY_DEPTH = 3
 
 /** A request for one page. */
 export interface PageRequest {
@@ -30,6 +34,28 @@ const isAbsent = (value: unknown) =>
 
 const hasContent = (value: unknown) =>
   typeof value === 'object' ? Object.keys(value ?? {}).length > 0 : Boolean(value)
+
+/** The values in a page that are neither objects nor in a list, with their dotted paths. */
+function scalarsIn(
+  object: unknown,
+  above: string[] = [],
+): { key: string; path: string; value: unknown }[] {
+  const isObject = typeof object === 'object' && object !== null && !Array.isArray(object)
+  if (!isObject || above.length >= MAX_KEY_DEPTH) return []
+  return Object.entries(object).flatMap(([key, value]) => {
+    const keys = [...above, key]
+    return typeof value === 'object' ? scalarsIn(value, keys) : { key, path: keys.join('.'), value }
+  })
+}
+
+/** The path of a key which says that another page follows, if there is one. */
+function signOfMore(page: ApiJson): string | undefined {
+  const scalars = scalarsIn(page)
+  const flag = scalars.find(({ key }) => MORE_KEY.test(key))
+  // The flag outranks a cursor, which a last page may give for later changes.
+  if (flag) return flag.value === true ? flag.path : undefined
+  return scalars.find(({ key, value }) => NEXT_KEY.test(key) && value)?.path
+}
 
 function nextInLink(link: string | null): string | undefined {
   for (const [, address, parameters = ''] of (link ?? '').matchAll(/<([^>]*)>([^<]*)/g)) {
@@ -66,16 +92,32 @@ export class Pager {
     if (paging && 'offset' in paging) return this.#afterOffset(page, paging)
     if (paging && 'page' in paging) return this.#afterNumber(page, paging)
     if (paging && 'cursor' in paging) {
-      const cursor = select(page, paging.cursor)
+      const cursor = this.#selectNext(page, paging.cursor)
       if (isAbsent(cursor)) return undefined
       this.#refuseRepeat(cursor)
       return this.#afterCursor(cursor, paging.param)
     }
-    const next = paging ? select(page, paging.next) : nextInLink(response.headers.get('link'))
+    const next = paging
+      ? this.#selectNext(page, paging.next)
+      : nextInLink(response.headers.get('link'))
     if (isAbsent(next)) return undefined
     this.#refuseRepeat(next)
     const path = new URL(String(next), response.url).href
     return { path, options: { ...first.options, query: undefined } }
+  }
+
+  /**
+   * Many APIs leave the key out of their last page, so its absence alone is no error. But a path
+   * that has matched no page, on one that says there is more, is misspelt.
+   */
+  #selectNext(page: ApiJson, selector: Selector): unknown {
+    const value = select(page, selector)
+    const isFirstPage = this.#seen.size === 0
+    if (value !== undefined || !isFirstPage || typeof selector === 'function') return value
+    const sign = signOfMore(page)
+    if (sign)
+      throw this.#fault(`has no \`${selector}\`, though \`${sign}\` says that there is more`)
+    return undefined
   }
 
   /** Some APIs, such as MediaWiki's, give all the parameters of the next request together. */
@@ -131,10 +173,9 @@ export class Pager {
     // `errors` may also be what is listed, and then its entries have ids.
     const [first] = Array.isArray(page?.errors) ? page.errors : []
     const error = [page?.error, first?.id === undefined && first?.message].find(hasContent)
-    if (error)
-      throw this.#fault(
-        `has a page with an error: ${JSON.stringify(error).slice(0, MAX_ERROR_LENGTH)}`,
-      )
+    if (!error) return
+    const quoted = JSON.stringify(error).slice(0, MAX_ERROR_LENGTH)
+    throw this.#fault(`has a page with an error: ${quoted}`)
   }
 
   /** A total that wavers, as those of two replicas do, would have the same pages read for ever. */

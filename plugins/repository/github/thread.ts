@@ -3,8 +3,16 @@ import { fenceAfter, markdownBlocks, unifyLineEnds } from 'trawld/sdk/content'
 import type { GithubClient } from 'trawld/sdk/github'
 import * as queries from './queries.ts'
 
-/** Fenced or inline code, which is captured to be kept, or else an HTML comment. */
-const CODE_OR_COMMENT = /(^ *(`{3,}|~{3,})(?![`~])[\s\S]*?^ *\2|`[^`\n]*`)|<!--[\s\S]*?-->/gm
+/** A fence that is left open runs to the end of the text. */
+const FENCED_CODE = /^ *(?<fence>`{3,}(?!.*`)|~{3,}(?!~))[\s\S]*?(?:^ *\k<fence>|(?![\s\S]))/
+const INLINE_CODE = /(?<!`)(?<ticks>`+)(?!`).*?(?<!`)\k<ticks>(?!`)/
+/** Only a comment that starts its line can go on past a blank one. */
+const COMMENT = /<!--(?<=^[ >]*<!--)[\s\S]*?-->|<!--(?:(?!\n *\n)[\s\S])*?-->/
+/** Code is captured, to be kept. */
+const CODE_OR_COMMENT = new RegExp(
+  `(${FENCED_CODE.source}|${INLINE_CODE.source})|${COMMENT.source}`,
+  'gm',
+)
 
 const loginOf = ({ author }: ApiJson): string => author?.login ?? 'ghost'
 

@@ -1,6 +1,6 @@
 import type { ImapFlow } from 'imapflow'
-import type { Item, Outcome, PluginContext, Repository } from 'trawld/sdk'
-import { tooLargeReason } from 'trawld/sdk/content'
+import type { Item, Outcome, PluginContext, QueueCall, Repository } from 'trawld/sdk'
+import { failShut, tooLargeReason } from 'trawld/sdk/content'
 import { batchesOf } from 'trawld/sdk/output'
 import { createConnect, reasonOf } from './connect.ts'
 import { examine, Folders, listUids } from './folders.ts'
@@ -96,6 +96,34 @@ export function createImap(options: Options, context: PluginContext): Repository
     return { status: 'ok', version, document }
   }
 
+  async function readMessage(
+    folder: string,
+    uid: number,
+    item: Item,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const { opened, messages } = await fetchInBatch(folder, uid, item, signal)
+    if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
+    const message = messages?.get(uid)
+    if (!message) return { status: 'gone' }
+    if (item.version === opened.validity) return { status: 'unchanged' }
+    return outcomeOf(folder, opened.validity, uid, message)
+  }
+
+  async function readFolder(folder: string, { queue, signal }: QueueCall): Promise<Outcome> {
+    const { opened, uids } = await session.use(signal, async (client) => {
+      const opened = await open(client, folder)
+      return { opened, uids: opened.exclusion ? [] : await listUids(client) }
+    })
+    if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
+    // A UID names the same bytes for as long as the folder's UIDVALIDITY lasts.
+    const toItem = (uid: number) => ({ id: idOf(folder, uid), version: opened.validity })
+    for (const batch of batchesOf(uids, IDS_AT_ONCE, () => 1)) {
+      await queue.enqueue(batch.map(toItem))
+    }
+    return { status: 'container' }
+  }
+
   return {
     check: ({ signal }) =>
       session.use(signal, async (client) => {
@@ -113,27 +141,11 @@ export function createImap(options: Options, context: PluginContext): Repository
       await queue.enqueue(paths.map((path) => idOf(path)))
     },
 
-    async process(item, { queue, signal }) {
+    async process(item, call) {
       const { folder, uid } = parseId(item.id) ?? {}
       if (!folder) return { status: 'gone', reason: NOT_AN_ID }
-      if (uid) {
-        const { opened, messages } = await fetchInBatch(folder, uid, item, signal)
-        if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
-        const message = messages?.get(uid)
-        if (!message) return { status: 'gone' }
-        if (item.version === opened.validity) return { status: 'unchanged' }
-        return outcomeOf(folder, opened.validity, uid, message)
-      }
-      const { opened, uids } = await session.use(signal, async (client) => {
-        const opened = await open(client, folder)
-        return { opened, uids: opened.exclusion ? [] : await listUids(client) }
-      })
-      if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
-      // A UID names the same bytes for as long as the folder's UIDVALIDITY lasts.
-      const toItem = (uid: number) => ({ id: idOf(folder, uid), version: opened.validity })
-      for (const slice of batchesOf(uids, IDS_AT_ONCE, () => 1))
-        await queue.enqueue(slice.map(toItem))
-      return { status: 'container' }
+      if (!uid) return readFolder(folder, call)
+      return failShut(item, acl, () => readMessage(folder, uid, item, call.signal))
     },
 
     async explain(id, { signal }) {

@@ -2,12 +2,19 @@ import { hash } from 'node:crypto'
 import {
   type ApiJson,
   CursorExpired,
+  type Item,
   type ItemSpec,
   type Outcome,
   type PluginContext,
   type Repository,
 } from 'trawld/sdk'
-import { credentialKind, readHtml, skipSensitive, tooLargeReason } from 'trawld/sdk/content'
+import {
+  credentialKind,
+  failShut,
+  readHtml,
+  skipSensitive,
+  tooLargeReason,
+} from 'trawld/sdk/content'
 import { Listing, type PageData } from './listing.ts'
 import type { Options } from './options.ts'
 import { readSite, type Site } from './site.ts'
@@ -90,6 +97,19 @@ export function createMediawiki(options: Options, context: PluginContext): Repos
     return { status: 'ok', version, document, links }
   }
 
+  async function read({ id, url, data, refreshed }: Item): Promise<Outcome> {
+    const [, pageids, isFile] = ID.exec(id) ?? []
+    if (!pageids) return { status: 'gone', reason: "an id is a page's number" }
+    const isListed = data && !refreshed
+    const page: ItemSpec | undefined = isListed ? { id, url, data } : await findPage({ pageids })
+    if (!page || page.gone) return { status: 'gone' }
+    if (isFile) return readFile(pageids)
+    return readPage(page).catch((error) => {
+      if (!/^(nosuchpageid|permissiondenied)$/.test(error.wikiCode)) throw error
+      return { status: 'gone', reason: error.message }
+    })
+  }
+
   return {
     async check() {
       const { namespaces } = await readSite(wiki, options.namespaces)
@@ -117,18 +137,7 @@ export function createMediawiki(options: Options, context: PluginContext): Repos
       return { cursor: { since: now, listed: now } }
     },
 
-    async process({ id, url, data, refreshed }) {
-      const [, pageids, isFile] = ID.exec(id) ?? []
-      if (!pageids) return { status: 'gone', reason: "an id is a page's number" }
-      const isListed = data && !refreshed
-      const page: ItemSpec | undefined = isListed ? { id, url, data } : await findPage({ pageids })
-      if (!page || page.gone) return { status: 'gone' }
-      if (isFile) return readFile(pageids)
-      return readPage(page).catch((error) => {
-        if (!/^(nosuchpageid|permissiondenied)$/.test(error.wikiCode)) throw error
-        return { status: 'gone', reason: error.message }
-      })
-    },
+    process: (item) => failShut(item, acl, () => read(item)),
 
     async explain(target) {
       if (target.includes('|')) return undefined

@@ -1,8 +1,9 @@
-import type { ItemSpec, Outcome, PluginContext, QueueCall, Repository } from 'trawld/sdk'
+import type { Item, ItemSpec, Outcome, PluginContext, QueueCall, Repository } from 'trawld/sdk'
 import {
   CredentialScreen,
   createNameTest,
   createPathRules,
+  failShut,
   skipSensitive,
   tooLargeReason,
 } from 'trawld/sdk/content'
@@ -35,6 +36,7 @@ function detailsOf(entry: Entry, listedAt: number): Details {
 
 export function createRclone(options: Options, context: PluginContext): Repository {
   const { maxSize, readers } = options
+  const acl = readers && [{ allow: readers }]
   const remote = new Remote(options, context.network)
   // Its `path` is not a local one.
   const globs = { ...options, path: undefined }
@@ -79,7 +81,7 @@ export function createRclone(options: Options, context: PluginContext): Reposito
     return (await list(parent, call)).find((entry) => idOf(entry) === id)
   }
 
-  async function read(id: string, details: Details, signal: AbortSignal): Promise<Outcome> {
+  async function readFile(id: string, details: Details, signal: AbortSignal): Promise<Outcome> {
     const { size, modified, version } = details
     if (size > maxSize) {
       return { status: 'skipped', reason: tooLargeReason('file', size, maxSize), version }
@@ -93,9 +95,30 @@ export function createRclone(options: Options, context: PluginContext): Reposito
       // Where there is an extension, rclone has mostly guessed the type from it.
       mimeType: /\.\w+$/.test(id) || mimeType.endsWith('/octet-stream') ? undefined : mimeType,
       modified: modified || undefined,
-      acl: readers && [{ allow: readers }],
+      acl,
     }
     return { status: 'ok', version, document }
+  }
+
+  async function read(item: Item, call: QueueCall): Promise<Outcome> {
+    const { id, version, data, refreshed } = item
+    const exclusion = exclusionOf(id)
+    if (exclusion) return { status: 'gone', reason: exclusion }
+    const isFolder = id.endsWith('/')
+    let details: Details = data
+    if (refreshed || (!isFolder && !data)) {
+      const listedAt = Date.now()
+      const entry = await find(id, call)
+      if (!entry) return { status: 'gone' }
+      details = detailsOf(entry, listedAt)
+    }
+    if (isFolder) {
+      await enqueueFolder(id.slice(0, -1), call)
+      return { status: 'container' }
+    }
+    if (version && version === details.version) return { status: 'unchanged' }
+    const byName = screen.byName(id)
+    return byName ? skipSensitive(byName) : readFile(id, details, call.signal)
   }
 
   return {
@@ -114,25 +137,7 @@ export function createRclone(options: Options, context: PluginContext): Reposito
 
     seed: (call) => enqueueFolder('', call),
 
-    async process({ id, version, data, refreshed }, call) {
-      const exclusion = exclusionOf(id)
-      if (exclusion) return { status: 'gone', reason: exclusion }
-      const isFolder = id.endsWith('/')
-      let details: Details = data
-      if (refreshed || (!isFolder && !data)) {
-        const listedAt = Date.now()
-        const entry = await find(id, call)
-        if (!entry) return { status: 'gone' }
-        details = detailsOf(entry, listedAt)
-      }
-      if (isFolder) {
-        await enqueueFolder(id.slice(0, -1), call)
-        return { status: 'container' }
-      }
-      if (version && version === details.version) return { status: 'unchanged' }
-      const byName = screen.byName(id)
-      return byName ? skipSensitive(byName) : read(id, details, call.signal)
-    },
+    process: (item, call) => failShut(item, acl, () => read(item, call)),
 
     explain: (id) => ({ id, reason: exclusionOf(id) ?? screen.byName(id) }),
 

@@ -1,5 +1,13 @@
-import type { AclLevel, Api, ItemSpec, Json, Outcome } from 'trawld/sdk'
+import {
+  type AclLevel,
+  type Api,
+  type ItemSpec,
+  type Json,
+  type Outcome,
+  PermanentError,
+} from 'trawld/sdk'
 import { downloadAttachment } from 'trawld/sdk/content'
+import { secretParameters } from 'trawld/sdk/http'
 import { digest } from './digest.ts'
 import { linkOf, resolve } from './document.ts'
 import type { Options } from './options.ts'
@@ -25,6 +33,13 @@ export interface AttachmentData {
   acl?: AclLevel[]
 }
 
+/** A download's address may be signed, or hold the API's token, and readers are shown a `url`. */
+function withoutSecrets(address: string): string {
+  const url = new URL(address)
+  for (const { name } of secretParameters(address)) url.searchParams.delete(name)
+  return url.href
+}
+
 /** Lists the files of items. */
 export class Attachments {
   readonly #path?: Template
@@ -48,7 +63,7 @@ export class Attachments {
       return {
         id: id.required(entry),
         download: address,
-        url: linkOf(url, entry, base) ?? address,
+        url: linkOf(url, entry, base) ?? withoutSecrets(address),
         title: title?.text(entry),
         version: version?.text(entry),
       }
@@ -80,7 +95,17 @@ export function linkTo(data: AttachmentData, parentVersion: string | undefined):
   }
 }
 
-export function download(api: Api, { attachment, parent, acl }: AttachmentData): Promise<Outcome> {
+export async function download(
+  api: Api,
+  { attachment, parent, acl }: AttachmentData,
+): Promise<Outcome> {
   const { title, url } = attachment
-  return downloadAttachment(api, attachment.download, { title, url, fields: { parent }, acl })
+  const document = { title, url, fields: { parent }, acl }
+  const outcome = await downloadAttachment(api, attachment.download, document)
+  if (outcome.status !== 'gone') return outcome
+  // A wrong or expired address answers 404 too, so only its item can say that it has gone.
+  const error = new PermanentError(
+    'attachments.download: it is not found, though its item lists it',
+  )
+  throw Object.assign(error, { code: outcome.code })
 }

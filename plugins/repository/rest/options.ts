@@ -78,7 +78,9 @@ const attachments = z.object({
   id: template.default('id').describe("An attachment's id within its item."),
   download: template.describe("The file's address."),
   title: template.optional().describe("The file's name."),
-  url: template.optional().describe('Where a reader finds it. By default, as `download`.'),
+  url: template
+    .optional()
+    .describe('Where a reader finds it. By default, `download` less any secret.'),
   version: template
     .optional()
     .describe('What changes whenever the file does. By default, it is fetched when its item is.'),

@@ -117,6 +117,31 @@ test('a listed item that lacks its text, or is not found, fails and keeps its co
   expect(JSON.stringify(await job.explain('1'))).toContain('document.text: the path `body`')
 })
 
+test('a listed attachment that is not found fails and keeps its copy', async () => {
+  const api = await notesApi(notes(1, { files: [{ id: 'f' }] }))
+  const job = await api.job({ attachments })
+  await job.run()
+  api.entries[0].body = 'edited'
+  api.before = ({ pathname }) => (pathname === '/files/f' ? [404, ''] : undefined)
+  expect((await job.run()).summary).toMatchObject({ result: 'partial', failed: 1, deleted: 0 })
+})
+
+test("a secret in an attachment's download address does not become its `url`", async () => {
+  const files = [
+    { id: 'open', link: 'files/open?v=1' },
+    { id: 'signed', link: 'files/signed?v=1&access_token=abc123def456' },
+  ]
+  const api = await notesApi(notes(1, { files }))
+  const job = await api.job({ attachments: { items: 'files', download: 'link' } })
+  await job.run()
+  expect(api.requests).toContain('/files/signed?v=1&access_token=abc123def456')
+  expect(job.records().map(({ url }) => url)).toEqual([
+    undefined,
+    `${api.url}/files/open?v=1`,
+    `${api.url}/files/signed?v=1`,
+  ])
+})
+
 describe.each([{}, byItem])('permissions, with %j', (options) => {
   async function indexed() {
     const api = await notesApi(notes(2, { readers: ['all'] }))
