@@ -158,13 +158,13 @@ test('a listing whose errors rclone only counts deletes nothing', async () => {
   expect(await job.run()).toMatchObject({ summary: { result: 'partial' }, changes: [] })
 })
 
-test('the queue is used while a listing is awaited, so a large folder does not time out', async () => {
+test('there are heartbeats while a listing is awaited, so a large folder does not time out', async () => {
   const { put, optionsFor } = remotes.WebDAV
   put({ 'long/a.txt': 'one' })
   const options = optionsFor('long')
   const url = new URL(options.settings.url)
   const port = Number(url.port)
-  const calls: any[][] = []
+  const calls: unknown[] = []
   const relay = createServer(async (socket) => {
     socket.on('error', () => {})
     await eventually(() => calls.length > 1).catch(() => {})
@@ -176,10 +176,13 @@ test('the queue is used while a listing is awaited, so a large folder does not t
   const settings = { ...options.settings, url: url.href }
   const instance = await createInstance(rclone, { ...options, settings })
   onTestFinished(instance.close)
-  const queue: any = { enqueue: async (items: any[]) => calls.push(items) }
+  const queue: any = {
+    enqueue: async (items) => calls.push(items),
+    heartbeat: () => calls.push('beat'),
+  }
   await instance.seed({ queue, signal: new AbortController().signal })
-  expect(calls.slice(0, 2)).toEqual([[], []])
-  expect(calls.flat()).toMatchObject([{ id: 'a.txt' }])
+  expect(calls.slice(0, 2)).toEqual(['beat', 'beat'])
+  expect(calls.filter((call) => call !== 'beat').flat()).toMatchObject([{ id: 'a.txt' }])
 })
 
 test('`check` names a missing program, remote or type', async () => {
