@@ -1,11 +1,18 @@
 import type { ApiJson, Block, Document } from 'trawld/sdk'
 import { fenceAfter, markdownBlocks, unifyLineEnds } from 'trawld/sdk/content'
 import type { GithubClient } from 'trawld/sdk/github'
-import type { Progress } from './listing.ts'
 import * as queries from './queries.ts'
 
-/** Fenced or inline code, which is captured to be kept, or else an HTML comment. */
-const CODE_OR_COMMENT = /(^ *(`{3,}|~{3,})(?![`~])[\s\S]*?^ *\2|`[^`\n]*`)|<!--[\s\S]*?-->/gm
+/** A fence that is left open runs to the end of the text. */
+const FENCED_CODE = /^ *(?<fence>`{3,}(?!.*`)|~{3,}(?!~))[\s\S]*?(?:^ *\k<fence>|(?![\s\S]))/
+const INLINE_CODE = /(?<!`)(?<ticks>`+)(?!`).*?(?<!`)\k<ticks>(?!`)/
+/** Only a comment that starts its line can go on past a blank one. */
+const COMMENT = /<!--(?<=^[ >]*<!--)[\s\S]*?-->|<!--(?:(?!\n *\n)[\s\S])*?-->/
+/** Code is captured, to be kept. */
+const CODE_OR_COMMENT = new RegExp(
+  `(${FENCED_CODE.source}|${INLINE_CODE.source})|${COMMENT.source}`,
+  'gm',
+)
 
 const loginOf = ({ author }: ApiJson): string => author?.login ?? 'ghost'
 
@@ -21,7 +28,7 @@ function bodyOf(post: ApiJson): string {
 export async function postsBelow(
   client: GithubClient,
   node: ApiJson,
-  onProgress: Progress,
+  heartbeat: () => void,
 ): Promise<ApiJson[]> {
   const children = []
   for (const field of Object.keys(queries.LISTS[node.__typename] ?? {})) {
@@ -31,7 +38,7 @@ export async function postsBelow(
     const query = queries.morePosts(node.__typename, field)
     for await (const page of client.pages(query, { id: node.id, after: pageInfo.endCursor })) {
       children.push(...page)
-      await onProgress()
+      heartbeat()
     }
   }
   children.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt))
@@ -39,7 +46,7 @@ export async function postsBelow(
   // A pending review is a draft, which only the token's owner can see.
   for (const child of children.filter(({ state }) => state !== 'PENDING')) {
     if (!child.isMinimized) posts.push(child)
-    posts.push(...(await postsBelow(client, child, onProgress)))
+    posts.push(...(await postsBelow(client, child, heartbeat)))
   }
   return posts
 }
@@ -93,13 +100,4 @@ export function documentOf(thread: ApiJson, posts: ApiJson[]): Document & { text
       category: thread.category?.name,
     },
   }
-}
-
-/** The paths of the files that were uploaded to this site and are linked in a text. */
-export function attachmentsIn(text: string, origin: string): string[] {
-  const links = text.matchAll(
-    /(https?:\/\/[\w.:-]+)\/((?:user-attachments|[\w-]+\/[\w.-]+)\/files\/\d+\/[\w%.+~-]*[\w%])/g,
-  )
-  const paths = [...links].filter(([, site]) => site === origin).map(([, , path = '']) => path)
-  return [...new Set(paths)]
 }

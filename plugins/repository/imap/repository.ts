@@ -1,8 +1,8 @@
 import type { ImapFlow } from 'imapflow'
-import { type Item, type Outcome, type PluginContext, type Repository, StopRun } from 'trawld/sdk'
-import { tooLargeReason } from 'trawld/sdk/content'
+import type { Item, Outcome, PluginContext, QueueCall, Repository } from 'trawld/sdk'
+import { failShut, tooLargeReason } from 'trawld/sdk/content'
 import { batchesOf } from 'trawld/sdk/output'
-import { connector, reasonOf } from './connect.ts'
+import { createConnect, reasonOf } from './connect.ts'
 import { examine, Folders, listUids } from './folders.ts'
 import { idOf, parseId } from './ids.ts'
 import { fetchMessages, type Message } from './messages.ts'
@@ -25,7 +25,7 @@ interface Batch {
 
 export function createImap(options: Options, context: PluginContext): Repository {
   const { host, user, maxSize } = options
-  const connect = connector(options, context)
+  const connect = createConnect(options, context)
   const session = new Session(connect)
   const folders = new Folders(options)
   const acl = options.acl ? [{ allow: options.readers ?? [user] }] : undefined
@@ -45,16 +45,18 @@ export function createImap(options: Options, context: PluginContext): Repository
 
   function startBatch(folder: string, signal: AbortSignal): Batch {
     const held: Batch['held'] = new Map()
-    const seal = () => waiting.get(folder)?.held === held && waiting.delete(folder)
+    function stopAdding() {
+      if (waiting.get(folder)?.held === held) waiting.delete(folder)
+    }
     const fetched = session.use(signal, async (client) => {
       const opened = await open(client, folder)
-      seal()
+      stopAdding()
       if (opened.exclusion !== undefined) return { opened }
       const wants = (uid: number, size: number) =>
         size <= maxSize && held.get(uid) !== opened.validity
       return { opened, messages: await fetchMessages(client, [...held.keys()], wants) }
     })
-    return { held, fetched: fetched.finally(seal) }
+    return { held, fetched: fetched.finally(stopAdding) }
   }
 
   /** A second try goes alone, so that a damaged message fails no other. */
@@ -64,8 +66,9 @@ export function createImap(options: Options, context: PluginContext): Repository
     { attempt, version }: Item,
     signal: AbortSignal,
   ) {
-    const batch = (attempt === 1 && waiting.get(folder)) || startBatch(folder, signal)
-    if (attempt === 1) waiting.set(folder, batch)
+    const isShared = attempt === 1
+    const batch = (isShared && waiting.get(folder)) || startBatch(folder, signal)
+    if (isShared) waiting.set(folder, batch)
     batch.held.set(uid, version)
     return batch.fetched
   }
@@ -93,11 +96,39 @@ export function createImap(options: Options, context: PluginContext): Repository
     return { status: 'ok', version, document }
   }
 
+  async function readMessage(
+    folder: string,
+    uid: number,
+    item: Item,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const { opened, messages } = await fetchInBatch(folder, uid, item, signal)
+    if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
+    const message = messages?.get(uid)
+    if (!message) return { status: 'gone' }
+    if (item.version === opened.validity) return { status: 'unchanged' }
+    return outcomeOf(folder, opened.validity, uid, message)
+  }
+
+  async function readFolder(folder: string, { queue, signal }: QueueCall): Promise<Outcome> {
+    const { opened, uids } = await session.use(signal, async (client) => {
+      const opened = await open(client, folder)
+      return { opened, uids: opened.exclusion ? [] : await listUids(client) }
+    })
+    if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
+    // A UID names the same bytes for as long as the folder's UIDVALIDITY lasts.
+    const toItem = (uid: number) => ({ id: idOf(folder, uid), version: opened.validity })
+    for (const batch of batchesOf(uids, IDS_AT_ONCE, () => 1)) {
+      await queue.enqueue(batch.map(toItem))
+    }
+    return { status: 'container' }
+  }
+
   return {
     check: ({ signal }) =>
       session.use(signal, async (client) => {
         const paths = await folders.list(client)
-        if (paths.length === 0) throw new StopRun('`include` and `exclude` leave no folder')
+        if (paths.length === 0) throw new Error('`include` and `exclude` leave no folder')
         for (const path of paths) {
           await open(client, path).catch(({ message }) => {
             throw new Error(`${message}; give ${user} the right to read it, or \`exclude\` it`)
@@ -110,27 +141,11 @@ export function createImap(options: Options, context: PluginContext): Repository
       await queue.enqueue(paths.map((path) => idOf(path)))
     },
 
-    async process(item, { queue, signal }) {
+    async process(item, call) {
       const { folder, uid } = parseId(item.id) ?? {}
       if (!folder) return { status: 'gone', reason: NOT_AN_ID }
-      if (uid) {
-        const { opened, messages } = await fetchInBatch(folder, uid, item, signal)
-        if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
-        const message = messages?.get(uid)
-        if (!message) return { status: 'gone' }
-        if (item.version === opened.validity) return { status: 'unchanged' }
-        return outcomeOf(folder, opened.validity, uid, message)
-      }
-      const { opened, uids } = await session.use(signal, async (client) => {
-        const opened = await open(client, folder)
-        return { opened, uids: opened.exclusion ? [] : await listUids(client) }
-      })
-      if (opened.exclusion !== undefined) return { status: 'gone', reason: opened.exclusion }
-      // A UID names the same bytes for as long as the folder's UIDVALIDITY lasts.
-      const toItem = (uid: number) => ({ id: idOf(folder, uid), version: opened.validity })
-      for (const slice of batchesOf(uids, IDS_AT_ONCE, () => 1))
-        await queue.enqueue(slice.map(toItem))
-      return { status: 'container' }
+      if (!uid) return readFolder(folder, call)
+      return failShut(item, acl, () => readMessage(folder, uid, item, call.signal))
     },
 
     async explain(id, { signal }) {
