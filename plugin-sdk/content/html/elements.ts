@@ -17,6 +17,8 @@ export interface ElementKind {
   readonly rawUntil: RegExp | undefined
   /** The indexes of the open elements that its start tag ends, since their end tags are optional. */
   readonly ends: readonly number[]
+  /** Its start tag ends the open cell of a table, whatever is still open in that cell. */
+  readonly endsCell: boolean
 }
 
 const words = (list: string) => list.split(/\s+/)
@@ -66,6 +68,7 @@ const kinds = names.map((name, index): ElementKind => {
     invisible: invisible.includes(name),
     rawUntil: raw.includes(name) ? new RegExp(`</${name}[\\s/>]`, 'gi') : undefined,
     ends: endedBy(name, layout).map((other) => names.indexOf(other)),
+    endsCell: endedBy(name, layout).includes('td'),
   }
 })
 

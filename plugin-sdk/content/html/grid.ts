@@ -40,6 +40,8 @@ const spanIn = (value = '1') => Math.max(Number.parseInt(value, 10), 0)
 
 /** The rows and cells of one `<table>`. */
 export class Grid {
+  /** A row or cell that starts inside this one is only a part of its text. */
+  openCell: Box | undefined = undefined
   private readonly rows: Row[] = []
   private hasHeader = false
   /** How deep the tables inside it nest. */
@@ -48,11 +50,13 @@ export class Grid {
   constructor(private readonly table: Box) {}
 
   addRow(row: Box): void {
-    this.rows.push({ cells: [], group: row.parent })
+    if (!this.openCell) this.rows.push({ cells: [], group: row.parent })
   }
 
   addCell(box: Box, tag: Tag): void {
+    if (this.openCell) return
     if (this.rows.length === 0) this.addRow(box)
+    this.openCell = box
     const columns = Math.min(spanIn(tag.attribute('colspan')) || 1, MAX_COLUMN_SPAN)
     const rows = spanIn(tag.attribute('rowspan'))
     // A `rowspan` of 0 runs to the end of its group.

@@ -39,6 +39,7 @@ export class Outline implements MarkupHandler {
   }
 
   open(kind: ElementKind, tag: Tag): void {
+    if (kind.endsCell) this.endCell()
     while (kind.ends.length > 0 && kind.ends.includes(this.box.kind.index)) this.pop()
     if (kind.empty) {
       if (!this.box.isUnseen) this.openEmpty(kind)
@@ -98,6 +99,13 @@ export class Outline implements MarkupHandler {
       prose: writer.prose.bytes,
       skippedProse: this.skippedProse,
     }
+  }
+
+  private endCell(): void {
+    const { grid, isUnseen, isCode } = this.box
+    // A table in such a box gets no grid, so its cells would end those of the table around it.
+    if (isUnseen || isCode) return
+    while (grid?.openCell) this.pop()
   }
 
   private openEmpty(kind: ElementKind): void {
@@ -218,7 +226,9 @@ export class Outline implements MarkupHandler {
     if (parent.isCode && box.kind.layout === 'block') writer.endCodeLine()
     else if ((box.hidden === box || box.zone !== parent.zone) && !parent.isCode) writer.end()
     else this.divide(box.kind)
-    if (box.grid && box.grid !== parent.grid) this.grids.push(box.grid)
+    const { grid } = box
+    if (grid?.openCell === box) grid.openCell = undefined
+    if (grid && grid !== parent.grid) this.grids.push(grid)
     box.endLine = writer.lines.length
     if (box.endLine > box.firstLine + 1)
       box.says |= meaningOfWords(this.html, box.classStart, box.classEnd)

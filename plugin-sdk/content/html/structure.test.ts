@@ -17,6 +17,17 @@ describe('a table', () => {
 
   test.each([
     ['empty cells', '<tr><td>Ears<td><td>14-17', ['Ears |  | 14-17']],
+    [
+      'blocks that are never closed',
+      '<tr><td><div>Ears<td><div>1<td><div>2<tr><td>Eyes<td>3<td>4',
+      ['Ears | 1 | 2', 'Eyes | 3 | 4'],
+    ],
+    ['a cell inside a cell', '<tr><td>a<div role=cell>b</div><td>1<td>2', ['a b | 1 | 2']],
+    [
+      'a hidden table inside a cell',
+      '<tr><td>a<template><table><tr><td>x</table></template><td>1<td>2',
+      ['a | 1 | 2'],
+    ],
     ['a short row', '<tr><td>Ears', ['Ears |  | ']],
     ['a column span', '<tr><td colspan=2>Shut<td>9', ['Shut | Shut | 9']],
     ['a subheading', '<tr><td colspan=3>Summer', ['Summer |  | ']],
@@ -194,4 +205,11 @@ test('embedded files are links', () => {
     'a.pdf',
     'b.pdf',
   ])
+})
+
+test.each([
+  ['a comment', '<mfrac><!-- half --><mn>1</mn><mn>2</mn></mfrac>', '$\\frac{1}{2}$'],
+  ['a missing part', '<msup><mi>x</mi></msup>', '$x^{}$'],
+])('a formula may have %s', (_, mathml, tex) => {
+  expect(textOf(`<p><math>${mathml}</math></p>`)).toBe(tex)
 })

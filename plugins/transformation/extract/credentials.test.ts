@@ -1,7 +1,9 @@
+import { markdownBlocks } from 'trawld/sdk/content'
 import { createTestJob, repositoryOf } from 'trawld/sdk/testing'
 import { expect, onTestFinished, test } from 'vitest'
 import { privateKey } from '../../../plugin-sdk/content/credentials/test/samples.ts'
 import extract from './index.ts'
+import { read } from './test/read.ts'
 
 const part = (name: string, text: string) =>
   [
@@ -40,4 +42,13 @@ test.each([
 
 test('a key file that a repository hands over stays whole', async () => {
   expect(await extracted({ id: 'key.pem', body: new Blob([privateKey]) })).toBe(privateKey.trim())
+})
+
+test('blocks are dropped where masking a key moves the text that they point at', async () => {
+  const blocksOf = async (text: string) => {
+    const document = { body: undefined, text, blocks: markdownBlocks(text) }
+    return (await read('row', '', {}, document)).blocks
+  }
+  expect(await blocksOf(`${manual}\n\n# Next`)).toBeUndefined()
+  expect(await blocksOf('Text\n\n# Next')).toHaveLength(2)
 })

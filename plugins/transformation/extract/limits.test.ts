@@ -1,8 +1,18 @@
 import CFB from 'cfb'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { Prose } from './prose.ts'
 import { read, skipReason } from './test/read.ts'
-import { docxOf, emailOf, makeSample, pdfOf, writers, xlsxOf, zip } from './test/samples.ts'
+import {
+  docxOf,
+  emailOf,
+  makeSample,
+  pdfOf,
+  relations,
+  writers,
+  xlsxOf,
+  zip,
+} from './test/samples.ts'
 
 const sample = makeSample(2)
 
@@ -111,4 +121,19 @@ test('a row of over a million cells is refused', async () => {
 test('every underlined heading of a long Markdown file is found', async () => {
   const { text } = await read('a.md', 'Title\n===\n\nword\n\n'.repeat(5000))
   expect(text).toBe('# Title\n\nword\n\n'.repeat(5000).trimEnd())
+})
+
+test("the gaps in a chart's rows are not written cell by cell", async () => {
+  // Each series has a row of its own, so the table has 45,000 cells before the ends of its rows.
+  const series = (index: number, value = '') =>
+    `<ser><val><pt idx="${index}"><v>${value}</v></pt></val></ser>`
+  const empty = Array.from({ length: 300 }, (_, index) => series(index + 1))
+  const file = docxOf('', {
+    'word/_rels/document.xml.rels': relations(['chart', 'chart.xml']),
+    'word/chart.xml': `<chart>${series(0, '7')}${empty.join('')}</chart>`,
+  })
+  const endCell = vi.spyOn(Prose.prototype, 'endCell')
+onTestFinished(() => endCell.mockRestore())
+expect((await read('a.docx', file)).text).toBe('7')
+expect(endCell.mock.calls.length).toBeLessThan(2000)
 })

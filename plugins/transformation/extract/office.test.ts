@@ -138,3 +138,20 @@ test.each(kinds)('a .%s with odd markup has sound blocks, or a reason', async (k
   })
   await fc.assert(property, { seed: 1, numRuns: 60 })
 })
+
+test("a picture's title in an ODT is set apart from the words around it", async () => {
+  const picture = '<draw:frame><svg:title>Logo</svg:title></draw:frame>'
+  const body = `<text:p>Our${picture}new <text:title>Plan</text:title>s</text:p>`
+  expect((await read('a.odt', openDocumentOf('text', body))).text).toBe('Our Logo new Plans')
+})
+
+test('of RTF text that is given twice, the Unicode form is read', async () => {
+  const twice = (word: string) => String.raw`{\upr{${word} ??}{\*\ud{${word} \u1044?\u1072?}}}`
+  const rtf = String.raw`{\rtf1{\info${twice('\\title')}}${twice('\\b')} end\par}`
+  expect(await read('a.rtf', rtf)).toMatchObject({ title: 'Да', text: 'Да end' })
+})
+
+test('RTF keeps the breaks and joiners that it writes as control words', async () => {
+  const rtf = String.raw`{\rtf1 one\column two\qmspace three\zwnj four\zwj five}`
+  expect((await read('a.rtf', rtf)).text).toBe('one\ntwo three\u200cfour\u200dfive')
+})

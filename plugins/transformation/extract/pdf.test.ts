@@ -359,3 +359,7 @@ test("reads a portfolio's files after its own pages", async () => {
   expect(text).toBe(`${prose}\n\n# plan.txt\n\nPick pears`)
   expect(blocks.map(({ page }) => page)).toEqual([1, undefined, undefined])
 })
+
+test('a line of only hash signs is escaped', async () => {
+  expect(await textOf([paragraph(200) + at(50, 300, '##')])).toBe(`${prose}\n\n\\##`)
+})

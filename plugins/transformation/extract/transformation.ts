@@ -69,7 +69,7 @@ export function createExtract(options: ExtractOptions, context: PluginContext): 
     close: () => ocr.close(),
     async transform(original, call): Promise<Document> {
       const { body, ...document } = original
-      if (document.text !== undefined) return { ...document, text: maskPrivateKeys(document.text) }
+      if (document.text !== undefined) return withKeysMasked(document, document.text)
       if (!body) return document
       const content = await readBody(body, original, call).catch((error) => {
         throw failureOf(error, original)
@@ -90,6 +90,12 @@ export function createExtract(options: ExtractOptions, context: PluginContext): 
       return document
     },
   }
+}
+
+/** Masking moves the text after a key, so the blocks would point at the wrong places. */
+function withKeysMasked(document: Document, text: string): Document {
+  const masked = maskPrivateKeys(text)
+  return masked === text ? document : { ...document, text: masked, blocks: undefined }
 }
 
 /** Words an error for an operator, and spares the retries where they cannot help. */

@@ -5,6 +5,7 @@ import type { EmbeddedFiles } from './embedded.ts'
 import { numberFormat } from './number-format.ts'
 import type { Relations } from './ooxml.ts'
 import { bodyVisitor } from './ooxml-body.ts'
+import { type Cell, writeRow } from './sheet-rows.ts'
 
 /** Reads the files that are embedded in a slide or a sheet. */
 export async function readObjects(archive: Archive, relations: Relations, embedded: EmbeddedFiles) {
@@ -37,22 +38,25 @@ export async function readGraphics(
 
 /** Writes a chart's data as a table, with a row for each category and a column for each series. */
 async function writeSeries(series: XmlElement[], prose: Prose): Promise<void> {
-  const header = ['']
-  const rows = new Map<string, string[]>()
-  for (const one of series) {
-    const column = header.push(descendants(childAt(one, 'tx'), 'v').map(textIn).join(' ')) - 1
+  const header = new Map<number, Cell>()
+  const rows = new Map<string, Map<number, Cell>>()
+  for (const [at, one] of series.entries()) {
+    // The first column has the categories.
+    const column = at + 2
+    const name = descendants(childAt(one, 'tx'), 'v').map(textIn).join(' ')
+    header.set(column, { text: name })
     const categories = await pointsOf(childAt(one, 'cat') ?? childAt(one, 'xVal'))
     const values = await pointsOf(childAt(one, 'val') ?? childAt(one, 'yVal'))
     for (const index of new Set([...categories.keys(), ...values.keys()])) {
       const category = categories.get(index) ?? ''
       const key = `${index} ${category}`
-      const row = rows.get(key) ?? [category]
-      row[column] = values.get(index) ?? ''
+      const row = rows.get(key) ?? new Map([[1, { text: category }]])
+      row.set(column, { text: values.get(index) ?? '' })
       rows.set(key, row)
     }
   }
   prose.endParagraph()
-  for (const row of [header, ...rows.values()]) prose.row(row)
+  for (const row of [header, ...rows.values()]) writeRow(prose, row)
   prose.endParagraph()
 }
 

@@ -25,6 +25,9 @@ const gather = new Set(['math', ...asides])
 
 const isParagraph = (name: string) => name === 'p' || name === 'h' || name === 'desc'
 
+/** A `title` in one of these is a field of the text. Any other is the title of a picture. */
+const textHolders = new Set(['p', 'h', 'span', 'a'])
+
 function markupOf(node: XmlElement | string): string {
   if (typeof node === 'string') return node.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
   // An annotation repeats the formula in the editor's own language.
@@ -46,6 +49,7 @@ export function contentVisitor(context: Context, isSlideTitle = false): XmlVisit
   let paragraphs = 0
   let slide = 0
   let inTitleFrame = false
+  let inPictureTitle = false
 
   function openParagraph(name: string, attributes: Attributes): void {
     const style = prefixed(attributes, 'style-name')
@@ -103,7 +107,10 @@ export function contentVisitor(context: Context, isSlideTitle = false): XmlVisit
         if (paragraphs++ > 0) prose.write(' ')
         else openParagraph(name, attributes)
       } else if (name === 'table') openTable(attributes)
-      else if (name === 'page') prose.place = { slide: ++slide }
+      else if (name === 'title') {
+        inPictureTitle = paragraphs > 0 && !textHolders.has(parent)
+        if (inPictureTitle) prose.write(' ')
+      } else if (name === 'page') prose.place = { slide: ++slide }
       else if (name === 'frame') inTitleFrame = prefixed(attributes, 'class') === 'title'
       else {
         styles.open(name, attributes, parent)
@@ -124,6 +131,7 @@ export function contentVisitor(context: Context, isSlideTitle = false): XmlVisit
         prose.tables--
         prose.endParagraph()
       } else if (name === 'span') spans.pop()
+      else if (name === 'title' && inPictureTitle) prose.write(' ')
       else if (name === 'frame') inTitleFrame = false
       else {
         lists.close(name)

@@ -3,6 +3,7 @@ import { type Content, corrupt, type Source, type Storage, unreadable } from '..
 import { EmbeddedFiles } from './embedded.ts'
 import { embeddedIds, referencesIn, unpackObject } from './ppt-objects.ts'
 import { childOf, openObjects, type PptRecord, types } from './ppt-records.ts'
+import { type Cell, writeRow } from './sheet-rows.ts'
 
 const lists = { slides: 0, masters: 1, notes: 2 }
 const textKinds = { title: 0, other: 4, centeredTitle: 6 }
@@ -121,7 +122,7 @@ function isTable({ type, children }: PptRecord): boolean {
 /** Only their places tell which row and column the cells are in. Shapes with no area are rules. */
 function writeTable(prose: Prose, table: PptRecord): void {
   const rows = new Map<number, Map<number, string>>()
-  const columns = new Set<number>()
+  const lefts = new Set<number>()
   for (const shape of table.children.slice(1)) {
     const box = childOf(shape, types.childAnchor)?.data
     if (!box) continue
@@ -130,16 +131,15 @@ function writeTable(prose: Prose, table: PptRecord): void {
     if (left === box.readInt32LE(8) || top === box.readInt32LE(12)) continue
     const texts = textsOf([shape]).map(({ text }) => text)
     rows.set(top, (rows.get(top) ?? new Map()).set(left, texts.join(' ')))
-    columns.add(left)
+    lefts.add(left)
   }
-  const lefts = [...columns].sort((a, b) => a - b)
+  const sorted = [...lefts].sort((a, b) => a - b)
+  const columns = new Map(sorted.map((left, at) => [left, at + 1]))
   prose.tables++
-  for (const [, cells] of [...rows].sort(([a], [b]) => a - b)) {
-    for (const left of lefts) {
-      prose.write(cells.get(left) ?? '')
-      prose.endCell()
-    }
-    prose.endRow()
+  for (const [, texts] of [...rows].sort(([a], [b]) => a - b)) {
+    const cells = new Map<number, Cell>()
+    for (const [left, text] of texts) cells.set(columns.get(left) as number, { text })
+    writeRow(prose, cells)
   }
   prose.tables--
   prose.endParagraph()

@@ -85,8 +85,11 @@ export class RtfReader {
     this.#isOptional = word === '*' && this.#isAtStart
     this.#isAtStart = false
     this.#hasPictures ||= word === 'pict'
+    if (word === 'upr' || word === 'ud') {
+      this.#chooseUnicodeForm(word)
+      return
+    }
     if (group.destination === 'none') return
-
     const destination = destinations.get(word) ?? (isOptional ? 'none' : undefined)
     const character = characters.get(word)
     if (destination) {
@@ -115,6 +118,17 @@ export class RtfReader {
       blocks: this.#prose.blocks,
       hasPictures: this.#hasPictures,
       fields,
+    }
+  }
+
+  /** An `\upr` holds text twice: with `?` for what the code page lacks, and then whole in a `\ud`. */
+  #chooseUnicodeForm(word: 'upr' | 'ud'): void {
+    const group = this.#group
+    if (word === 'upr') {
+      group.unicodeDestination = group.destination
+      group.destination = 'none'
+    } else {
+      group.destination = group.unicodeDestination ?? group.destination
     }
   }
 

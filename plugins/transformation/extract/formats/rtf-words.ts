@@ -4,6 +4,8 @@
 export interface Group {
   /** Where text goes: `body`, `none`, a table of fonts or styles, or a property such as `title`. */
   destination: string
+  /** Inside an `\upr`, where its Unicode form goes. */
+  unicodeDestination?: string
   font?: number
   /** How many characters follow each `\u` for readers that lack Unicode. */
   substitutes: number
@@ -78,10 +80,14 @@ export const destinations = new Map<string, string>([
 export const characters = new Map(
   Object.entries({
     line: '\n',
+    column: '\n',
     tab: '\t',
     nestcell: ' ',
     emspace: ' ',
     enspace: ' ',
+    qmspace: ' ',
+    zwnj: '\u200c',
+    zwj: '\u200d',
     emdash: '—',
     endash: '–',
     bullet: '•',

@@ -5,7 +5,7 @@ import type { Merge } from '../table.ts'
 const MAX_HELD_CELLS = 200_000
 const MAX_COLUMNS = 16_384
 
-interface Cell {
+export interface Cell {
   text: string
   merge?: Merge
 }
@@ -16,6 +16,19 @@ export function positionOf(reference: string): { column: number; row: number } {
   let at = 0
   for (; reference.charCodeAt(at) >= 65; at++) column = column * 26 + reference.charCodeAt(at) - 64
   return { column: Math.min(column, MAX_COLUMNS), row: Number(reference.slice(at)) }
+}
+
+/** Writes a row from its cells by column, counted from 1. Gaps take no work, however wide. */
+export function writeRow(prose: Prose, cells: Map<number, Cell>): void {
+  let last = 0
+  for (const column of [...cells.keys()].sort((a, b) => a - b)) {
+    const { text, merge } = cells.get(column) as Cell
+    if (column > last + 1) prose.endCell(column - last - 1)
+    prose.write(text)
+    prose.endCell(1, merge)
+    last = column
+  }
+  prose.endRow()
 }
 
 /** Writes the cells of a sheet as a table. In a very large one, merged cells are left empty. */
@@ -57,18 +70,7 @@ export class SheetRows {
 
   /** Writes the rows that are held. */
   write(): void {
-    const prose = this.#prose
-    for (const cells of this.#held.values()) {
-      let last = 0
-      for (const column of [...cells.keys()].sort((a, b) => a - b)) {
-        const { text, merge } = cells.get(column) as Cell
-        if (column > last + 1) prose.endCell(column - last - 1)
-        prose.write(text)
-        prose.endCell(1, merge)
-        last = column
-      }
-      prose.endRow()
-    }
+    for (const cells of this.#held.values()) writeRow(this.#prose, cells)
     this.#held.clear()
   }
 }

@@ -7,6 +7,7 @@ import { Prose } from '../prose.ts'
 import { type Content, corrupt, encrypted, type Source, type Storage } from '../reader.ts'
 import { EmbeddedFiles } from './embedded.ts'
 import { relationsOf } from './ooxml.ts'
+import { type Cell, writeRow } from './sheet-rows.ts'
 import { isGraph, readDrawings, writeGraph } from './xls-drawings.ts'
 import { readDrawing } from './xlsx.ts'
 
@@ -93,17 +94,17 @@ function writeSheet(workbook: WorkBook, name: string, prose: Prose, hasMore: boo
   if (!sheet) prose.warning = `could not read the sheet ${name}`
   // A chart's own sheet holds only a copy of another's cells, without their header.
   const data = sheet?.['!type'] === 'chart' ? undefined : sheet?.['!data']
-  // Both rows and cells are sparse, and `Object.values` passes over the gaps.
+  // Both rows and cells are sparse, and `Object.values` and `Object.entries` pass over the gaps.
   const rows: (CellObject | undefined)[][] = Object.values(data ?? [])
   prose.place = { sheet: name }
   if (rows.length > 0 || hasMore) prose.paragraph(name, 1)
   prose.tables++
   for (const row of rows) {
-    for (const cell of row) {
-      if (cell) prose.write(textOf(cell, date1904))
-      prose.endCell()
+    const cells = new Map<number, Cell>()
+    for (const [index, cell] of Object.entries(row)) {
+      if (cell) cells.set(Number(index) + 1, { text: textOf(cell, date1904) })
     }
-    prose.endRow()
+    writeRow(prose, cells)
   }
   prose.tables--
   prose.endParagraph()

@@ -1,4 +1,5 @@
 import type { Block } from 'trawld/sdk'
+import { escapeCell, escapeMarkup, fenced, tableHeader, tableRow } from 'trawld/sdk/content'
 import { boundsOf, runsOf, widthOf } from './geometry.ts'
 import { Unwrapper } from './hyphens.ts'
 import { spacesFor } from './lines.ts'
@@ -81,8 +82,7 @@ function paragraphOf(lines: Line[], unwrapper: Unwrapper): string {
     return mayWrap && !leavesRoom(run, line)
   })
   const text = wrapped.map((run) => unwrapper.join(run.map(({ text }) => text))).join('\n')
-  // These would read as a heading, or open a fence.
-  return text.replace(/^(?=#{1,6} |```|~~~)/gm, '\\')
+  return escapeMarkup(text)
 }
 
 function tableOf(rows: string[][], unwrapper: Unwrapper): string {
@@ -90,11 +90,10 @@ function tableOf(rows: string[][], unwrapper: Unwrapper): string {
     const lines = text
       .split('\n')
       .map((line) => line.replace(/^[\ue000-\uf8ff\ufffd] (?=\p{L})/u, '• '))
-    return unwrapper.join(lines).replaceAll('|', '\\|')
+    return escapeCell(unwrapper.join(lines))
   }
-  const cells = rows.map((row) => row.map(cellOf))
-  cells.splice(1, 0, cells[0]?.map(() => '---') ?? [])
-  return cells.map((row) => `| ${row.join(' | ')} |`).join('\n')
+  const [header = [], ...body] = rows.map((row) => row.map(cellOf))
+  return [tableHeader(header), ...body.map(tableRow)].join('\n')
 }
 
 function codeOf(lines: Line[]): string {
@@ -104,8 +103,5 @@ function codeOf(lines: Line[]): string {
     const blankLine = step > 1.9 * line.style.size ? '\n' : ''
     return blankLine + spacesFor(line.left - left, line) + line.text
   })
-  const code = indented.join('\n')
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
-  const fence = '`'.repeat(longest + 1)
-  return `${fence}\n${code}\n${fence}`
+  return fenced({ text: indented.join('\n') })
 }
