@@ -15,7 +15,8 @@ export async function failShut(
   } catch (error) {
     const { name, message: reason, code, pauseBin } = Object(error)
     if (!acl || !item.indexed || name === 'StopRun') throw error
-    // Only a thrown error pauses the job. A rate limit gives that up once, if the copy is in doubt.
+    // Only a thrown error pauses the job, so a rate limit is thrown too. The exception is the first
+    // try of an item with no version, whose copy may have the wrong permissions.
     if (pauseBin && (item.version !== undefined || item.attempt > 1)) throw error
     return { status: 'failed', reason, code: Number(code) || undefined, acl }
   }

@@ -35,12 +35,11 @@ export function markdownBlocks(text: string): Block[] {
   const slugger = new GithubSlugger()
   let open: Block | undefined
   let fence: string | undefined
-  for (
-    let start = 0, end = 0, previous = 0;
-    start < text.length;
-    previous = start, start = end + 1
-  ) {
-    end = text.indexOf('\n', start)
+  /** Where the line above starts. */
+  let previous = 0
+  let start = 0
+  while (start < text.length) {
+    let end = text.indexOf('\n', start)
     if (end < 0) end = text.length
     const line = text.slice(start, end)
     const wasFenced = fence !== undefined
@@ -74,6 +73,8 @@ export function markdownBlocks(text: string): Block[] {
     } else {
       open = begin({ type: 'paragraph' })
     }
+    previous = start
+    start = end + 1
   }
   return blocks
 }

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib'
 import type { Limits } from './limits.ts'
 import type { Piece } from './pieces.ts'
 
-/** Only so much of a piece decides its turn, so that most edits within it move no cut. */
+/** Only this much of a piece's end is hashed, so that most edits within it move no cut. */
 const HASHED_LENGTH = 32
 
 /**

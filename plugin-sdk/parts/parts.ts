@@ -73,7 +73,8 @@ export function partsOf({ url, text = '', blocks, mimeType }: Document, limits: 
       const room = at > 0 && isProse(first) ? Math.min(overlap, free()) : 0
       const ending =
         room > 0 ? endingOf(runs[at - 1] as Piece[], room - measure(first.gap), limits) : ''
-      const lead = (ending && ending + first.gap) + first.reopen
+      const repeated = ending ? ending + first.gap : ''
+      const lead = repeated + first.reopen
       return {
         text: lead + own + close,
         own: [lead.length, lead.length + own.length],

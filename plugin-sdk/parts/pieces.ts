@@ -17,7 +17,7 @@ export interface Piece {
   close: string
 }
 
-export const BLOCK_RANK = 10
+const BLOCK_RANK = 10
 
 export const SENTENCE_END = /[.!?…؟।]["'”’)\]]?\s+(?=[^\s\p{Ll}])|[。！？][」』）]?/gu
 export const WORD_END = /\s+/g
@@ -45,8 +45,8 @@ function frameOf({ type, line }: Block, text: string, { size, measure, longest }
   const head = type === 'table' ? TABLE_HEAD : type === 'code' && !line ? FENCE_HEAD : undefined
   const [reopen = '', fence] = head?.exec(text) ?? []
   const close = fence ? `\n${fence}` : ''
-  const crowds = reopen.length > longest || measure(reopen + close) > size / 2
-  if (crowds) return { reopen: '', close: '', body: text, tail: '' }
+  const isTooLarge = reopen.length > longest || measure(reopen + close) > size / 2
+  if (isTooLarge) return { reopen: '', close: '', body: text, tail: '' }
   const body = text.slice(reopen.length)
   const lastLine = body.slice(Math.max(body.lastIndexOf('\n'), 0))
   const isClosed = fence && lastLine.trim().startsWith(fence) && lastLine.length < body.length
@@ -92,7 +92,8 @@ export function piecesOf(block: Block, text: string, gap: string, limits: Limits
     const before = indent.exec(stretch)?.[0] ?? ''
     const own = stretch.slice(before.length).trimEnd()
     const ownSize = sizeOf(own)
-    if (ownSize > room && [...own.slice(0, 3)].length > 1) {
+    const hasTwoCharacters = [...own.slice(0, 3)].length > 1
+    if (ownSize > room && hasTwoCharacters) {
       const cut = cuts[level]
       let isFirst = true
       for (const smaller of cut ? stretchesOf(stretch, cut) : halvesOf(stretch)) {

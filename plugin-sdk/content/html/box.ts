@@ -5,7 +5,7 @@ import type { Grid } from './grid.ts'
 /** Where on a page some text stands. `frame` is navigation, banners and footers. */
 export type Zone = 'main' | 'body' | 'frame'
 
-/** An element that holds lines. What it inherits is copied from its parent, so no one need climb. */
+/** An element that holds lines. What it inherits is copied from its parent, so that nothing has to search its ancestors. */
 export class Box {
   /** Its place among the page's boxes. A parent comes before its children. */
   index = 0

@@ -22,7 +22,8 @@ function postsOf(thing: Thing, depth: number): string[] {
   const isDiscussion = /Forum|SocialMedia|Question|Answer|Comment/.test(type)
   const isDescribed = /^(?:Product|JobPosting|Event|Recipe)$/.test(type)
   const body = htmlOf(thing.articleBody ?? thing.text ?? (isDescribed && thing.description))
-  const lead = type === 'Question' ? [thing.name] : isDiscussion ? namesIn(thing.author) : []
+  const authors = isDiscussion ? namesIn(thing.author) : []
+  const lead = type === 'Question' ? [thing.name] : authors
   const own = lead.map((it) => (typeof it === 'string' ? paragraph(it) : '')).join('') + body
   const replies = (isDiscussion ? [...nested, 'comment'] : nested).flatMap((key) =>
     thingsIn(thing[key]).flatMap((reply) => postsOf(reply, depth + 1)),

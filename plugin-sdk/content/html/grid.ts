@@ -72,7 +72,7 @@ export class Grid {
 
     const slots = this.place(page)
     const width = slots.reduce((most, { length }) => Math.max(most, length), 0)
-    for (const { length } of slots) take(page, width - length)
+    for (const { length } of slots) useSlots(page, width - length)
     const { lines, visible } = page
     let first: number | undefined
     for (const { box } of this.cells()) {
@@ -121,7 +121,10 @@ export class Grid {
           const filled = slots[row] as Content[]
           // A cell that is alone in its row is a subheading.
           const beside = cells.length === 1 && x === 0 ? EMPTY : repeat
-          take(page, Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20))
+          useSlots(
+            page,
+            Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20),
+          )
           for (let column = x + 1; column < x + cell.columns; column++) filled[column] = beside
           filled[x] = row === y ? content : repeat
         }
@@ -138,7 +141,7 @@ export function mergeTables(grids: Grid[], lines: Line[], visible: Uint8Array): 
   for (const grid of grids) grid.merge(page)
 }
 
-function take(page: Page, slots: number): void {
+function useSlots(page: Page, slots: number): void {
   page.slots -= slots
   if (page.slots < 0)
     throw new SkipDocument('the page has over five million table cells, spans included')

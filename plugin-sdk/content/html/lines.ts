@@ -38,8 +38,8 @@ export class LineWriter {
   private href: string | undefined = undefined
   private linkStart = -1
   private followsBreak = false
-  private owesSpace = false
-  private owesNewline = false
+  private pendingSpace = false
+  private pendingNewline = false
 
   get isAtStart(): boolean {
     return this.box === undefined
@@ -48,21 +48,21 @@ export class LineWriter {
   add(bytes: Buffer, start: number, end: number, box: Box): void {
     if (box.isCode) return this.addCode(bytes, start, end, box)
     const first = skipSpaces(bytes, start, end)
-    if (first > start) this.owesSpace = true
+    if (first > start) this.pendingSpace = true
     if (first === end) return
 
     const { prose } = this
     if (this.isAtStart) this.box = box
-    else if (this.owesSpace) prose.addCharacter(SPACE)
+    else if (this.pendingSpace) prose.addCharacter(SPACE)
     else if (this.isRaised && exponent.test(bytes.toString('utf8', first, end)))
       prose.addCharacter(CARET)
     if (this.linkStart < 0) this.linkStart = prose.length - this.offset
     this.isRaised = false
-    this.owesSpace = prose.addCollapsed(bytes, first, end)
+    this.pendingSpace = prose.addCollapsed(bytes, first, end)
   }
 
   addSpace(): void {
-    this.owesSpace = true
+    this.pendingSpace = true
   }
 
   /** Makes the text from here on lead to `href`, or with none, nowhere. */
@@ -81,11 +81,11 @@ export class LineWriter {
   startCodeLine(): void {
     const { prose } = this
     if (!this.isAtStart && prose.bytes[prose.size - 1] !== NEWLINE) prose.addCharacter(NEWLINE)
-    this.owesNewline = false
+    this.pendingNewline = false
   }
 
   endCodeLine(): void {
-    this.owesNewline = true
+    this.pendingNewline = true
   }
 
   /** Does what `<br>` does. */
@@ -104,7 +104,7 @@ export class LineWriter {
       this.images = this.controls = 0
     }
     this.leadStart = this.leadEnd = 0
-    this.isBold = this.followsBreak = this.owesNewline = false
+    this.isBold = this.followsBreak = this.pendingNewline = false
   }
 
   finish(): void {
@@ -120,8 +120,8 @@ export class LineWriter {
   }
 
   private addCode(bytes: Buffer, start: number, end: number, box: Box): void {
-    if (this.owesNewline && bytes[start] !== NEWLINE) this.startCodeLine()
-    this.owesNewline = this.isRaised = false
+    if (this.pendingNewline && bytes[start] !== NEWLINE) this.startCodeLine()
+    this.pendingNewline = this.isRaised = false
     this.box ??= box
     this.prose.addVerbatim(bytes, start, end)
   }

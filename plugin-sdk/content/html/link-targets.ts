@@ -9,9 +9,13 @@ function targetOf(href: string, base: string | undefined): string | undefined {
   const url = URL.parse(href, base)?.href
   const isRelative = url === undefined || (url.startsWith('file:') && !href.includes(':'))
   if (isRelative ? href.includes(':') : !safeScheme.test(url)) return undefined
-  return (isRelative ? href : url).replace(/[\s()<>|\\]/g, (character) => {
-    return character === '(' ? '%28' : character === ')' ? '%29' : encodeURIComponent(character)
-  })
+  return (isRelative ? href : url).replace(/[\s()<>|\\]/g, percentEncoded)
+}
+
+/** `encodeURIComponent` leaves brackets as they are. */
+function percentEncoded(character: string): string {
+  if (character === '(') return '%28'
+  return character === ')' ? '%29' : encodeURIComponent(character)
 }
 
 /** Writes a line's links into its text, as `[label](address)`. */

@@ -28,7 +28,7 @@ const surplusOf = (byte: number) => (byte < 0xc0 ? 1 : byte >= 0xf0 ? -1 : 0)
 
 /** All of a page's text. It is gathered as UTF-8 and decoded once, not joined from thousands of strings. */
 export class PageText {
-  /** Pages share this room, so it holds a page's text only until the next is read. */
+  /** Pages share this buffer, so it holds a page's text only until the next is read. */
   bytes = shared
   size = 0
   private surplus = 0

@@ -41,7 +41,7 @@ export interface PageOptions {
   url?: string
 }
 
-/** Each of so many lines is looked for in all of a page's posts. */
+/** Only this many shown lines are searched for in a page's posts, which bounds the time. */
 const MAX_TEASER_LINES = 100
 
 const shownLines = ({ lines, visible }: ScannedPage) => lines.filter((_, at) => visible[at])
@@ -59,9 +59,9 @@ function withPosts(content: Line[], page: ScannedPage): Line[] {
   const lines = shownLines(scanPage(Buffer.from(html)))
   if (lengthOf(lines) <= 1.5 * shownLength) return content
   const all = lettersOf(lines)
-  const isSaid = (line: Line, at: number) =>
+  const isInPosts = (line: Line, at: number) =>
     at < MAX_TEASER_LINES && line.box.headingLevel !== 1 && all.includes(lettersOf([line]))
-  return [...content.filter((line, at) => !isSaid(line, at)), ...lines]
+  return [...content.filter((line, at) => !isInPosts(line, at)), ...lines]
 }
 
 function asksForPassword({ passwords }: ScannedPage, content: Line[]): boolean {
@@ -74,10 +74,8 @@ export function parsePage(html: Buffer, options: PageOptions = {}): HtmlPage {
   let page = scanPage(html, options.whole)
   let content = options.whole ? shownLines(page) : withPosts(mainContent(page), page)
   // A `<nav>` that is never closed, or a wrapper with a misleading name, may hold the content.
-  if (
-    content.length === 0 ||
-    (page.skippedProse > 0 && page.skippedProse > 5 * lengthOf(content))
-  ) {
+  const isMostlySkipped = page.skippedProse > 0 && page.skippedProse > 5 * lengthOf(content)
+  if (content.length === 0 || isMostlySkipped) {
     page = scanPage(html, true)
     content = shownLines(page)
   }

@@ -45,7 +45,7 @@ function zoneOf({ kind: { name }, role, zone, ownsFooter, says }: Box): Zone {
   if (name === 'nav' || (role !== '' && frameRoles.has(role))) return 'frame'
   if (zone !== 'body') return zone
 
-  // Inside marked main content, the author's own word is enough; outside, conventions help.
+  // Class names are trusted only outside the content that the page marks as main.
   const isFrame = name === 'footer' || (says & Says.frame && namedFrames.has(name))
   return isFrame && !ownsFooter ? 'frame' : 'body'
 }
@@ -83,7 +83,7 @@ export function giveStructure(box: Box, tag: Tag): void {
   }
 }
 
-/** Whether an element is there for the eye or the hand alone, as a line number or a copy button is. */
+/** Whether an element is decoration or a control, such as a line number or a copy button. */
 export function isOrnament({ name, layout }: ElementKind, meaning: number, parent: Box): boolean {
   if (meaning & (Says.ornament | Says.permalink)) return layout !== 'heading'
   const isLineNumber = (meaning & Says.lineNumber) !== 0

@@ -60,9 +60,9 @@ export function assembleStream(bytes: Buffer): Buffer {
     let copied = 0
     /** How many boundaries deep the scan is in a fallback that is being dropped. */
     let dropping = 0
-    for (const { 0: whole, 1: slash, 2: prefix, 3: type, 4: number, index } of part.matchAll(
-      marker,
-    )) {
+    for (const match of part.matchAll(marker)) {
+      const [whole, slash, prefix, type, number] = match
+      const { index } = match
       if (dropping > 0) {
         if (slash !== undefined) dropping += slash ? -1 : 1
         copied = index + whole.length

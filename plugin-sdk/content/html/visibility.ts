@@ -75,15 +75,15 @@ export function visibleLines(layout: Lines, openers: string[]): Uint8Array {
     offsets.push((offsets.at(-1) as number) + (box.zone === 'frame' ? 0 : text.length))
   }
   const openedIds = new Set(openers.join(' ').match(/[\p{L}\d_:-]+/gu))
-  const shut = new Set<Box | undefined>()
+  const closed = new Set<Box | undefined>()
   for (const box of boxes) {
     if (box.hidden !== box) continue
     const length = (offsets[box.endLine] as number) - (offsets[box.firstLine] as number)
     // Some pages hide all of themselves until their scripts have loaded.
     const isPage = length > 0.8 * (offsets.at(-1) as number)
     const opens = isPage || openedIds.has(box.id) || followsOpener(box, layout)
-    if (!opens || shut.has(box.parent?.hidden)) shut.add(box)
+    if (!opens || closed.has(box.parent?.hidden)) closed.add(box)
   }
-  for (const [at, { box }] of lines.entries()) if (shut.has(box.hidden)) visible[at] = 0
+  for (const [at, { box }] of lines.entries()) if (closed.has(box.hidden)) visible[at] = 0
   return visible
 }

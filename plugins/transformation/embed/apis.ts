@@ -1,7 +1,7 @@
 import { z } from 'trawld/sdk'
 import type { RemoteOptions } from './options.ts'
 
-export type ApiName = NonNullable<RemoteOptions['api']>
+type ApiName = NonNullable<RemoteOptions['api']>
 
 /** Some models embed a question otherwise than the text that answers it. */
 export type Purpose = 'query' | 'document'

@@ -98,11 +98,11 @@ export class Batcher {
     })
     if (batch.length === 0) return
     try {
-      const vectors = await this.#requestPolitely(batch.map(({ text }) => text))
+      const vectors = await this.#requestWithPauses(batch.map(({ text }) => text))
       for (const [index, vector] of vectors.entries()) batch[index]?.resolve(vector)
     } catch (caught) {
-      const isInDoubt = caught instanceof PermanentError && !isHalf
-      const error = isInDoubt ? ((await this.#probeFailure()) ?? caught) : caught
+      const needsProbe = caught instanceof PermanentError && !isHalf
+      const error = needsProbe ? ((await this.#probeFailure()) ?? caught) : caught
       if (error instanceof PermanentError && batch.length > 1) {
         // One bad text must not fail the other documents that share its request.
         for (const half of halvesOf(batch)) await this.#send(half, { isHalf: true })
@@ -115,7 +115,7 @@ export class Batcher {
   /** Some servers answer a bad key or model as they do a bad text. A harmless text tells which. */
   async #probeFailure(): Promise<unknown> {
     try {
-      await this.#requestPolitely([PROBE])
+      await this.#requestWithPauses([PROBE])
       return undefined
     } catch (error) {
       return error instanceof PermanentError ? new StopRun(error.message) : error
@@ -123,7 +123,7 @@ export class Batcher {
   }
 
   /** A rate limit holds back every request, and is waited out without using up documents' tries. */
-  async #requestPolitely(texts: string[]): Promise<number[][]> {
+  async #requestWithPauses(texts: string[]): Promise<number[][]> {
     for (let pauses = 0; ; pauses++) {
       await this.#endOfPause()
       try {

@@ -9,9 +9,9 @@ import { createXmlParser, type XmlVisitor } from './xml-parser.ts'
 export const MAX_ENTRIES = 50_000
 
 /** What opening an entry counts as, so that a file cannot have a tiny one read without end. */
-const entryCost = 4096
+const ENTRY_COST = 4096
 
-export const plainArchive = () => unreadable('a package of another program')
+export const unknownPackage = () => unreadable('a package of another program')
 
 export const tooManyEntries = () =>
   new SkipDocument(`the file packs more than ${MAX_ENTRIES} entries`)
@@ -42,7 +42,7 @@ export class Archive {
       }
       return archive
     } catch (error) {
-      throw judge(error)
+      throw zipError(error)
     }
   }
 
@@ -91,7 +91,7 @@ export class Archive {
   async *#unpack(entry: Entry): AsyncGenerator<Buffer> {
     if (entry.isEncrypted()) throw encrypted()
     // The declared size can be trusted, because yauzl stops an entry that outgrows it.
-    spend(this.#source, Math.max(entry.uncompressedSize, entryCost))
+    spend(this.#source, Math.max(entry.uncompressedSize, ENTRY_COST))
     const { signal } = this.#source.call
     let checksum = 0
     try {
@@ -101,7 +101,7 @@ export class Archive {
         yield chunk
       }
     } catch (error) {
-      throw signal.aborted ? error : judge(error)
+      throw signal.aborted ? error : zipError(error)
     }
     if (checksum !== entry.crc32) throw corrupt(`${entry.fileName} fails its checksum`)
   }
@@ -114,7 +114,7 @@ function nameOf({ generalPurposeBitFlag, fileNameRaw, extraFields }: Entry): str
 }
 
 /** The bytes are in memory, so an error from the zip reader can only be about them. */
-function judge(error: unknown): Error {
+function zipError(error: unknown): Error {
   if (error instanceof SkipDocument) return error
   const { message } = error as Error
   if (message.startsWith('unsupported compression')) return unreadable(message)

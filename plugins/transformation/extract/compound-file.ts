@@ -107,14 +107,12 @@ function allocationTable(header: Buffer, data: Buffer, size: number): Buffer {
 function readChain({ data, size, table }: Sectors, first: number, length?: number): Buffer {
   const parts: Buffer[] = []
   const wanted = (length ?? Number.POSITIVE_INFINITY) / size
-  for (
-    let id = first;
-    id < END_OF_CHAIN && parts.length < wanted;
-    id = table.readUInt32LE(id * 4)
-  ) {
+  let id = first
+  while (id < END_OF_CHAIN && parts.length < wanted) {
     if (id * size >= data.length) throw cutShort()
     if (parts.length * size >= data.length) throw corrupt('its sectors form a circle')
     parts.push(data.subarray(id * size, (id + 1) * size))
+    id = table.readUInt32LE(id * 4)
   }
   const content = Buffer.concat(parts)
   if (length !== undefined && content.length < length) throw cutShort()

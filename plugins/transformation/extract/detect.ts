@@ -11,7 +11,7 @@ export interface Format {
 }
 
 /** How many leading bytes decide a file's format. */
-export const headSize = 1024
+export const HEAD_SIZE = 1024
 
 function format(mimeType: string, importReader: () => Promise<Reader>): Format {
   let reader: Promise<Reader> | undefined
@@ -46,13 +46,13 @@ const signatures: [string, Format][] = [
   ['MM\0*', image],
 ]
 
-const signedExtensions = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf|xlsb|epub|o?xps)$/
+const extensionsWithSignature = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf|xlsb|epub|o?xps)$/
 
 /** Text formats have no signature, so a declared type or an extension tells them apart. */
 const textFormats: [type: RegExp, extension: RegExp, Format][] = [
   [/^(text\/html|application\/xhtml\+xml)$/, /^(html?|xhtml)$/, html],
   [/^text\/(x-)?markdown$/, /^(md|mdx|markdown)$/, markdown],
-  [/^(message\/rfc822|multipart\/(related|signed))$/, /^(eml|mht|mhtml)$/, email],
+  [/^(message\/rfc822|multipart\/(related|bySignature))$/, /^(eml|mht|mhtml)$/, email],
   [/^application\/mbox$/, /^mbox$/, mbox],
   [/^text\/(csv|tab-separated-values)$/, /^(csv|tsv)$/, csv],
   [/[/+](json|x-ndjson)$/, /^(json|jsonl|ndjson)$/, json],
@@ -72,12 +72,12 @@ const textOpenings: [RegExp, Format][] = [
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const binaryCharacters = /[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]/g
 
-/** Finds a file's format from its first `headSize` bytes, or throws why it has none. */
+/** Finds a file's format from its first `HEAD_SIZE` bytes, or throws why it has none. */
 export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Format {
   if (bytes.length === 0) throw new SkipDocument('the file is empty')
-  const head = bytes.toString('latin1', 0, headSize)
-  const signed = signatures.find(([signature]) => head.startsWith(signature))
-  if (signed) return signed[1]
+  const head = bytes.toString('latin1', 0, HEAD_SIZE)
+  const bySignature = signatures.find(([signature]) => head.startsWith(signature))
+  if (bySignature) return bySignature[1]
   if (isTar(bytes)) return tar
 
   const type = declaredType.replace(/;.*/s, '').trim().toLowerCase()
@@ -85,29 +85,33 @@ export function detectFormat({ bytes, name, declaredType = '' }: NamedBytes): Fo
   // PDF readers accept a header anywhere in the first kilobyte.
   if ((extension === 'pdf' || type === pdf.mimeType) && head.includes('%PDF-')) return pdf
 
-  const named =
-    textFormats.find(([types]) => types.test(type))?.[2] ??
-    textFormats.find(([, extensions]) => extensions.test(extension))?.[2]
-  const isSigned = signedExtensions.test(extension)
-  if (isSigned && signatures.some(([signature]) => signature.startsWith(head))) {
+  const named = namedFormat(type, extension)
+  const needsSignature = extensionsWithSignature.test(extension)
+  if (needsSignature && signatures.some(([signature]) => signature.startsWith(head))) {
     throw corrupt('it ends within its first bytes')
   }
   // A copy to a share may set the file's size first, and fill it afterwards.
-  if ((named || isSigned || /^(txt|log)$/.test(extension)) && /^\0+$/.test(head)) {
+  if ((named || needsSignature || /^(txt|log)$/.test(extension)) && /^\0+$/.test(head)) {
     throw corrupt('it starts with nothing but zeros')
   }
 
   // Only ASCII is looked for, so there is no need to detect the charset.
   const opening = decodeText(
-    bytes.subarray(0, headSize),
+    bytes.subarray(0, HEAD_SIZE),
     charsetOfFile({ bytes, name, declaredType }) ?? 'utf-8',
   )
   if (isBinary(opening)) {
-    if (isSigned) throw corrupt(`it does not start as a .${extension} file does`)
+    if (needsSignature) throw corrupt(`it does not start as a .${extension} file does`)
     throw unreadable(type || (extension && `.${extension}`) || 'binary data')
   }
   if (htmlOpening.test(opening)) return html
   return named ?? textOpenings.find(([pattern]) => pattern.test(opening))?.[1] ?? plain
+}
+
+function namedFormat(type: string, extension: string): Format | undefined {
+  const byType = textFormats.find(([types]) => types.test(type))
+  const byExtension = textFormats.find(([, extensions]) => extensions.test(extension))
+  return (byType ?? byExtension)?.[2]
 }
 
 /** A tenth of compressed data is control characters, while text has at most a stray one or two. */

@@ -133,7 +133,7 @@ test("the gaps in a chart's rows are not written cell by cell", async () => {
     'word/chart.xml': `<chart>${series(0, '7')}${empty.join('')}</chart>`,
   })
   const endCell = vi.spyOn(Prose.prototype, 'endCell')
-onTestFinished(() => endCell.mockRestore())
-expect((await read('a.docx', file)).text).toBe('7')
-expect(endCell.mock.calls.length).toBeLessThan(2000)
+  onTestFinished(() => endCell.mockRestore())
+  expect((await read('a.docx', file)).text).toBe('7')
+  expect(endCell.mock.calls.length).toBeLessThan(2000)
 })

@@ -2,7 +2,7 @@ import mime from 'mime'
 import { SkipDocument } from 'trawld/sdk'
 import { credentialKind, tooLargeReason } from 'trawld/sdk/content'
 import { Prose } from './prose.ts'
-import { type Content, CorruptFile, type NamedBytes, type Source, spend } from './reader.ts'
+import { type Content, CorruptFile, checkBudget, type NamedBytes, type Source } from './reader.ts'
 
 const MAX_NAMED_IN_WARNING = 3
 /** Logos and the like come with most messages, and are not expected to have text. */
@@ -51,10 +51,10 @@ export class Members {
     return this.attempt(file.name || unnamed, read, isMedia)
   }
 
-  /** Adds a member of an archive. A bomb among them refuses the whole archive. */
+  /** Adds a member of an archive. One that passes `maxUnpacked` refuses the whole archive. */
   async addPacked(member: Member): Promise<void> {
     if (!clutter.test(member.name)) await this.add(member)
-    spend(this.#source, 0)
+    checkBudget(this.#source)
   }
 
   /** Reads a member, and notes for the warning what could not be read. */

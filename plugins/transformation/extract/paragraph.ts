@@ -20,17 +20,18 @@ export class Paragraph {
       this.#raised += text
       return
     }
-    if (this.#raised) this.#lower()
+    if (this.#raised) this.#endSuperscript()
     this.#text += text
     if (text) this.#endsInSpace = text.charCodeAt(text.length - 1) <= 32
   }
 
   get text(): string {
-    if (this.#raised) this.#lower()
+    if (this.#raised) this.#endSuperscript()
     return this.#text.includes('\0') ? replaceInSlices(this.#text, /\0/g, '') : this.#text
   }
 
-  #lower(): void {
+  /** Adds the superscript to the text, after a `^` if it would run into the word before it. */
+  #endSuperscript(): void {
     const followsWord = this.#text !== '' && !this.#endsInSpace
     this.#text += followsWord && exponent.test(this.#raised) ? `^${this.#raised}` : this.#raised
     this.#endsInSpace = /\s/.test(this.#raised.slice(-1))

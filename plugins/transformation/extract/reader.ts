@@ -64,7 +64,7 @@ export interface Reader {
 }
 
 /** The deepest nesting of elements, groups or values that a reader follows. */
-export const maxDepth = 256
+export const MAX_DEPTH = 256
 
 /** The file may be half written, so this is a failure and not a skip: an earlier copy stays. */
 export class CorruptFile extends Error {}
@@ -76,14 +76,19 @@ export const encrypted = () => new SkipDocument('the file is encrypted, and need
 export const unreadable = (type: string) =>
   new SkipDocument(`the file is of no readable type (${type})`)
 
-export const tooDeep = () => new SkipDocument(`the file nests more than ${maxDepth} levels deep`)
+export const tooDeep = () => new SkipDocument(`the file nests more than ${MAX_DEPTH} levels deep`)
 
 export const tooMuchText = (limit: number) =>
   new SkipDocument(`the file has more characters of text than the \`maxSize\` of ${limit}`)
 
 /** Takes unpacked bytes from the budget, and refuses the file when that is spent. */
-export function spend({ budget, options }: Source, bytes: number): void {
-  budget.unpacked -= bytes
+export function spend(source: Source, bytes: number): void {
+  source.budget.unpacked -= bytes
+  checkBudget(source)
+}
+
+/** Refuses the file if the budget is spent, as it may be by a member whose error was caught. */
+export function checkBudget({ budget, options }: Source): void {
   if (budget.unpacked < 0) throw tooMuchUnpacked(options.maxUnpacked)
 }
 

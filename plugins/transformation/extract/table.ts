@@ -84,7 +84,8 @@ export class Table {
   loneCell(): string | undefined {
     this.#endBatch()
     const [rows, more] = this.#batches
-    if (!rows || more || /\n|[^\0]\0/.test(rows)) return undefined
+    const secondRowOrCell = /\n|[^\0]\0/
+    if (!rows || more || secondRowOrCell.test(rows)) return undefined
     return unescaped(rows.replaceAll('\0', ''))
   }
 

@@ -14,7 +14,7 @@ import {
   replaceInSlices,
   tooLargeReason,
 } from 'trawld/sdk/content'
-import { detectFormat, headSize } from './detect.ts'
+import { detectFormat, HEAD_SIZE } from './detect.ts'
 import { Ocr } from './ocr/ocr.ts'
 import {
   type Content,
@@ -27,10 +27,10 @@ import {
 } from './reader.ts'
 
 /** Bodies above this size are read one at a time, and only if their first bytes look readable. */
-const largeBody = 1_000_000
+const LARGE_BODY = 1_000_000
 const MAX_ATTACHMENT_DEPTH = 4
 /** A damaged file that is older than this is not still being written. */
-const writingTime = 600_000
+const WRITING_TIME = 600_000
 const onlyPictures = 'the file has no text, only pictures or embedded objects that are not read'
 
 type Body = Blob | Buffer
@@ -52,9 +52,9 @@ export function createExtract(options: ExtractOptions, context: PluginContext): 
       declaredType: document.mimeType ?? (Buffer.isBuffer(body) ? undefined : body.type),
     })
     const limits = { options, call, ocr, budget: { unpacked: options.maxUnpacked } }
-    if (size <= largeBody) return readFile(await load(body), limits, 0)
+    if (size <= LARGE_BODY) return readFile(await load(body), limits, 0)
 
-    detectFormat(await load(body.slice(0, headSize)))
+    detectFormat(await load(body.slice(0, HEAD_SIZE)))
     const reading = lastLargeRead.then(async () => {
       call.signal.throwIfAborted()
       return readFile(await load(body), limits, 0)
@@ -98,12 +98,12 @@ function withKeysMasked(document: Document, text: string): Document {
   return masked === text ? document : { ...document, text: masked, blocks: undefined }
 }
 
-/** Words an error for an operator, and spares the retries where they cannot help. */
+/** The error to show an operator. It is permanent where a retry cannot help. */
 function failureOf(error: Error, { modified }: IdentifiedDocument): Error {
   if (error?.name === 'NotReadableError') {
     return new Error('the file changed while it was being read')
   }
-  const isOld = modified && Date.now() - new Date(modified).getTime() > writingTime
+  const isOld = modified && Date.now() - new Date(modified).getTime() > WRITING_TIME
   return error instanceof CorruptFile && isOld ? new PermanentError(error.message) : error
 }
 
@@ -145,7 +145,7 @@ function withoutQuotedKeys(text: string, { name, bytes }: NamedBytes): string {
   return masked !== text && credentialKind(name, bytes) ? text : masked
 }
 
-/** Something that ends as the file's name does. An id such as a row's key has no extension. */
+/** The id or address that has the file's extension. An id such as a row's key has no extension. */
 function nameOf({ id, url }: IdentifiedDocument): string {
   return !id.includes('://') && /\.\w+$/.test(id) ? id : (url ?? id).replace(/[?#].*/s, '')
 }

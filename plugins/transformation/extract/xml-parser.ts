@@ -1,6 +1,6 @@
 import { Parser } from 'htmlparser2'
 import { SkipDocument } from 'trawld/sdk'
-import { maxDepth, tooDeep } from './reader.ts'
+import { MAX_DEPTH, tooDeep } from './reader.ts'
 import type { Attributes, XmlElement } from './xml-tree.ts'
 
 export type { Attributes }
@@ -37,7 +37,7 @@ export function createXmlParser(visitor: XmlVisitor): Parser {
       onopentag(tag, attributes) {
         const parent = path.at(-1) ?? ''
         const name = tag.slice(tag.indexOf(':') + 1)
-        if (path.push(name) > maxDepth) throw tooDeep()
+        if (path.push(name) > MAX_DEPTH) throw tooDeep()
         if (!ignoredAt && visitor.ignore?.has(name)) ignoredAt = path.length
         if (ignoredAt) return
         if (gathering.length > 0 || visitor.gather?.has(name)) {
@@ -60,7 +60,7 @@ export function createXmlParser(visitor: XmlVisitor): Parser {
         const element = gathering.pop()
         if (!element) visitor.close?.(name)
         else if (gathering.length === 0) visitor.element?.(element, path.at(-1) ?? '')
-        // A visitor may keep what was gathered until the paragraph around it ends.
+        // The count goes on until the paragraph ends, since a visitor may keep its elements so long.
         if (nodes > 0 && gathering.length === 0 && !path.includes('p')) nodes = 0
       },
     },
@@ -87,4 +87,9 @@ export function prefixed(attributes: Attributes, name: string): string | undefin
     if (key.endsWith(name) && key.at(-name.length - 1) === ':') return attributes[key]
   }
   return undefined
+}
+
+/** The whole number in an attribute, or `fallback`. */
+export function integerOr<T>(value: string | undefined, fallback: T): number | T {
+  return value && /^-?\d{1,9}$/.test(value) ? Number(value) : fallback
 }

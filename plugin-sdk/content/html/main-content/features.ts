@@ -196,7 +196,7 @@ export class Features {
     const place = this.placeOf(at)
     row.add(place.article ? measures.shareOf(place.article) : -1)
     const { repeated } = place
-    row.add(repeated?.likes ?? 0)
+    row.add(repeated?.similarCount ?? 0)
     row.add(repeated ? size.within(repeated.box) : 0)
     row.add(repeated ? measures.shareOf(repeated.box.parent as Box) : 0)
 

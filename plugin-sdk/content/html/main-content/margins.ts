@@ -8,7 +8,7 @@ const NEAR_BEST = 1.5
 /** The margin of a line that a rule is sure of. */
 const SURE = 3
 
-/** Code, and a table of more than links, are too rare in clutter and too dear to lose. */
+/** Code, and a table of more than links, are rare in clutter and costly to lose. */
 function isSurelyContent(features: Features, at: number): boolean {
   const { page, size, linkSize } = features.measures
   const { type, box } = page.lines[at] as Line

@@ -39,8 +39,8 @@ function hasMenu(lines: Line[]): boolean {
 }
 
 /**
- * The content of a page that shows no sign of clutter, as most manuals do. Its markup is taken at
- * its word, which loses nothing and takes no time.
+ * The content of a page that shows no sign of clutter, as most manuals do. Its markup is trusted,
+ * so the model need not run.
  */
 export function plainContent({ lines, boxes, visible }: ScannedPage): Line[] | undefined {
   const inZone = (zone: Zone) => lines.filter(({ box }, at) => box.zone === zone && visible[at])

@@ -59,8 +59,8 @@ function chooseLines({ measures, title }: Features, margins: Float32Array): Line
   for (const at of candidates.toReversed()) {
     const line = page.lines[at] as Line
     const isHeading = line.box.headingLevel > 0
-    const followsSuit: boolean = isHeading && isNextKept && !page.lines[at + 1]?.box.headingLevel
-    isNextKept = marginOf(at) > 0 || isBoxKept[line.box.index] === 1 || followsSuit
+    const headsKeptText: boolean = isHeading && isNextKept && !page.lines[at + 1]?.box.headingLevel
+    isNextKept = marginOf(at) > 0 || isBoxKept[line.box.index] === 1 || headsKeptText
     if (isNextKept || (isHeading && at === title)) kept.push(line)
   }
   return kept.reverse()

@@ -14,7 +14,8 @@ export interface Place {
   path: number
   /** The nearest box, itself included, that is one of several alike, such as a card or a post. */
   repeated: Place | undefined
-  likes: number
+  /** How many boxes of several lines share its parent and its path. */
+  similarCount: number
   /** The nearest `<article>` and `<aside>`, and the smallest box that also holds the page's title. */
   article: Box | undefined
   aside: Box | undefined
@@ -97,7 +98,7 @@ export function placesOf(measures: Measures, title: number, names: TermTable): P
   const { count, page } = measures
   const places = new Array<Place>(page.boxes.length)
   const isOccupied = occupiedBoxes(measures)
-  const likes = new Map<number, number>()
+  const siblings = new Map<number, number>()
   const siblingKey = ({ box, path }: Place) => mix(path, box.parent?.index ?? 0)
 
   for (const box of page.boxes) {
@@ -114,7 +115,7 @@ export function placesOf(measures: Measures, title: number, names: TermTable): P
       depth: (parent?.depth ?? 0) + 1,
       path: pathOf(box, parent?.path ?? 0, page.html),
       repeated: undefined,
-      likes: 0,
+      similarCount: 0,
       article: box.kind.name === 'article' ? box : parent?.article,
       aside: box.kind.name === 'aside' ? box : parent?.aside,
       withTitle: holdsTitle || !parent ? box : parent.withTitle,
@@ -128,13 +129,15 @@ export function placesOf(measures: Measures, title: number, names: TermTable): P
     }
     place.wider = parent ? widerThan(parent, Math.max(count.within(box), 1), measures) : place
     places[box.index] = place
-    if (count.within(box) > 1) likes.set(siblingKey(place), (likes.get(siblingKey(place)) ?? 0) + 1)
+    if (count.within(box) > 1)
+      siblings.set(siblingKey(place), (siblings.get(siblingKey(place)) ?? 0) + 1)
   }
 
   places.forEach((place) => {
     const { box } = place
-    place.likes = count.within(box) > 1 ? (likes.get(siblingKey(place)) as number) : 0
-    place.repeated = place.likes >= 3 ? place : box.parent && places[box.parent.index]?.repeated
+    place.similarCount = count.within(box) > 1 ? (siblings.get(siblingKey(place)) as number) : 0
+    place.repeated =
+      place.similarCount >= 3 ? place : box.parent && places[box.parent.index]?.repeated
   })
   return places
 }

@@ -12,7 +12,7 @@ export interface Vocabulary {
 
 const SPACE = 0x20
 const SHORT_LINE = 120
-/** Of a longer line, only so many characters count, and as other terms. */
+/** Of a longer line, only this many bytes count, and their words are hashed apart. */
 const OPENING = 20
 const OPENING_SEED = 3
 const TAG_SEED = 4

@@ -88,7 +88,7 @@ export class Model {
   /**
    * Runs one sequence, and gives the rows of the first output. There are no batches: a quantized
    * model scales its numbers by the whole batch, so a text's vector would depend on its neighbours.
-   * The runner does nothing else meanwhile, but has a turn before each sequence.
+   * It blocks the runner, whose event loop runs only between sequences.
    */
   async run({ tokens, token_type_ids }: Sequence): Promise<Float32Array[]> {
     const { tokenizer, session, onnx } = this
@@ -120,7 +120,7 @@ export class Model {
   }
 }
 
-/** Loads a model at its first use, which a run that finds every text in the cache never has. */
+/** Loads a model at its first use, since many runners never need it. */
 export class LazyModel {
   #loading?: Promise<Model>
 

@@ -5,7 +5,7 @@ import { symbolOf } from './symbol-font.ts'
 const SUPERSCRIPT = 1
 
 /** A run whose formatting changes what its characters say. */
-export interface MarkedRun extends Run {
+interface MarkedRun extends Run {
   isDeleted: boolean
   isRaised: boolean
   /** What Insert Symbol put here. The text itself has a bracket. */

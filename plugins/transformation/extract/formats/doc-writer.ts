@@ -29,8 +29,8 @@ export class WordWriter {
   readonly prose: Prose
   /** A paragraph's formatting is known only at its end. */
   #paragraph = new Paragraph()
-  /** For each open field, whether its result has begun. What comes before that is its code. */
-  readonly #fields: boolean[] = []
+  /** The part that each open field has reached. Its code comes before its result. */
+  readonly #fields: ('code' | 'result')[] = []
   #openCodes = 0
   #code = ''
 
@@ -56,12 +56,20 @@ export class WordWriter {
   }
 
   #markField(mark: string): void {
-    if (mark !== marks.field && this.#fields.pop() === false && --this.#openCodes === 0) {
-      this.#paragraph.write(textOfField(this.#code))
-      this.#code = ''
+    if (mark === marks.field) {
+      this.#fields.push('code')
+      this.#openCodes++
+      return
     }
-    if (mark !== marks.fieldEnd) this.#fields.push(mark === marks.result)
-    if (mark === marks.field) this.#openCodes++
+    if (this.#fields.pop() === 'code') this.#endCode()
+    if (mark === marks.result) this.#fields.push('result')
+  }
+
+  #endCode(): void {
+    this.#openCodes--
+    if (this.#openCodes > 0) return
+    this.#paragraph.write(textOfField(this.#code))
+    this.#code = ''
   }
 
   #endParagraph(mark: string, properties: Buffer = Buffer.alloc(0)): void {

@@ -114,12 +114,12 @@ function readWord97(document: Buffer, root: Storage, writer: WordWriter, source:
 function readStylesAndLists(document: Buffer, table: Buffer, writer: WordWriter): void {
   const structure = (field: number) => structureAt(document, table, field)
   try {
-    if (structure(header.styles).length > 0)
-      writer.styles = readStylesheet(structure(header.styles))
-    if (structure(header.listDefinitions).length === 0 || structure(header.lists).length === 0)
-      return
+    const stylesheet = structure(header.styles)
+    if (stylesheet.length > 0) writer.styles = readStylesheet(stylesheet)
+    const lists = structure(header.lists)
+    if (lists.length === 0 || structure(header.listDefinitions).length === 0) return
     const definitions = table.subarray(document.readUInt32LE(header.listDefinitions))
-    readLists(structure(header.lists), readDefinitions(definitions), writer.numbering)
+    readLists(lists, readDefinitions(definitions), writer.numbering)
   } catch (error) {
     if (!isOutOfBounds(error)) throw error
     writer.prose.warning = 'its styles or lists are damaged, so automatic numbers may be missing'

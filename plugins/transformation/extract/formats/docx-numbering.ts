@@ -1,7 +1,6 @@
 // ECMA-376 part 1, 17.9.
 import type { Archive } from '../archive.ts'
-import { type Attributes, prefixed } from '../xml-parser.ts'
-import { integerOr } from './numerals.ts'
+import { type Attributes, integerOr, prefixed } from '../xml-parser.ts'
 import { valueIn } from './ooxml-body.ts'
 import {
   type Definition,

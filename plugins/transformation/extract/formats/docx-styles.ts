@@ -1,6 +1,5 @@
 import type { Archive } from '../archive.ts'
-import { type Attributes, prefixed } from '../xml-parser.ts'
-import { integerOr } from './numerals.ts'
+import { type Attributes, integerOr, prefixed } from '../xml-parser.ts'
 import { valueIn } from './ooxml-body.ts'
 
 import { builtInStyle, type Style, type Styles, withInherited } from './word-styles.ts'

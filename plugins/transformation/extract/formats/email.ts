@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer'
 import PostalMime, { type Address, type Email } from 'postal-mime'
 import { decodeText, unifyLineEnds } from 'trawld/sdk/content'
 import { Members, memberOf } from '../members.ts'
-import { type Content, charsetOf, corrupt, encrypted, maxDepth, type Source } from '../reader.ts'
+import { type Content, charsetOf, corrupt, encrypted, MAX_DEPTH, type Source } from '../reader.ts'
 import { read as readPage } from './html.ts'
-import { spellAddress, writeBody } from './message-body.ts'
+import { formatAddress, writeBody } from './message-body.ts'
 
 export async function read(source: Source): Promise<Content> {
   const bytes = withLineFeeds(withKnownCharset(source))
@@ -35,9 +35,9 @@ async function readParsed(source: Source, mail: Email, type: string): Promise<Co
     ...members.finish(),
     title: mail.subject,
     fields: {
-      author: spell(mail.from ? [mail.from] : []).join(', '),
-      to: spell(mail.to),
-      cc: spell(mail.cc),
+      author: formatAddresses(mail.from ? [mail.from] : []).join(', '),
+      to: formatAddresses(mail.to),
+      cc: formatAddresses(mail.cc),
       date: Number.isNaN(Date.parse(mail.date ?? '')) ? undefined : mail.date,
       attachments: mail.attachments.flatMap(({ filename }) => filename ?? []),
     },
@@ -45,7 +45,7 @@ async function readParsed(source: Source, mail: Email, type: string): Promise<Co
 }
 
 function parse(bytes: Buffer): Promise<Email> {
-  const settings = { maxNestingDepth: maxDepth, forceRfc822Attachments: true }
+  const settings = { maxNestingDepth: MAX_DEPTH, forceRfc822Attachments: true }
   return PostalMime.parse(bytes, settings).catch((error: Error) => {
     throw corrupt(error.message)
   })
@@ -68,11 +68,11 @@ function withKnownCharset({ bytes, charset, options }: Source): Buffer {
 /** Reads MHTML as its first page, without the styles, pictures and frames that come with it. */
 async function readSavedPage(source: Source, mail: Email): Promise<Content | undefined> {
   // The parser gives the bytes only of types that it does not know, and the page may name its charset.
-  const disguise = 'application/x-saved-page'
+  const unknownType = 'application/x-saved-page'
   const pageType = /^content-type:\s*text\/html(.*(?:\r?\n[ \t].*)*)/im
   const text = source.bytes.toString('latin1')
-  const disguised = Buffer.from(text.replace(pageType, `Content-Type: ${disguise}`), 'latin1')
-  const part = (await parse(disguised)).attachments.find(({ mimeType }) => mimeType === disguise)
+  const retyped = Buffer.from(text.replace(pageType, `Content-Type: ${unknownType}`), 'latin1')
+  const part = (await parse(retyped)).attachments.find(({ mimeType }) => mimeType === unknownType)
   if (!part) return undefined
   // A word processor's export has no menus to leave out.
   const whole = !/^(snapshot-)?content-location:\s*https?:/im.test(text)
@@ -94,8 +94,8 @@ function isCutShort(bytes: Buffer, type: string): boolean {
   return boundary !== undefined && bytes.lastIndexOf(`--${boundary}--`) < 0
 }
 
-function spell(addresses: Address[] = []): string[] {
+function formatAddresses(addresses: Address[] = []): string[] {
   return addresses
     .flatMap((entry) => entry.group ?? entry)
-    .map(({ name, address }) => spellAddress(name, address))
+    .map(({ name, address }) => formatAddress(name, address))
 }

@@ -1,13 +1,10 @@
 import { posix } from 'node:path'
 import { unescape as decodePath } from 'node:querystring'
-import { decodeMarkup, readHtml } from 'trawld/sdk/content'
+import { readHtml } from 'trawld/sdk/content'
 import type { Archive } from '../archive.ts'
 import { Members } from '../members.ts'
-import { type Content, corrupt, encrypted, type Source, spend } from '../reader.ts'
+import { type Content, checkBudget, corrupt, encrypted, type Source } from '../reader.ts'
 import type { Attributes } from '../xml-parser.ts'
-
-/** In HTML an empty `<title/>` or `<script/>` would take in the rest of the chapter. */
-const selfClosed = /<(title|script|style|textarea|iframe|a)(\s[^<>]*)?\/>/gi
 
 /** Reads a book's chapters in the order of its spine. */
 export async function readEpub(archive: Archive, source: Source): Promise<Content> {
@@ -22,10 +19,9 @@ export async function readEpub(archive: Archive, source: Source): Promise<Conten
   const members = new Members(source)
   for (const path of chapters) {
     const chapter = await members.attempt(path, async () => {
-      const html = decodeMarkup(await archive.bytes(path)).replace(selfClosed, '<$1$2></$1>')
-      return readHtml(html, { whole: true })
+      return readHtml(await archive.bytes(path), { whole: true })
     })
-    spend(source, 0)
+    checkBudget(source)
     if (chapter) members.prose.append(chapter)
   }
   const first = (name: string) => metadata.get(name)?.[0]

@@ -1,4 +1,5 @@
 import { type Block, SkipDocument } from 'trawld/sdk'
+import { BlockText } from '../block-text.ts'
 import { BadImage } from '../ocr/engine.ts'
 import { type ImagePage, imagePages } from '../ocr/image-pages.ts'
 import { countLetters, type PageText } from '../ocr/page-text.ts'
@@ -56,15 +57,10 @@ function isHuge(page: ImagePage): boolean {
 }
 
 function layOut(texts: Map<number, PageText>): { text: string; blocks: Block[] } {
-  let text = ''
-  const blocks: Block[] = []
+  const text = new BlockText()
   for (const [index, { paragraphs }] of texts) {
-    for (const paragraph of paragraphs) {
-      if (text) text += '\n\n'
-      const start = text.length
-      text += paragraph
-      blocks.push({ type: 'paragraph', start, end: text.length, page: index + 1 })
-    }
+    for (const paragraph of paragraphs)
+      text.add({ type: 'paragraph', page: index + 1 }, [paragraph])
   }
-  return { text, blocks }
+  return { text: text.toString(), blocks: text.blocks }
 }

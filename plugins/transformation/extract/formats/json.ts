@@ -1,6 +1,6 @@
 import { printParseErrorCode, visit } from 'jsonc-parser'
 import { Prose } from '../prose.ts'
-import { type Content, corrupt, maxDepth, type Source, tooDeep } from '../reader.ts'
+import { type Content, corrupt, MAX_DEPTH, type Source, tooDeep } from '../reader.ts'
 import { textOf } from './plain.ts'
 
 /** Gives a `name: value` line for each value. It takes JSON Lines, comments and trailing commas. */
@@ -21,7 +21,7 @@ export function read(source: Source): Content {
     lines = []
   }
   const enter = () => {
-    if (++depth > maxDepth) throw tooDeep()
+    if (++depth > MAX_DEPTH) throw tooDeep()
     if (depth === 1) records++
     if (name) lines.push(`${name}:`)
     name = ''

@@ -3,6 +3,8 @@ import type { Content, Source } from '../reader.ts'
 import { textOf } from './plain.ts'
 
 const MAX_FRONT_MATTER = 16_384
+/** Starts no list, heading, quotation, table, tag or fence. */
+const PLAIN_LINE = /^(?![-*+] )[^\s#>|<`~-]/
 
 export async function read(source: Source): Promise<Content> {
   const { matter, body } = await splitFrontMatter(textOf(source))
@@ -53,9 +55,8 @@ function withHashHeadings(text: string): string {
       lines.push(line)
       continue
     }
-    const underline = /^ {0,3}(?:(=)+|-+) *$/.exec(line)
-    const isHeading =
-      underline && !lines.at(-2) && /^(?![-*+] )[^\s#>|<`~-]/.test(lines.at(-1) ?? '')
+    const underline = /^ {0,3}(?:(=+)|-+) *$/.exec(line)
+    const isHeading = underline && !lines.at(-2) && PLAIN_LINE.test(lines.at(-1) ?? '')
     const next = isHeading ? `${underline[1] ? '#' : '##'} ${lines.pop()?.trimEnd()}` : line
     lines.push(next)
   }

@@ -1,9 +1,9 @@
 import { readHtml, unifyLineEnds } from 'trawld/sdk/content'
 import type { Prose } from '../prose.ts'
 
-/** A plea for an HTML reader has fewer distinct words than this. */
+/** A notice such as "view this in a browser" has fewer distinct words than this. */
 const MAX_PLACEHOLDER_WORDS = 40
-const pleaWords = ['html', 'mime', 'browser', 'client', 'view']
+const placeholderWords = ['html', 'mime', 'browser', 'client', 'view']
 
 /** Writes a message from its two forms, of which either may be a placeholder or a summary. */
 export function writeBody(prose: Prose, plain = '', html = ''): void {
@@ -16,11 +16,12 @@ export function writeBody(prose: Prose, plain = '', html = ''): void {
   for (const paragraph of unifyLineEnds(plain).split(/\n{2,}/)) prose.paragraph(paragraph)
 }
 
-/** Whether the plain form is a text of its own, and neither a copy of the other nor a plea to read that. */
+/** Whether the plain form is a text of its own, and neither a copy of the other nor a notice about it. */
 function addsTo(htmlWords: Set<string>, plainWords: Set<string>): boolean {
   const own = countMissing(plainWords, htmlWords)
-  const isPlea = own < MAX_PLACEHOLDER_WORDS && pleaWords.some((word) => plainWords.has(word))
-  return own >= plainWords.size / 2 && !isPlea
+  const isPlaceholder =
+    own < MAX_PLACEHOLDER_WORDS && placeholderWords.some((word) => plainWords.has(word))
+  return own >= plainWords.size / 2 && !isPlaceholder
 }
 
 /** The plain form spells out the addresses that the other keeps in its links. */
@@ -33,6 +34,6 @@ function countMissing(words: Set<string>, from: Set<string>): number {
   return [...words].filter((word) => !from.has(word)).length
 }
 
-export function spellAddress(name = '', address = ''): string {
+export function formatAddress(name = '', address = ''): string {
   return name && address && name !== address ? `${name} <${address}>` : name || address
 }

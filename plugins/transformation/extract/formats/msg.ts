@@ -5,7 +5,7 @@ import { Members, memberOf } from '../members.ts'
 import { type Content, corrupt, encrypted, type Source, type Storage, spend } from '../reader.ts'
 import { charsetOfCodePage } from './code-pages.ts'
 import { EmbeddedFiles } from './embedded.ts'
-import { spellAddress, writeBody } from './message-body.ts'
+import { formatAddress, writeBody } from './message-body.ts'
 
 /** The ids of properties, from [MS-OXPROPS]. */
 const ids = {
@@ -90,14 +90,19 @@ export async function readMsg(storage: Storage, source: Source, depth = 0): Prom
   const addressed = (type: number) =>
     recipients
       .filter(({ number }) => ((number(ids.recipientType) ?? 0) & RECIPIENT_KIND) === type)
-      .map(({ text }) => spell(text(ids.displayName), text(ids.smtpAddress) ?? text(ids.address)))
+      .map(({ text }) =>
+        mailAddress(text(ids.displayName), text(ids.smtpAddress) ?? text(ids.address)),
+      )
   const { text } = message
   const sent = (message.value(ids.sent) ?? message.value(ids.received))?.readBigUInt64LE(0)
   return {
     ...members.finish(),
     title: text(ids.subject),
     fields: {
-      author: spell(text(ids.senderName), text(ids.senderSmtpAddress) ?? text(ids.senderAddress)),
+      author: mailAddress(
+        text(ids.senderName),
+        text(ids.senderSmtpAddress) ?? text(ids.senderAddress),
+      ),
       to: addressed(recipientTypes.to),
       cc: addressed(recipientTypes.cc),
       date: sent ? new Date(EPOCH + Number(sent / 10_000n)).toISOString() : undefined,
@@ -108,8 +113,8 @@ export async function readMsg(storage: Storage, source: Source, depth = 0): Prom
 }
 
 /** Exchange gives its own users a directory path, which is of no use to a reader. */
-const spell = (name?: string, address?: string) =>
-  spellAddress(name, address?.includes('@') ? address : '')
+const mailAddress = (name?: string, address?: string) =>
+  formatAddress(name, address?.includes('@') ? address : '')
 
 const fileNameOf = ({ text }: Properties) => text(ids.fileName) || text(ids.shortFileName) || ''
 

@@ -24,7 +24,7 @@ export async function numberFormat(
 ): Promise<NumberFormat> {
   const kind = typeof codeOrId === 'number' ? kindOfBuiltIn(codeOrId) : kindOfCode(codeOrId)
   if (kind === 'plain') return plainNumber
-  if (kind !== 'number') return (stored) => spellMoment(stored, kind, epoch)
+  if (kind !== 'number') return (stored) => formatMoment(stored, kind, epoch)
 
   const { format, getFormatFromId, isValidFormat } = await import('numfmt')
   const stated = typeof codeOrId === 'number' ? getFormatFromId(codeOrId) : codeOrId
@@ -59,7 +59,7 @@ function kindOfCode(code: string): Kind {
   return /[hs]/i.test(symbols) ? 'time' : 'number'
 }
 
-function spellMoment(stored: string, kind: Moment, epoch: number): string {
+function formatMoment(stored: string, kind: Moment, epoch: number): string {
   const number = Number.parseFloat(stored)
   if (!(number >= 0 && number < END_OF_DATES)) return plainNumber(stored)
   const seconds = Math.round(number * DAY)

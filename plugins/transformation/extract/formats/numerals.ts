@@ -133,8 +133,3 @@ export function spellNumeral(number: number, format = 'decimal'): string {
   const canSpell = Number.isInteger(number) && number >= 1 && number <= MAX_SPELLED
   return (canSpell && spellings.get(format)?.(number)) || String(number)
 }
-
-/** The whole number in an attribute, or `fallback`. */
-export function integerOr<T>(value: string | undefined, fallback: T): number | T {
-  return value && /^-?\d{1,9}$/.test(value) ? Number(value) : fallback
-}

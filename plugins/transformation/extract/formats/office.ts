@@ -1,9 +1,9 @@
-import { Archive, plainArchive } from '../archive.ts'
+import { Archive, unknownPackage } from '../archive.ts'
 import { Prose } from '../prose.ts'
 import { type Content, corrupt, type Source } from '../reader.ts'
 import { readDocx } from './docx.ts'
 import { EmbeddedFiles } from './embedded.ts'
-import { relationsOf } from './ooxml.ts'
+import { coreProperties, relationsOf } from './ooxml.ts'
 import { readOpenDocument } from './opendocument.ts'
 import { readPptx } from './pptx.ts'
 import { readXlsx } from './xlsx.ts'
@@ -33,16 +33,12 @@ export async function read(source: Source): Promise<Content> {
   const main = relations.first('officeDocument')
   if (main === 'xl/workbook.bin') return (await import('./xls.ts')).readXlsb(archive, source)
   const kind = kinds.get(main.split('/')[0] ?? '')
-  if (!kind || !main.endsWith('.xml')) throw plainArchive()
+  if (!kind || !main.endsWith('.xml')) throw unknownPackage()
   if (!archive.has(main)) throw corrupt(`it lacks ${main}`)
   const embedded = new EmbeddedFiles(source, prose)
   await kind.fill(archive, main, prose, embedded, source)
   const text = prose.finish()
-  const [title, author, description] = await archive.values(relations.first('core-properties'), [
-    'title',
-    'creator',
-    'description',
-  ])
+  const { title, author, description } = await coreProperties(archive, relations)
   return {
     // A workbook's first heading is only the name of a sheet.
     title: title || (kind.fill === readXlsx ? undefined : prose.firstHeading),

@@ -1,7 +1,6 @@
 import type { Prose } from '../prose.ts'
 import type { Merge } from '../table.ts'
-import { type Attributes, prefixed, type XmlVisitor } from '../xml-parser.ts'
-import { integerOr } from './numerals.ts'
+import { type Attributes, integerOr, prefixed, type XmlVisitor } from '../xml-parser.ts'
 import { equationOf } from './omml.ts'
 import { symbolOf, withSymbols } from './symbol-font.ts'
 

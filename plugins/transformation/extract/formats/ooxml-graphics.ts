@@ -63,11 +63,11 @@ async function writeSeries(series: XmlElement[], prose: Prose): Promise<void> {
 /** The values that a chart keeps of a range, by their index. Categories may have several levels. */
 async function pointsOf(range: XmlElement | undefined): Promise<Map<string, string>> {
   const [code] = descendants(range, 'formatCode')
-  const spell = code ? await numberFormat(textIn(code)) : String
+  const format = code ? await numberFormat(textIn(code)) : String
   const points = new Map<string, string>()
   for (const point of descendants(range, 'pt')) {
     const { idx = '' } = point.attributes
-    const value = spell(textIn(childAt(point, 'v')))
+    const value = format(textIn(childAt(point, 'v')))
     points.set(idx, `${value} ${points.get(idx) ?? ''}`)
   }
   return points

@@ -27,3 +27,13 @@ export async function relationsOf(archive: Archive, entry: string): Promise<Rela
     types.flatMap((type) => list.filter((entry) => entry.type === type).map(({ target }) => target))
   return { byId, all, first: (type) => all(type)[0] ?? '' }
 }
+
+/** What a file says of itself. `relations` are those of the whole file. */
+export async function coreProperties(archive: Archive, relations: Relations) {
+  const names = ['title', 'creator', 'description']
+  const [title, author, description] = await archive.values(
+    relations.first('core-properties'),
+    names,
+  )
+  return { title, author, description }
+}

@@ -1,6 +1,6 @@
 // OpenDocument 1.3 part 3, 5.3.
-import { type Attributes, prefixed } from '../xml-parser.ts'
-import { integerOr, spellNumeral } from './numerals.ts'
+import { type Attributes, integerOr, prefixed } from '../xml-parser.ts'
+import { spellNumeral } from './numerals.ts'
 import { type Level, MAX_LEVELS, type Styles } from './opendocument-styles.ts'
 
 type Counters = (number | undefined)[]

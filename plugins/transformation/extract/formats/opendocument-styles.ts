@@ -1,5 +1,4 @@
-import { type Attributes, prefixed } from '../xml-parser.ts'
-import { integerOr } from './numerals.ts'
+import { type Attributes, integerOr, prefixed } from '../xml-parser.ts'
 import { builtInStyle } from './word-styles.ts'
 
 /** How one level of a list, or of headings, is numbered. */

@@ -1,6 +1,5 @@
 import type { Prose } from '../prose.ts'
-import { type Attributes, prefixed } from '../xml-parser.ts'
-import { integerOr } from './numerals.ts'
+import { type Attributes, integerOr, prefixed } from '../xml-parser.ts'
 
 /** Ends the cells and rows of tables, and tells which neighbour each covered cell continues. */
 export class Cells {

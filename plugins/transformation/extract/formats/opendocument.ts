@@ -1,4 +1,4 @@
-import { type Archive, plainArchive } from '../archive.ts'
+import { type Archive, unknownPackage } from '../archive.ts'
 import { Prose } from '../prose.ts'
 import { type Content, corrupt, encrypted, type Source } from '../reader.ts'
 import { prefixed } from '../xml-parser.ts'
@@ -30,7 +30,7 @@ export async function readOpenDocument(
   })
   if (!archive.has('content.xml')) {
     const isOffice = /opendocument\.(text|spreadsheet|presentation)/.test(mimeType)
-    throw isOffice ? corrupt('it lacks content.xml') : plainArchive()
+    throw isOffice ? corrupt('it lacks content.xml') : unknownPackage()
   }
   const isSpreadsheet = mimeType.includes('spreadsheet')
   const styles = new Styles()

@@ -15,7 +15,8 @@ import {
 import { EmbeddedFiles } from './embedded.ts'
 import { toMarkdown } from './pdf/markdown.ts'
 import type { Page } from './pdf/model.ts'
-import { layOut, lengthOf, plainPage, textsOn } from './pdf/page.ts'
+import { layOut, plainPage, textsOn } from './pdf/page.ts'
+import { lengthOf } from './pdf/sequences.ts'
 import { structureOf } from './pdf/structure.ts'
 import { type PdfDocument, Pdfium } from './pdfium.ts'
 
@@ -68,7 +69,7 @@ async function readPdf(source: Source, scans: ScannedPages): Promise<PdfContent>
   shared ??= Pdfium.load()
   const loading = shared
   const pdfium = await loading
-  // Another file may have spent this instance during the wait.
+  // Another file may have had this instance replaced during the wait.
   if (loading !== shared) return readPdf(source, scans)
 
   const { bytes, options } = source
@@ -78,11 +79,11 @@ async function readPdf(source: Source, scans: ScannedPages): Promise<PdfContent>
     if (!pdfium.ranOutOfMemory) return content
   } catch (error) {
     const isAboutFile = error instanceof SkipDocument || error instanceof CorruptFile
-    if (!pdfium.ranOutOfMemory && isAboutFile) throw error
-    shared = undefined
+    // Any other error may have left PDFium's memory in disorder.
+    if (!isAboutFile) shared = undefined
     if (!pdfium.ranOutOfMemory) throw error
   } finally {
-    if (pdfium.isSpent) shared = undefined
+    if (pdfium.needsReplacing) shared = undefined
   }
   throw tooMuchUnpacked(options.maxUnpacked)
 }

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { PDFiumModule } from '@hyzyla/pdfium'
 import type { LoadedPage } from '../ocr/pdf-page.ts'
 import type { NamedBytes } from '../reader.ts'
-import { Bindings, scratchSize, type WasmModule } from './pdf/bindings.ts'
+import { Bindings, SCRATCH_SIZE, type WasmModule } from './pdf/bindings.ts'
 import { readContent } from './pdf/content.ts'
 import type { Bookmark, PageContent } from './pdf/model.ts'
 import { readOutline } from './pdf/outline.ts'
@@ -43,7 +43,7 @@ export interface PdfDocument {
 const lockedErrors = [4, 5]
 
 /** What PDFium needs for itself and its fonts. */
-const baseMemory = 32 * 2 ** 20
+const BASE_MEMORY = 32 * 2 ** 20
 
 /** An FPDF_FORMFILLINFO of version 1 with no callbacks: fields are only read. */
 const noFormCallbacks = Buffer.alloc(256).fill(1, 0, 1)
@@ -55,7 +55,7 @@ const compiled = await WebAssembly.compile(
 /** One instance of PDFium, with a cap on its memory. */
 export class Pdfium {
   ranOutOfMemory = false
-  #maxMemory = baseMemory
+  #maxMemory = BASE_MEMORY
   #api!: Module
   #bindings!: Bindings
   #formCallbacks = 0
@@ -76,20 +76,20 @@ export class Pdfium {
     pdfium.#api._FPDF_InitLibraryWithConfig({})
     pdfium.#bindings = new Bindings(
       pdfium.#api as unknown as WasmModule,
-      pdfium.#allocate(scratchSize),
+      pdfium.#allocate(SCRATCH_SIZE),
     )
     pdfium.#formCallbacks = pdfium.#copyIn(noFormCallbacks)
     return pdfium
   }
 
   /** WebAssembly memory never shrinks, so an instance that has grown large is better replaced. */
-  get isSpent(): boolean {
-    return this.ranOutOfMemory || this.#api.HEAPU8.length > 3 * baseMemory
+  get needsReplacing(): boolean {
+    return this.ranOutOfMemory || this.#api.HEAPU8.length > 3 * BASE_MEMORY
   }
 
   /** Sets how much memory documents may use. */
   allow(bytes: number): void {
-    this.#maxMemory = baseMemory + bytes
+    this.#maxMemory = BASE_MEMORY + bytes
   }
 
   open(bytes: Buffer): PdfDocument | 'locked' | 'malformed' {
@@ -105,19 +105,23 @@ export class Pdfium {
     const form = hasForm
       ? pdf.api.FPDFDOC_InitFormFillEnvironment(document, this.#formCallbacks)
       : 0
+    function withPage<T>(index: number, use: (page: LoadedPage) => T): T | undefined {
+      const handle = api._FPDF_LoadPage(document, index)
+      if (!handle) return undefined
+      const result = use({ pdf, handle })
+      api._FPDF_ClosePage(handle)
+      return result
+    }
     return {
       pages: api._FPDF_GetPageCount(document),
-      textOf: (page) => this.#textOf(document, page),
-      contentOf: (page) => this.#contentOf(document, page, form),
+      textOf: (index) => withPage(index, ({ handle }) => this.#textOf(handle)),
+      contentOf(index) {
+        const read = withPage(index, ({ handle }) => ({ content: readContent(pdf, handle, form) }))
+        return read ? read.content : 'unreadable'
+      },
       outline: () => readOutline(pdf, document),
       attachments: () => this.#attachments(document),
-      withPage(page, use) {
-        const handle = api._FPDF_LoadPage(document, page)
-        if (!handle) return undefined
-        const result = use({ pdf, handle })
-        api._FPDF_ClosePage(handle)
-        return result
-      },
+      withPage,
       property: (name) => this.#property(document, name),
       close() {
         if (form) pdf.api.FPDFDOC_ExitFormFillEnvironment(form)
@@ -146,18 +150,8 @@ export class Pdfium {
     }
   }
 
-  #contentOf(document: number, index: number, form: number) {
-    const page = this.#api._FPDF_LoadPage(document, index)
-    if (!page) return 'unreadable'
-    const content = readContent(this.#bindings, page, form)
-    this.#api._FPDF_ClosePage(page)
-    return content
-  }
-
-  #textOf(document: number, index: number): string | undefined {
+  #textOf(page: number): string {
     const api = this.#api
-    const page = api._FPDF_LoadPage(document, index)
-    if (!page) return undefined
     const textPage = api._FPDFText_LoadPage(page)
     const count = Math.max(0, api._FPDFText_CountChars(textPage))
     const text = this.#copyOut(
@@ -165,7 +159,6 @@ export class Pdfium {
       (buffer) => 2 * api._FPDFText_GetText(textPage, 0, count, buffer),
     )
     api._FPDFText_ClosePage(textPage)
-    api._FPDF_ClosePage(page)
     return text
   }
 

@@ -1,4 +1,4 @@
-import { corrupt, encrypted, maxDepth, type Source, spend, tooDeep } from '../reader.ts'
+import { corrupt, encrypted, MAX_DEPTH, type Source, spend, tooDeep } from '../reader.ts'
 
 /** The types of record that bear on the text, from [MS-PPT] and [MS-ODRAW]. */
 export const types = {
@@ -29,7 +29,7 @@ export interface PptRecord {
 const HEADER_SIZE = 8
 const CONTAINER = 0xf
 /** What a record counts as, so that a file cannot have one slide read without end. */
-const recordCost = 64
+const RECORD_COST = 64
 const ENCRYPTED_TOKEN = 0xf3d1c4df
 
 export const childOf = (record: PptRecord | undefined, type: number) =>
@@ -38,8 +38,8 @@ export const childOf = (record: PptRecord | undefined, type: number) =>
 /** Finds the current version of each object. Saving may append new ones, and leave the old. */
 export function openObjects(stream: Buffer, currentUser: Buffer, source: Source) {
   function recordAt(bytes: Buffer, offset: number, depth = 0): PptRecord {
-    if (depth > maxDepth) throw tooDeep()
-    spend(source, recordCost)
+    if (depth > MAX_DEPTH) throw tooDeep()
+    spend(source, RECORD_COST)
     const kind = bytes.readUInt16LE(offset)
     const start = offset + HEADER_SIZE
     const data = bytes.subarray(start, start + bytes.readUInt32LE(offset + 4))

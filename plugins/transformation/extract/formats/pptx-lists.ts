@@ -1,6 +1,7 @@
 import type { Archive } from '../archive.ts'
+import { integerOr } from '../xml-parser.ts'
 import { childAt, childrenOf, descendants, type XmlElement } from '../xml-tree.ts'
-import { integerOr, spellNumeral } from './numerals.ts'
+import { spellNumeral } from './numerals.ts'
 import { relationsOf } from './ooxml.ts'
 
 const LEVELS = 9

@@ -19,12 +19,8 @@ export class Equation {
 
   control(word: string, depth: number): void {
     const outer = this.#open.at(-1)
-    if (
-      !outer ||
-      outer.depth === depth ||
-      ![elements, parts, properties].some((kind) => kind.test(word))
-    )
-      return
+    const isElement = [elements, parts, properties].some((kind) => kind.test(word))
+    if (!outer || outer.depth === depth || !isElement) return
     const element = { name: word.slice(1), attributes: {}, children: [] }
     outer.element.children.push(element)
     this.#open.push({ element, depth })

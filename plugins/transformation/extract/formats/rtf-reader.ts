@@ -1,5 +1,5 @@
 import type { Prose } from '../prose.ts'
-import { type Content, maxDepth, tooDeep } from '../reader.ts'
+import { type Content, MAX_DEPTH, tooDeep } from '../reader.ts'
 import { textOfField } from './field-codes.ts'
 import { Fonts } from './rtf-fonts.ts'
 import { Equation } from './rtf-math.ts'
@@ -37,7 +37,7 @@ export class RtfReader {
 
   open(): void {
     this.#flush()
-    if (this.#outer.push(this.#group) > maxDepth) throw tooDeep()
+    if (this.#outer.push(this.#group) > MAX_DEPTH) throw tooDeep()
     this.#group = { ...this.#group }
     this.#isAtStart = true
   }

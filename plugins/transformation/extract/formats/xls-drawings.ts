@@ -20,7 +20,7 @@ const versions = { excel97: 0x0600, graph: 0x0680 }
 const COMMENT = 0x19
 
 /** The texts that are drawn on a sheet. */
-export interface Drawing {
+interface Drawing {
   texts: string[]
   hasObjects: boolean
 }

@@ -1,13 +1,12 @@
 import type { Archive } from '../archive.ts'
 import { Paragraph } from '../paragraph.ts'
 import type { Prose } from '../prose.ts'
-import { type Attributes, prefixed, type XmlVisitor } from '../xml-parser.ts'
+import { type Attributes, integerOr, prefixed, type XmlVisitor } from '../xml-parser.ts'
 import type { EmbeddedFiles } from './embedded.ts'
 import { epochs, type NumberFormat, numberFormat, plainNumber } from './number-format.ts'
-import { integerOr } from './numerals.ts'
 import { relationsOf } from './ooxml.ts'
 import { readGraphics, readObjects } from './ooxml-graphics.ts'
-import { drawingVisitor } from './pptx.ts'
+import { drawingVisitor } from './ooxml-shapes.ts'
 import { positionOf, SheetRows } from './sheet-rows.ts'
 
 interface Workbook {
@@ -139,12 +138,12 @@ function sheetVisitor(workbook: Workbook, rows: SheetRows): XmlVisitor {
     text: (text, element) => value.text(text, element),
     close(name) {
       const stored = name === 'c' && value.take()
-      if (stored) rows.add(row, column, spellCell(stored, cell, workbook))
+      if (stored) rows.add(row, column, cellText(stored, cell, workbook))
     },
   }
 }
 
-function spellCell(value: string, { t: type = 'n', s: style }: Attributes, workbook: Workbook) {
+function cellText(value: string, { t: type = 'n', s: style }: Attributes, workbook: Workbook) {
   if (type === 'n') return (workbook.formats[Number(style ?? 0)] ?? plainNumber)(value)
   if (type === 'b') return value === '1' ? 'TRUE' : 'FALSE'
   const text = type === 's' ? (workbook.strings[Number(value)] ?? '') : value

@@ -3,7 +3,7 @@ import type { Archive } from '../archive.ts'
 import type { Prose } from '../prose.ts'
 import { type Content, corrupt } from '../reader.ts'
 import type { Attributes, XmlVisitor } from '../xml-parser.ts'
-import type { Relations } from './ooxml.ts'
+import { coreProperties, type Relations } from './ooxml.ts'
 
 /** In ems. A glyph's width is given only where it differs from the font's, and fonts are not read. */
 const USUAL_WIDTH = 0.55
@@ -25,11 +25,7 @@ export async function readXps(
     }
   }
   const text = prose.finish()
-  const properties = ['title', 'creator', 'description']
-  const [title, author, description] = await archive.values(
-    relations.first('core-properties'),
-    properties,
-  )
+  const { title, author, description } = await coreProperties(archive, relations)
   return {
     title,
     text,

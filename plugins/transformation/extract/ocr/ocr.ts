@@ -116,7 +116,7 @@ export class Ocr {
     if (this.#engine?.languages.join() !== languages.join()) await this.#stopEngine()
     this.#engine ??= new Engine(languages)
     const engine = this.#engine
-    let isSpent = image.pixels > LARGE_PIXELS
+    let needsReplacing = image.pixels > LARGE_PIXELS
     try {
       for (const turns of QUARTER_TURNS) {
         const text = pageTextOf(await engine.recognize(image.bytes, turns, signal))
@@ -126,10 +126,10 @@ export class Ocr {
       }
       return { paragraphs: [], illegible: true }
     } catch (error) {
-      isSpent = true
+      needsReplacing = true
       throw error
     } finally {
-      if (isSpent) await this.#stopEngine()
+      if (needsReplacing) await this.#stopEngine()
     }
   }
 

@@ -17,23 +17,23 @@ const marks = new Map(
     '¸': '\u0327',
   }).map(([accent, mark]) => [accent.charCodeAt(0), mark]),
 )
-const backtick = 0x60
+const BACKTICK = 0x60
 /** PDFium may put an accent after the rest of its letter's line. */
-const maxDistance = 100
+const MAX_DISTANCE = 100
 /** Bounds the search on one page. */
-const maxAccents = 2000
+const MAX_ACCENTS = 2000
 
 /** TeX draws é as an accent and an e in one place. This joins them, and leaves 0 for the accent. */
 export function joinAccents(codes: Uint32Array, boxAt: (index: number) => Box): void {
   let accents = 0
-  for (let index = 0; index < codes.length && accents < maxAccents; index++) {
+  for (let index = 0; index < codes.length && accents < MAX_ACCENTS; index++) {
     const code = codes[index] as number
-    const mark = code === backtick || code > 127 ? marks.get(code) : undefined
+    const mark = code === BACKTICK || code > 127 ? marks.get(code) : undefined
     if (!mark) continue
     accents++
     const accent = boxAt(index)
     const last = Math.min(index + 2, codes.length - 1)
-    for (let at = last; at >= Math.max(0, index - maxDistance); at--) {
+    for (let at = last; at >= Math.max(0, index - MAX_DISTANCE); at--) {
       if (at === index || !liesOver(accent, boxAt(at))) continue
       const letter = String.fromCharCode(codes[at] as number).replace('ı', 'i')
       const joined = (letter + mark).normalize('NFC')

@@ -4,9 +4,9 @@ import type { Frame } from './frame.ts'
 
 // From fpdf_annot.h.
 const [note, freeText, ink, widget] = [1, 3, 15, 20]
-const hiddenFlags = 2 | 32
+const HIDDEN_FLAGS = 2 | 32
 /** Any number of annotations can share one long string. */
-const maxCharacters = 1_000_000
+const MAX_CHARACTERS = 1_000_000
 
 /** The kinds that people add, from text boxes to highlights. */
 const isMarkup = (type: number) => type === note || (type >= freeText && type <= ink)
@@ -19,7 +19,7 @@ export function readAnnotations(pdf: Bindings, frame: Frame, page: number, form:
 
   function textOf(annotation: number, type: number): string {
     const isField = type === widget && form !== 0
-    if (!(isField || isMarkup(type)) || api.FPDFAnnot_GetFlags(annotation) & hiddenFlags) return ''
+    if (!(isField || isMarkup(type)) || api.FPDFAnnot_GetFlags(annotation) & HIDDEN_FLAGS) return ''
     const text = isField ? enteredValue(pdf, form, annotation) : pdf.entry(annotation, 'Contents')
     return text.replace(/[\s\p{Cc}]+/gu, ' ').trim()
   }
@@ -34,7 +34,7 @@ export function readAnnotations(pdf: Bindings, frame: Frame, page: number, form:
 
   const count = api.FPDFPage_GetAnnotCount(page)
   let length = 0
-  for (let index = 0; index < count && length < maxCharacters; index++) {
+  for (let index = 0; index < count && length < MAX_CHARACTERS; index++) {
     const annotation = api.FPDFPage_GetAnnot(page, index)
     const type = api.FPDFAnnot_GetSubtype(annotation)
     const text = textOf(annotation, type)

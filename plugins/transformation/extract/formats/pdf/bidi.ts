@@ -1,4 +1,4 @@
-import { runsOf } from './geometry.ts'
+import { runsOf } from './sequences.ts'
 
 const rightToLeftLetter = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc](?<=\p{L})/u
 

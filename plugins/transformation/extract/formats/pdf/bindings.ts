@@ -36,7 +36,7 @@ export interface WasmModule {
 /** A transformation, in the order that PDF gives it. */
 export type Matrix = [a: number, b: number, c: number, d: number, e: number, f: number]
 
-export const scratchSize = 2 ** 17
+export const SCRATCH_SIZE = 2 ** 17
 
 /** PDFium's functions, with one buffer for them to write their results to. */
 export class Bindings {
@@ -85,8 +85,8 @@ export class Bindings {
 
   /** Reads the string that `fill` writes. It returns a count of bytes that includes a closing NUL. */
   string(fill: (buffer: number, size: number) => number, encoding: BufferEncoding = 'utf16le') {
-    const size = fill(this.scratch, scratchSize)
-    if (size <= 0 || size > scratchSize) return ''
+    const size = fill(this.scratch, SCRATCH_SIZE)
+    if (size <= 0 || size > SCRATCH_SIZE) return ''
     const bytes = Buffer.from(this.#module.HEAPU8.buffer, this.scratch, size)
     return bytes.toString(encoding).replaceAll('\0', '')
   }

@@ -2,7 +2,7 @@ import type { Bindings } from './bindings.ts'
 import { fontNameOf } from './styles.ts'
 
 /** Stands for a glyph whose character the file does not give. */
-const unknown = 0xfffd
+const UNKNOWN = 0xfffd
 
 /** TeX's fonts of signs, whose codes would read as letters and digits. */
 const mathFont = /^(?:cm(?:b?sy|ex|mi)|ms[ab]m)/i
@@ -33,14 +33,17 @@ export function readCharacters(pdf: Bindings, textPage: number): Uint32Array {
     codes[index] = api.FPDFText_GetUnicode(textPage, index)
     if (api.FPDFText_HasUnicodeMapError(textPage, index) !== 1) continue
     const font = api.FPDFTextObj_GetFont(api.FPDFText_GetTextObject(textPage, index))
-    if (!unmappedByFont.get(font)?.push(index)) unmappedByFont.set(font, [index])
+    const unmapped = unmappedByFont.get(font) ?? []
+    unmapped.push(index)
+    unmappedByFont.set(font, unmapped)
   }
-  for (const [font, indexes] of unmappedByFont) mend(codes, indexes, fontNameOf(pdf, font))
+  for (const [font, indexes] of unmappedByFont)
+    resolveUnmapped(codes, indexes, fontNameOf(pdf, font))
   return codes
 }
 
 /** For a glyph with no mapping, PDFium gives its number in the font. In some fonts that is Unicode. */
-function mend(codes: Uint32Array, indexes: number[], font: string): void {
+function resolveUnmapped(codes: Uint32Array, indexes: number[], font: string): void {
   const text = indexes.map((index) => String.fromCharCode(codes[index] as number)).join('')
   // Bitmap fonts, as TeX writes them, have no names.
   const isBitmap = font === ''
@@ -48,7 +51,7 @@ function mend(codes: Uint32Array, indexes: number[], font: string): void {
   for (const index of indexes) {
     const code = codes[index] as number
     if (isText && ((code >= 32 && code < 127) || code >= 0xa0)) continue
-    codes[index] = (isText && isBitmap && texCharacters[code]) || unknown
+    codes[index] = (isText && isBitmap && texCharacters[code]) || UNKNOWN
   }
 }
 
@@ -64,10 +67,7 @@ function readsAsText(text: string, trustsFewLetters: boolean): boolean {
 
 /** How many characters are in unknown words. A lone unknown one is mostly a bullet or a sign. */
 export function countUnknown(texts: string[]): number {
-  const runs =
-    texts
-      .join(' ')
-      .toWellFormed()
-      .match(/[\ufffd\ue000-\uf8ff]{3,}/g) ?? []
+  const text = texts.join(' ').toWellFormed()
+  const runs = text.match(/[\ufffd\ue000-\uf8ff]{3,}/g) ?? []
   return runs.join('').length
 }

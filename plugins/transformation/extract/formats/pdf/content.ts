@@ -8,13 +8,13 @@ import { Styles } from './styles.ts'
 import { readWords } from './words.ts'
 
 /** No page that a person reads has more, and laying them out takes memory. */
-const maxCharacters = 200_000
+const MAX_CHARACTERS = 200_000
 
 /** Reads what is drawn on a page, unless there is too much. `form` is 0 in a file with no form. */
 export function readContent(pdf: Bindings, page: number, form: number): PageContent | undefined {
   const textPage = pdf.api.FPDFText_LoadPage(page)
   try {
-    if (pdf.api.FPDFText_CountChars(textPage) > maxCharacters) return undefined
+    if (pdf.api.FPDFText_CountChars(textPage) > MAX_CHARACTERS) return undefined
     const frame = new Frame(pdf, page, textPage)
     const drawn = readWords(pdf, frame, new Styles(pdf, frame, page, textPage), textPage)
     const { values, comments } = readAnnotations(pdf, frame, page, form)

@@ -2,10 +2,10 @@ import type { Bindings } from './bindings.ts'
 import { heightOf } from './geometry.ts'
 import type { Box, Word } from './model.ts'
 
-const passwordFlag = 1 << 13
+const PASSWORD_FLAG = 1 << 13
 const [checkBox, radioButton, comboBox, listBox, textField] = [2, 3, 4, 5, 6]
 /** Bounds the search for labels. The values that are left still go at the end of the page. */
-const maxComparisons = 2_000_000
+const MAX_COMPARISONS = 2_000_000
 
 /** Text that was filled in, and where. */
 export interface Entered {
@@ -20,7 +20,7 @@ export function withFormValues(words: Word[], entered: Entered[]): Word[] {
   let comparisons = 0
   for (const { text, box } of entered) {
     comparisons += words.length
-    const label = comparisons < maxComparisons ? labelOf(box, words) : undefined
+    const label = comparisons < MAX_COMPARISONS ? labelOf(box, words) : undefined
     const values = byLabel.get(label) ?? []
     values.push(wordOf(text, box, label))
     byLabel.set(label, values)
@@ -39,7 +39,7 @@ export function enteredValue(pdf: Bindings, form: number, annotation: number): s
     const chosen = chosenOptions(pdf, form, annotation)
     if (chosen) return chosen
   } else if (type !== textField) return ''
-  if (api.FPDFAnnot_GetFormFieldFlags(form, annotation) & passwordFlag) return ''
+  if (api.FPDFAnnot_GetFormFieldFlags(form, annotation) & PASSWORD_FLAG) return ''
   return pdf.string((...into) => api.FPDFAnnot_GetFormFieldValue(form, annotation, ...into))
 }
 

@@ -3,7 +3,7 @@ import { boxBetween, heightOf } from './geometry.ts'
 import type { Box } from './model.ts'
 
 /** Samples enough of a page's characters to tell which way up it is. */
-const samples = 25
+const SAMPLES = 25
 
 /** Maps PDF coordinates to ours, in which most of the text is upright and y runs down. */
 export class Frame {
@@ -50,7 +50,7 @@ export class Frame {
 function usualQuarterTurns(pdf: Bindings, textPage: number): number {
   const count = pdf.api.FPDFText_CountChars(textPage)
   const votes = [0, 0, 0, 0]
-  for (let index = 0; index < count; index += Math.ceil(count / samples)) {
+  for (let index = 0; index < count; index += Math.ceil(count / SAMPLES)) {
     // The spaces that PDFium adds have no direction.
     if (pdf.api.FPDFText_GetUnicode(textPage, index) <= 32) continue
     pdf.api.FPDFText_GetMatrix(textPage, index, pdf.scratch)

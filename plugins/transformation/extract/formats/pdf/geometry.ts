@@ -1,4 +1,5 @@
 import type { Box, Line, Row } from './model.ts'
+import { runsOf } from './sequences.ts'
 
 export const widthOf = (box: Box) => box.right - box.left
 export const heightOf = (box: Box) => box.bottom - box.top
@@ -24,21 +25,6 @@ export function boxBetween(x1: number, y1: number, x2: number, y2: number): Box 
   }
 }
 
-/** Splits a list into runs. `continues` says whether an item joins the run before it. */
-export function runsOf<T>(items: T[], continues: (last: T, item: T, run: T[]) => boolean): T[][] {
-  const runs: T[][] = []
-  let run: T[] = []
-  for (const item of items) {
-    const last = run.at(-1)
-    if (last !== undefined && continues(last, item, run)) run.push(item)
-    else {
-      run = [item]
-      runs.push(run)
-    }
-  }
-  return runs
-}
-
 type OnBaseline = Pick<Line, 'baseline' | 'style'>
 
 /** The tolerance takes in superscripts and subscripts, but not the lines beside a drop capital. */
@@ -51,35 +37,4 @@ export function rowsOf(lines: Line[]): Row[] {
   const sorted = lines.toSorted((a, b) => a.baseline - b.baseline)
   const rows = runsOf(sorted, (_, line, row) => sharesBaseline(row[0] as Line, line))
   return rows.map((row) => row.sort((a, b) => a.left - b.left))
-}
-
-/** How many of the sorted values are at most `limit`. */
-export function countUpTo(sorted: number[], limit: number): number {
-  let low = 0
-  let high = sorted.length
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if ((sorted[middle] as number) <= limit) low = middle + 1
-    else high = middle
-  }
-  return low
-}
-
-export const ascending = (values: number[]) => values.toSorted((a, b) => a - b)
-
-export const median = (values: number[]) => ascending(values)[(values.length - 1) >> 1]
-
-/** The value of `key` that most characters have. */
-export function commonest<T extends { text: string }, K>(items: T[], key: (item: T) => K) {
-  const counts = new Map<K, number>()
-  let best: K | undefined
-  let most = -1
-  for (const item of items) {
-    const value = key(item)
-    const count = (counts.get(value) ?? 0) + item.text.length
-    counts.set(value, count)
-    if (count > most) best = value
-    most = Math.max(most, count)
-  }
-  return best
 }

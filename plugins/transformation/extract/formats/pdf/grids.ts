@@ -1,10 +1,11 @@
-import { ascending, boundsOf, heightOf, overlapsInX, runsOf, widthOf } from './geometry.ts'
+import { boundsOf, heightOf, overlapsInX, widthOf } from './geometry.ts'
 import type { Box } from './model.ts'
+import { ascending, runsOf } from './sequences.ts'
 
 /** Rules this close together touch. */
-const tolerance = 3
+const TOLERANCE = 3
 /** Every horizontal rule is compared with every vertical one, so their number has a bound. */
-const maxRules = 400
+const MAX_RULES = 400
 
 /** A rule at one coordinate, running between two values of the other. */
 interface Stroke {
@@ -24,7 +25,7 @@ export interface Grid extends Box {
 export function gridsOf(rules: Box[], shades: Box[]): Grid[] {
   const across = joined(rules.filter((rule) => widthOf(rule) > heightOf(rule)).map(horizontal))
   const down = joined(rules.filter((rule) => widthOf(rule) <= heightOf(rule)).map(vertical))
-  if (across.length > maxRules || down.length > maxRules) return []
+  if (across.length > MAX_RULES || down.length > MAX_RULES) return []
   const grids: Grid[] = []
   const [freeAcross, freeDown] = [new Set(across), new Set(down)]
   for (const seed of freeDown) {
@@ -48,23 +49,23 @@ export function gridsOf(rules: Box[], shades: Box[]): Grid[] {
 /** A header may be set off by its shading alone, with no rule under it. */
 function shadedHeaderEdge(grid: Grid, shades: Box[]): Stroke | undefined {
   const atTop = shades.filter(
-    (shade) => Math.abs(shade.top - grid.top) < tolerance && overlapsInX(shade, grid),
+    (shade) => Math.abs(shade.top - grid.top) < TOLERANCE && overlapsInX(shade, grid),
   )
   const header = boundsOf(atTop)
-  const spansGrid = widthOf(header) > widthOf(grid) - 2 * tolerance
-  if (!spansGrid || header.bottom > (grid.ys[1] as number) - 2 * tolerance) return undefined
+  const spansGrid = widthOf(header) > widthOf(grid) - 2 * TOLERANCE
+  if (!spansGrid || header.bottom > (grid.ys[1] as number) - 2 * TOLERANCE) return undefined
   return { at: header.bottom, from: grid.left, to: grid.right }
 }
 
 const horizontal = (box: Box) => ({ at: (box.top + box.bottom) / 2, from: box.left, to: box.right })
 const vertical = (box: Box) => ({ at: (box.left + box.right) / 2, from: box.top, to: box.bottom })
 const covers = (stroke: Stroke, value: number) =>
-  value >= stroke.from - tolerance && value <= stroke.to + tolerance
+  value >= stroke.from - TOLERANCE && value <= stroke.to + TOLERANCE
 
 /** Borders are often drawn one cell at a time. */
 function joined(strokes: Stroke[]): Stroke[] {
   strokes.sort((a, b) => a.at - b.at)
-  const levels = runsOf(strokes, (last, stroke, [first = last]) => stroke.at - first.at < tolerance)
+  const levels = runsOf(strokes, (last, stroke, [first = last]) => stroke.at - first.at < TOLERANCE)
   return levels.flatMap((level) => {
     const { at } = level[0] as Stroke
     const whole: Stroke[] = []
@@ -86,7 +87,7 @@ function takeCrossing(free: Set<Stroke>, stroke: Stroke): Stroke[] {
 /** Where strokes lie, with the strokes at each place. A table may have no outer border. */
 function edgesOf(strokes: Stroke[], from: number, to: number) {
   const places = ascending([from, to, ...strokes.map(({ at }) => at)])
-  return runsOf(places, (last, place) => place - last < tolerance).map((run) => ({
+  return runsOf(places, (last, place) => place - last < TOLERANCE).map((run) => ({
     at: run[0] as number,
     strokes: strokes.filter(({ at }) => run.includes(at)),
   }))

@@ -1,11 +1,9 @@
 import { bullet } from './markers.ts'
-import type { Bookmark, Line, Passage, Style } from './model.ts'
+import type { Bookmark, Line, Passage, Style, TextPassage } from './model.ts'
 
-type Text = Extract<Passage, { lines: Line[] }>
-
-const maxLines = 4
-const maxLength = 200
-const maxLevel = 6
+const MAX_LINES = 4
+const MAX_LENGTH = 200
+const MAX_LEVEL = 6
 const caption = /^(?:fig(?:ure|\.)|table|tab\.|listing|example|abbildung|tabelle|tableau) ?[\dIVX]/i
 /** These label a box, and the text after the box is not under them. */
 const admonition = /^(?:note|tip|hint|warning|caution|important):?$/i
@@ -19,32 +17,32 @@ const chapterLabel = new RegExp(
 )
 const sectionNumber = /^(?:\d{1,2}|[A-Z])((?:\.\d{1,2})+)\.? /
 
-const textOf = ({ lines }: Text) => lines.map(({ text }) => text).join(' ')
-const styleOf = ({ lines }: Text) => (lines[0] as Line).style
+const textOf = ({ lines }: TextPassage) => lines.map(({ text }) => text).join(' ')
+const styleOf = ({ lines }: TextPassage) => (lines[0] as Line).style
 /** Larger type ranks higher, and bold above plain type of its size. */
 const rankOf = ({ size, bold }: Style) => 2 * Math.round(size) + Number(bold)
 
 /** An outline often leaves out a heading's number. */
 function keyOf(page: number, title: string): string {
   const bare = title.replace(/^\s*(?:\p{L}+ (?=\d))?(?:[A-Z](?=\.))?[\d.]+\s/u, '')
-  return `${page} ${bare
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, '')}`
+  const folded = bare.normalize('NFKC').toLowerCase()
+  return `${page} ${folded.replace(/[^\p{L}\p{N}]/gu, '')}`
 }
 
 /** Marks the headings: those that tags or the outline name, and those that stand out from `body`. */
 export function markHeadings(passages: Passage[], outline: Bookmark[], body: Style): void {
   const bookmarks = new Map(outline.map(({ page, title, level }) => [keyOf(page, title), level]))
-  const short = passages.filter((passage): passage is Text => {
+  const short = passages.filter((passage): passage is TextPassage => {
     return (
-      'lines' in passage && passage.lines.length <= maxLines && textOf(passage).length <= maxLength
+      'lines' in passage &&
+      passage.lines.length <= MAX_LINES &&
+      textOf(passage).length <= MAX_LENGTH
     )
   })
   // The most prominent comes first, in case a page has a bookmark's words twice.
   short.sort((a, b) => rankOf(styleOf(b)) - rankOf(styleOf(a)))
   const introducing = new Set(passages.filter((_, at) => isBodyText(passages[at + 1], body)))
-  const headings: Text[] = []
+  const headings: TextPassage[] = []
   for (const passage of short) {
     const key = outline.length > 0 ? keyOf(passage.page, textOf(passage)) : ''
     passage.level = styleOf(passage).level ?? bookmarks.get(key)
@@ -65,7 +63,7 @@ export function withChapterLabelsJoined(passages: Passage[]): Passage[] {
     const isTitle = styleOf(title).size >= 0.95 * styleOf(label).size
     if (!isTitle || !chapterLabel.test(textOf(label))) return true
     title.lines = label.lines.concat(title.lines)
-    title.level = Math.min(title.level ?? maxLevel, label.level ?? maxLevel)
+    title.level = Math.min(title.level ?? MAX_LEVEL, label.level ?? MAX_LEVEL)
     return false
   })
 }
@@ -75,7 +73,7 @@ function isBodyText(passage: Passage | undefined, body: Style): boolean {
   return Math.abs(styleOf(passage).size - body.size) < 0.5
 }
 
-function standsOut(passage: Text, body: Style, introducesText: boolean): boolean {
+function standsOut(passage: TextPassage, body: Style, introducesText: boolean): boolean {
   const text = textOf(passage)
   const { size, font, bold, turned } = styleOf(passage)
   if (turned || passage.type === 'code' || !/\p{L}{2}/u.test(text)) return false
@@ -96,7 +94,7 @@ function standsOut(passage: Text, body: Style, introducesText: boolean): boolean
 }
 
 /** Gives each style the level that the file gives it elsewhere, or one below the next larger style. */
-function setLevels(byRank: Text[]): void {
+function setLevels(byRank: TextPassage[]): void {
   const levels = new Map<number, number>()
   for (const heading of byRank) {
     const rank = rankOf(styleOf(heading))
@@ -111,12 +109,12 @@ function setLevels(byRank: Text[]): void {
     // A cover has many sizes of type, which would push the headings of the text down.
     if (level === 0 || recurring.size < 2 || recurring.has(rank)) level = own
     const depth = sectionNumber.exec(textOf(heading))?.[1]?.split('.').length ?? 0
-    heading.level ??= Math.min(maxLevel, Math.max(own, depth))
+    heading.level ??= Math.min(MAX_LEVEL, Math.max(own, depth))
   }
 }
 
 /** The ranks that are found on more than one page. */
-function recurringRanks(headings: Text[]): Set<number> {
+function recurringRanks(headings: TextPassage[]): Set<number> {
   const lastPages = new Map(headings.map((heading) => [rankOf(styleOf(heading)), heading.page]))
   const elsewhere = headings.filter(
     (heading) => lastPages.get(rankOf(styleOf(heading))) !== heading.page,

@@ -7,7 +7,7 @@ const suffixes =
 const adjectives = /^(?:high|low|long|short|large|small|open|full|real|fine)$/
 /** Scripts that put no spaces between words. */
 const unspaced = /[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]/
-const maxWordLength = 60
+const MAX_WORD_LENGTH = 60
 
 /** Joins wrapped lines. The rest of the document shows whether a hyphen is part of its word. */
 export class Unwrapper {
@@ -31,8 +31,8 @@ export class Unwrapper {
     if (line.endsWith('\u00ad')) return line.slice(0, -1)
     if (unspaced.test(line.slice(-1)) && unspaced.test(next.slice(0, 1))) return line
     if (!/\S[-‐]$/.test(line.slice(-2))) return `${line} `
-    const before = /[\p{L}\p{N}-]*$/u.exec(line.slice(-maxWordLength, -1))?.[0] ?? ''
-    const after = /^[\p{L}-]*/u.exec(next.slice(0, maxWordLength))?.[0] ?? ''
+    const before = /[\p{L}\p{N}-]*$/u.exec(line.slice(-MAX_WORD_LENGTH, -1))?.[0] ?? ''
+    const after = /^[\p{L}-]*/u.exec(next.slice(0, MAX_WORD_LENGTH))?.[0] ?? ''
     // As in "pre- and post-war".
     if (/^(?:and|or|und|oder)$/.test(after) && !this.#has(before + after)) return `${line} `
     return this.#isRealHyphen(before, after) ? line : line.slice(0, -1)

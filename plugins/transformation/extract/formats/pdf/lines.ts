@@ -1,21 +1,22 @@
 import { exponent } from 'trawld/sdk/content'
 import { hasRightToLeft, inLogicalOrder, readsRightToLeft } from './bidi.ts'
-import { boundsOf, commonest, runsOf, sharesBaseline, widthOf } from './geometry.ts'
+import { boundsOf, sharesBaseline, widthOf } from './geometry.ts'
 import { isMarker } from './markers.ts'
 import type { Line, Row, Style, Word } from './model.ts'
+import { commonest, runsOf } from './sequences.ts'
 
 /** Gaps, as shares of the font size: the least that is a space, and the most. */
-const minSpace = 0.15
-const maxSpace = 0.95
+const MIN_SPACE = 0.15
+const MAX_SPACE = 0.95
 /** Cells may be closer together than the words of justified text. */
-const maxSpaceInTable = 0.55
-const maxIndent = 120
+const MAX_SPACE_IN_TABLE = 0.55
+const MAX_INDENT = 120
 
 export function linesOf(words: Word[]): Line[] {
   return runsOf(words, isOnSameLine).flatMap((run) => {
     const isMixed = run.some(({ text }) => hasRightToLeft(text))
     if (isMixed && !run[0]?.style.turned) run.sort((a, b) => a.left - b.left)
-    const limit = looksTabular(run) ? maxSpaceInTable : maxSpace
+    const limit = looksTabular(run) ? MAX_SPACE_IN_TABLE : MAX_SPACE
     return runsOf(run, (last, word, near) => isNear(last, word, near.length, limit)).map((near) => {
       const text = isMixed ? inLogicalOrder(visualTokens(near)) : textOf(near)
       return lineOf(near, text)
@@ -60,7 +61,7 @@ function isNear(last: Word, word: Word, wordsBefore: number, limit: number): boo
   return word.right > last.left - size && gap < limit * size
 }
 
-const hasGap = (last: Word, word: Word) => word.left - last.right > minSpace * word.style.size
+const hasGap = (last: Word, word: Word) => word.left - last.right > MIN_SPACE * word.style.size
 
 function isRaised(word: Word, base: Word): boolean {
   const { size, turned } = base.style
@@ -125,7 +126,7 @@ export const characterWidth = (line: Line) => widthOf(line) / line.text.length
 /** As many spaces as fill a distance in monospaced text. */
 export function spacesFor(distance: number, line: Line): string {
   const count = Math.round(distance / characterWidth(line)) || 0
-  return ' '.repeat(Math.max(0, Math.min(count, maxIndent)))
+  return ' '.repeat(Math.max(0, Math.min(count, MAX_INDENT)))
 }
 
 /** Makes one line of a row. Monospaced text keeps its gaps. */

@@ -2,11 +2,12 @@ import { boundsOf, rowsOf } from './geometry.ts'
 import { joinRow } from './lines.ts'
 import { endsSentence } from './markers.ts'
 import type { Line, Page, Row } from './model.ts'
+import { tally } from './sequences.ts'
 
 /** Shares of a page's height: where a running line may lie, and where little else does. */
-const margin = 0.16
-const outerMargin = 0.08
-const maxRows = 3
+const MARGIN = 0.16
+const OUTER_MARGIN = 0.08
+const MAX_ROWS = 3
 
 const roman = '(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})'
 const bareNumber = new RegExp(`^[-–—[( ]*(?:\\p{Nd}{1,4}|${roman})[-–—\\]) ]*$`, 'u')
@@ -52,19 +53,13 @@ export function runningLines(pages: Page[], bodySize: number): Set<Line> {
   return pages.some(hasBody) ? lines : new Set()
 }
 
-function tally<T>(values: T[]): Map<T, number> {
-  const counts = new Map<T, number>()
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1)
-  return counts
-}
-
 /** What one page can show by itself. */
 function looksRunning({ row, line, depth, isHeader }: Candidate, bodySize: number): boolean {
   if (row.some(({ text }) => labelledNumber.test(text))) return true
   // A sentence that appears only once, such as a legal notice, is content wherever it is.
   if (line.style.artifact && !endsSentence(line.text)) return true
   const isSmall = line.style.size < 0.95 * bodySize
-  const isOuter = depth < outerMargin
+  const isOuter = depth < OUTER_MARGIN
   if (bareNumber.test(line.text)) return true
   const [first, second] = row
   const endsInNumber = bareNumber.test(row.at(-1)?.text ?? '')
@@ -79,8 +74,8 @@ function looksRunning({ row, line, depth, isHeader }: Candidate, bodySize: numbe
 
 function candidatesOf({ lines, height }: Page, page: number): Candidate[] {
   const rows = rowsOf(lines.filter(({ style }) => !style.turned))
-  const atTop = outerRows(rows, (box) => box.bottom < margin * height)
-  const atBottom = outerRows(rows.toReversed(), (box) => box.top > (1 - margin) * height)
+  const atTop = outerRows(rows, (box) => box.bottom < MARGIN * height)
+  const atBottom = outerRows(rows.toReversed(), (box) => box.top > (1 - MARGIN) * height)
   return [...atTop, ...atBottom].map((row) => {
     const line = joinRow(row)
 
@@ -93,7 +88,7 @@ function candidatesOf({ lines, height }: Page, page: number): Candidate[] {
 
 /** The first rows in a margin, if a wide gap follows them. */
 function outerRows(rows: Row[], isInMargin: (box: Line) => boolean): Row[] {
-  for (const [at, row] of rows.slice(0, maxRows).entries()) {
+  for (const [at, row] of rows.slice(0, MAX_ROWS).entries()) {
     const line = joinRow(row)
     if (!isInMargin(line)) break
     const next = rows[at + 1] && boundsOf(rows[at + 1] as Row)

@@ -1,11 +1,12 @@
 import type { Block } from 'trawld/sdk'
 import { escapeCell, escapeMarkup, fenced, tableHeader, tableRow } from 'trawld/sdk/content'
-import { boundsOf, runsOf, widthOf } from './geometry.ts'
+import { boundsOf, widthOf } from './geometry.ts'
 import { Unwrapper } from './hyphens.ts'
 import { spacesFor } from './lines.ts'
 import { bullet } from './markers.ts'
 import type { Line, Passage } from './model.ts'
 import { leavesRoom } from './paragraphs.ts'
+import { runsOf } from './sequences.ts'
 
 /** Writes passages as Markdown, with a block for each. */
 export function toMarkdown(passages: Passage[]): { text: string; blocks: Block[] } {

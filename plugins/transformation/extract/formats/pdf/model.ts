@@ -85,3 +85,6 @@ export type Passage = { page: number } & (
   | { type: 'plain'; text: string }
   | { type: 'paragraph' | 'item' | 'code' | 'heading'; lines: Line[]; level?: number }
 )
+
+/** A passage that is made of lines. */
+export type TextPassage = Extract<Passage, { lines: Line[] }>

@@ -39,5 +39,3 @@ export function textsOn({ lines, tables, paragraphs = [] }: Page): string[] {
   const cells = tables.flatMap(({ rows }) => rows.flat())
   return lines.map(({ text }) => text).concat(cells, paragraphs)
 }
-
-export const lengthOf = (texts: string[]) => texts.reduce((sum, text) => sum + text.length, 0)

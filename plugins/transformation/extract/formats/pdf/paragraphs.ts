@@ -1,10 +1,9 @@
 import { hasRightToLeft } from './bidi.ts'
-import { median, overlapsInX, widthOf } from './geometry.ts'
+import { overlapsInX, widthOf } from './geometry.ts'
 import { characterWidth } from './lines.ts'
 import { bullet, endsSentence, numbering } from './markers.ts'
-import type { Line, Passage, Style, Table } from './model.ts'
-
-type Text = Extract<Passage, { lines: Line[] }>
+import type { Line, Passage, Style, Table, TextPassage } from './model.ts'
+import { median } from './sequences.ts'
 
 /** Groups a page's lines into paragraphs, list items and code. */
 export function passagesOf(entries: (Line | Table)[], page: number, body: Style): Passage[] {
@@ -23,7 +22,7 @@ export function passagesOf(entries: (Line | Table)[], page: number, body: Style)
 
 const startsInOtherScript = (text: string) => /^[^a-z]*[\u0590-\u1fff\u2e80-\ud7ff]/i.test(text)
 
-function typeOf({ text, style }: Line, body: Style): Text['type'] {
+function typeOf({ text, style }: Line, body: Style): TextPassage['type'] {
   // Fonts for other scripts, such as Chinese, claim a fixed pitch in any text.
   const isCode = style.monospaced && !body.monospaced && !startsInOtherScript(text)
   if (isCode && !style.level) return 'code'
@@ -51,7 +50,7 @@ export function resumes(last: Line, line: Line): boolean {
   )
 }
 
-function continues(open: Text, line: Line, leading: number, body: Style): boolean {
+function continues(open: TextPassage, line: Line, leading: number, body: Style): boolean {
   const last = open.lines.at(-1) as Line
   const { size } = last.style
   const type = typeOf(line, body)

@@ -1,12 +1,13 @@
 import { readsRightToLeft } from './bidi.ts'
-import { ascending, countUpTo, median, rowsOf, runsOf, widthOf } from './geometry.ts'
+import { rowsOf, widthOf } from './geometry.ts'
 import type { Line, Row, Table } from './model.ts'
+import { ascending, countUpTo, median, runsOf } from './sequences.ts'
 
 type Item = Line | Table
 
 /** Each level sorts its lines again, so this bounds the cost of a page. */
-const maxDepth = 10
-const minGutter = 6
+const MAX_DEPTH = 10
+const MIN_GUTTER = 6
 
 const isLine = (item: Item): item is Line => 'text' in item
 
@@ -17,7 +18,7 @@ export function inReadingOrder(lines: Line[], tables: Table[]): (Row | Table)[] 
   const isRightToLeft = readsRightToLeft(upright)
 
   function order(items: Item[], depth: number): (Row | Table)[] {
-    const parts = depth < maxDepth && items.length > 1 ? cut(items, isRightToLeft) : []
+    const parts = depth < MAX_DEPTH && items.length > 1 ? cut(items, isRightToLeft) : []
     return parts.length > 1 ? parts.flatMap((part) => order(part, depth + 1)) : topDown(items)
   }
 
@@ -37,7 +38,7 @@ function cut(items: Item[], isRightToLeft: boolean): Item[][] {
   if (sections.length > 1) return sections
   const gutter = gutterOf(items)
   if (gutter === undefined) return []
-  const crosses = (item: Item) => item.left < gutter + minGutter && item.right > gutter
+  const crosses = (item: Item) => item.left < gutter + MIN_GUTTER && item.right > gutter
   if (items.some(crosses)) {
     const marked = bands.map(({ items }) => ({ items, spans: items.some(crosses) }))
     const runs = runsOf(marked, (last, band) => last.spans === band.spans)
@@ -98,7 +99,7 @@ function gutterOf(items: Item[]): number | undefined {
   let [best, bestScore]: [number | undefined, number] = [undefined, 0]
   for (const [at, x] of rights.entries()) {
     const before = at + 1
-    const after = items.length - countUpTo(lefts, x + minGutter)
+    const after = items.length - countUpTo(lefts, x + MIN_GUTTER)
     const score = Math.min(before, after) / (1 + items.length - before - after)
     if (score > bestScore) [best, bestScore] = [x, score]
   }

@@ -1,15 +1,16 @@
+import { MAX_REPEATED_LENGTH } from 'trawld/sdk/content'
 import { readsRightToLeft } from './bidi.ts'
-import { commonest, countUpTo, heightOf, rowsOf, sharesBaseline, widthOf } from './geometry.ts'
+import { heightOf, rowsOf, sharesBaseline, widthOf } from './geometry.ts'
 import { type Grid, gridsOf } from './grids.ts'
 import { isBold, joinRow, linesOf } from './lines.ts'
 import type { Line, PageContent, Table, Word } from './model.ts'
+import { commonest, countUpTo } from './sequences.ts'
 
 /** A box with more lines than this frames a column of the page. */
-const maxCellLines = 30
+const MAX_CELL_LINES = 30
 /** A grid with fewer of its cells filled is a chart or a diagram. */
-const minFilled = 0.25
-const maxGrids = 50
-const maxRepeated = 100
+const MIN_FILLED = 0.25
+const MAX_GRIDS = 50
 
 /** Finds the tables that rules enclose, and returns them with the words that are left. */
 export function takeRuledTables({ words, rules, shades }: PageContent) {
@@ -19,7 +20,7 @@ export function takeRuledTables({ words, rules, shades }: PageContent) {
     (a, b) => widthOf(a) * heightOf(a) - widthOf(b) * heightOf(b),
   )
   let rest = words
-  for (const grid of grids.slice(0, maxGrids)) {
+  for (const grid of grids.slice(0, MAX_GRIDS)) {
     const { byCell, inside, outside } = sortIntoCells(rest, grid)
     const cells = inside.length > 0 ? tableRows(byCell, grid, readsRightToLeft(inside)) : undefined
     if (!cells) continue
@@ -47,7 +48,9 @@ function sortIntoCells(words: Word[], grid: Grid) {
     if (cell === undefined) outside.push(word)
     else {
       inside.push(word)
-      if (!byCell.get(cell)?.push(word)) byCell.set(cell, [word])
+      const inCell = byCell.get(cell) ?? []
+      inCell.push(word)
+      byCell.set(cell, inCell)
     }
   }
   return { byCell, inside, outside }
@@ -74,7 +77,7 @@ function tableRows(byCell: Map<number, Word[]>, grid: Grid, isRightToLeft: boole
   const used = (values: number[]) => [...new Set(values)].sort((a, b) => a - b)
   const columns = used(cells.map((cell) => cell % width))
   const bands = used(cells.map((cell) => Math.floor(cell / width)))
-  if (columns.length < 2 || cells.length < minFilled * columns.length * bands.length)
+  if (columns.length < 2 || cells.length < MIN_FILLED * columns.length * bands.length)
     return undefined
   if (isRightToLeft) columns.reverse()
 
@@ -88,12 +91,13 @@ function tableRows(byCell: Map<number, Word[]>, grid: Grid, isRightToLeft: boole
     return rowsOf(linesOf(words)).map(joinRow)
   }
   const rows = bands.flatMap((band) => splitBand(columns.map((at) => linesIn(band * width + at))))
-  if (rows.length < 2 || rows.flat().some((cell) => cell.length > maxCellLines)) return undefined
+  if (rows.length < 2 || rows.flat().some((cell) => cell.length > MAX_CELL_LINES)) return undefined
   return rows
 }
 
 function isShort(words: Word[]): boolean {
-  return words.length < maxRepeated && words.map(({ text }) => text).join(' ').length <= maxRepeated
+  if (words.length >= MAX_REPEATED_LENGTH) return false
+  return words.map(({ text }) => text).join(' ').length <= MAX_REPEATED_LENGTH
 }
 
 /** Some tables rule their columns and not their rows. A column of figures then shows the rows. */

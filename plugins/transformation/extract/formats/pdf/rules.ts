@@ -5,19 +5,24 @@ import type { Box } from './model.ts'
 
 const [pathObject, formObject] = [2, 5]
 const [lineTo, moveTo] = [0, 2]
-const maxThickness = 3
-const maxFormDepth = 8
+const MAX_THICKNESS = 3
+const MAX_FORM_DEPTH = 8
 /** Beyond this many segments a page is a drawing, and its strokes are not worth reading. */
-const maxSegments = 30_000
+const MAX_SEGMENTS = 30_000
 
-const isRule = (box: Box) => widthOf(box) <= maxThickness !== heightOf(box) <= maxThickness
+/** Thin in just one direction: a dot is no rule. */
+function isRule(box: Box): boolean {
+  const isNarrow = widthOf(box) <= MAX_THICKNESS
+  const isFlat = heightOf(box) <= MAX_THICKNESS
+  return isNarrow !== isFlat
+}
 
 /** A page's horizontal and vertical strokes, with the thin bars that stand in for them, and its shading. */
 export function readRules(pdf: Bindings, frame: Frame, page: number) {
   const { api, scratch } = pdf
   const rules: Box[] = []
   const shades: Box[] = []
-  let budget = maxSegments
+  let budget = MAX_SEGMENTS
 
   /** The straight edges of each subpath. */
   function edgesOf(path: number, count: number, [a, b, c, d, e, f]: Matrix): Box[][] {
@@ -40,7 +45,7 @@ export function readRules(pdf: Bindings, frame: Frame, page: number) {
 
   function addFilled(box: Box): void {
     if (isRule(box)) rules.push(box)
-    else if (heightOf(box) > maxThickness) shades.push(box)
+    else if (heightOf(box) > MAX_THICKNESS) shades.push(box)
   }
 
   function visit(object: number, outer: Matrix, depth: number): void {
@@ -49,7 +54,7 @@ export function readRules(pdf: Bindings, frame: Frame, page: number) {
     api.FPDFPageObj_GetMatrix(object, scratch)
     const matrix = multiply(pdf.matrix(), outer)
     if (type === formObject) {
-      const count = depth < maxFormDepth ? api.FPDFFormObj_CountObjects(object) : 0
+      const count = depth < MAX_FORM_DEPTH ? api.FPDFFormObj_CountObjects(object) : 0
       for (let index = 0; index < count; index++) {
         visit(api.FPDFFormObj_GetObject(object, index), matrix, depth + 1)
       }

@@ -1,15 +1,14 @@
 import { withAsidesApart } from './asides.ts'
-import { withContents } from './contents.ts'
-import { commonest } from './geometry.ts'
 import { markHeadings, withChapterLabelsJoined } from './headings.ts'
 import { runningLines } from './margins.ts'
 import type { Bookmark, Line, Page, Passage, Style } from './model.ts'
-import { lengthOf } from './page.ts'
 import { passagesOf, resumes } from './paragraphs.ts'
 import { inReadingOrder } from './reading-order.ts'
+import { commonest, lengthOf } from './sequences.ts'
+import { withTablesOfContents } from './table-of-contents.ts'
 import { withUnruledTables } from './unruled-tables.ts'
 
-const maxHeaderLength = 1000
+const MAX_HEADER_LENGTH = 1000
 
 /** Finds a document's structure. What is a heading or a running header shows only across pages. */
 export function structureOf(pages: Page[], outline: Bookmark[]): Passage[] {
@@ -19,7 +18,7 @@ export function structureOf(pages: Page[], outline: Bookmark[]): Passage[] {
   function ownPassages({ lines, tables, paragraphs }: Page, page: number): Passage[] {
     if (paragraphs) return plain(paragraphs, page)
     const content = lines.filter((line) => !running.has(line))
-    const rows = withContents(withAsidesApart(inReadingOrder(content, tables)))
+    const rows = withTablesOfContents(withAsidesApart(inReadingOrder(content, tables)))
     return passagesOf(withUnruledTables(rows, !body.monospaced), page, body)
   }
 
@@ -42,7 +41,7 @@ function repeatTableHeaders(passages: Passage[]): void {
     const header = before.rows[0] as string[]
     const runsOn = before.page === table.page - 1 && header.length === table.rows[0]?.length
     if (!runsOn || !before.hasHeader || table.hasHeader) continue
-    if (lengthOf(header) > maxHeaderLength) continue
+    if (lengthOf(header) > MAX_HEADER_LENGTH) continue
     table.rows = [header, ...table.rows]
     table.hasHeader = true
   }
@@ -62,11 +61,8 @@ function bodyStyleOf(lines: StyledText[]): Style {
   const text = monospaced ? lines : proportional
   const size = commonest(text, ({ style }) => Math.round(2 * style.size) / 2) || 10
   const bold = commonest(text, ({ style }) => style.bold) ?? false
-  const font =
-    commonest(
-      text.filter(({ style }) => style.font),
-      ({ style }) => style.font,
-    ) ?? ''
+  const inOneFont = text.filter(({ style }) => style.font)
+  const font = commonest(inOneFont, ({ style }) => style.font) ?? ''
   return { size, font, bold, monospaced, turned: false, artifact: false }
 }
 

@@ -10,10 +10,10 @@ const boldName = /bold|black|heavy|demi|-medi(ital)?$|-(bd|blk)|cmb|sfbx|sfsx|w[
 const lightName = /regular|regu$|roman$|light|book$|^cm|^sf[rt]/i
 const monospacedName =
   /mono(?!type)|monl|courier|consol|menlo|monaco|typewriter|code(?!c)|cmtt|sftt|txtt|t1xtt/i
-const fixedPitchFlag = 1
-const forceBoldFlag = 1 << 18
+const FIXED_PITCH_FLAG = 1
+const FORCE_BOLD_FLAG = 1 << 18
 /** Word processors stroke the outline of a font that has no bold face. */
-const fillAndStroke = 2
+const FILL_AND_STROKE = 2
 
 /** Without the tag that marks a subset. */
 export function fontNameOf(pdf: Bindings, font: number): string {
@@ -50,12 +50,13 @@ export class Styles {
     const scale = Math.abs(determinant) / Math.hypot(a, b)
     const tenths = Math.max(1, Math.round(10 * Math.abs(fontSize) * scale) || 0)
     const turned = !this.#frame.isUpright(a, b)
-    const bold = font.bold || api.FPDFTextObj_GetTextRenderMode(object) === fillAndStroke
+    const bold = font.bold || api.FPDFTextObj_GetTextRenderMode(object) === FILL_AND_STROKE
     const artifact = this.#isArtifact(object)
     const level = this.#levels.get(api.FPDFPageObj_GetMarkedContentID(object))
     const { monospaced } = font
 
     const flags = 4 * Number(bold) + 2 * Number(turned) + Number(artifact)
+    // One number for each distinct style, which is quicker to look up than a string.
     const key = 64 * (font.id * 1e6 + tenths) + 8 * (level ?? 0) + flags
     let style = this.#styles.get(key)
     if (!style) {
@@ -71,13 +72,15 @@ export class Styles {
     const { api } = this.#pdf
     const name = fontNameOf(this.#pdf, handle)
     const flags = Math.max(0, api.FPDFFont_GetFlags(handle))
-    const isHeavy = api.FPDFFont_GetWeight(handle) >= 600 || (flags & forceBoldFlag) !== 0
+    const isHeavy = api.FPDFFont_GetWeight(handle) >= 600 || (flags & FORCE_BOLD_FLAG) !== 0
     const font = {
       name,
       id: this.#fonts.size,
       bold: boldName.test(name) || (isHeavy && !lightName.test(name)),
       monospaced:
-        monospacedName.test(name) || (flags & fixedPitchFlag) !== 0 || this.#hasEqualWidths(handle),
+        monospacedName.test(name) ||
+        (flags & FIXED_PITCH_FLAG) !== 0 ||
+        this.#hasEqualWidths(handle),
     }
     this.#fonts.set(handle, font)
     return font

@@ -1,6 +1,6 @@
 import type { Bindings } from './bindings.ts'
 
-const maxTagDepth = 32
+const MAX_TAG_DEPTH = 32
 
 /** The levels of a tagged page's headings, by the ids of their marked content. */
 export function readHeadingTags(pdf: Bindings, page: number): Map<number, number> {
@@ -11,7 +11,7 @@ export function readHeadingTags(pdf: Bindings, page: number): Map<number, number
   const seen = new Set<number>()
 
   function visit(element: number, depth: number, inherited?: number): void {
-    if (!element || depth > maxTagDepth || seen.has(element)) return
+    if (!element || depth > MAX_TAG_DEPTH || seen.has(element)) return
     seen.add(element)
     const type = pdf.string((...into) => api.FPDF_StructElement_GetType(element, ...into))
     const level = levelOf(type) ?? inherited

@@ -4,9 +4,9 @@ import { isBold, joinRow } from './lines.ts'
 import { bullet } from './markers.ts'
 import type { Box, Line, Row, Table } from './model.ts'
 
-const maxColumns = 40
-/** How many rows in a row may have one cell, as when a cell's text wraps. */
-const maxLoneRows = 6
+const MAX_COLUMNS = 40
+/** How many consecutive rows may have one cell, as when a cell's text wraps. */
+const MAX_LONE_ROWS = 6
 
 type Entry = Row | Table
 
@@ -50,9 +50,9 @@ function alignedRows(entries: Entry[], start: number) {
   let columns: Box[] = first
   let kept = { count: 1, columns }
   let lone = 0
-  while (first.length > 1 && columns.length <= maxColumns && lone <= maxLoneRows) {
+  while (first.length > 1 && columns.length <= MAX_COLUMNS && lone <= MAX_LONE_ROWS) {
     const row = entries[start + rows.length]
-    if (!Array.isArray(row) || row.length > maxColumns || !isBelow(rows.at(-1) as Row, row)) break
+    if (!Array.isArray(row) || row.length > MAX_COLUMNS || !isBelow(rows.at(-1) as Row, row)) break
     const widened = columnsOf([...columns, ...row])
     const isBridged = columnsHit(widened, columns) < columns.length
     // Under a header that spans columns, the table starts afresh.
@@ -108,7 +108,7 @@ function columnsHit(columns: Box[], boxes: Box[]): number {
 
 function isTable(rows: Row[], columns: Box[]): boolean {
   const full = rows.filter((row) => row.length > 1)
-  if (full.length < 2 || columns.length > maxColumns) return false
+  if (full.length < 2 || columns.length > MAX_COLUMNS) return false
   const hasHeader = isBold(full[0] as Row) && !isBold(full[1] as Row)
   if (full.length === 2 && columns.length === 2 && !hasHeader) return false
   const cells = full.reduce((sum, row) => sum + row.length, 0)
@@ -120,9 +120,8 @@ function isTable(rows: Row[], columns: Box[]): boolean {
   const marks = new Set(full.map(([first]) => first?.text))
   const isList = marks.size === 1 && full[0]?.[0]?.text.length === 1
   const isNumbered = full.every(([first]) => /^(\[\w+\]|\d+(\.\d+)+\.?)$/.test(first?.text ?? ''))
-  return (
-    columns.length > 2 || !(isList || isNumbered || full.every(([a]) => bullet.test(a?.text ?? '')))
-  )
+  const isBulleted = full.every(([first]) => bullet.test(first?.text ?? ''))
+  return columns.length > 2 || !(isList || isNumbered || isBulleted)
 }
 
 function tableOf(rows: Row[], columns: Box[]): Table {

@@ -1,14 +1,15 @@
-import { boundsOf, runsOf } from './geometry.ts'
+import { boundsOf } from './geometry.ts'
 import { joinRow } from './lines.ts'
 import type { Row, Table } from './model.ts'
+import { runsOf } from './sequences.ts'
 
-const maxEntryLength = 400
+const MAX_ENTRY_LENGTH = 400
 
 /** A row of a table of contents, as its title and page. */
 function entryOf(row: Row | Table | undefined, needsLeader: boolean): string[] | undefined {
   if (!Array.isArray(row) || !/[\divx]$/.test(row.at(-1)?.text.slice(-1) ?? '')) return undefined
   const { text } = joinRow(row)
-  const page = text.length < maxEntryLength && /[ .](\d{1,4}|[ivx]{1,6})$/.exec(text)?.[1]
+  const page = text.length < MAX_ENTRY_LENGTH && /[ .](\d{1,4}|[ivx]{1,6})$/.exec(text)?.[1]
   if (!page) return undefined
   let end = text.length - page.length
   while (end > 0 && ' .…·'.includes(text[end - 1] as string)) end--
@@ -17,7 +18,7 @@ function entryOf(row: Row | Table | undefined, needsLeader: boolean): string[] |
 }
 
 /** Makes a table of titles that dots lead to page numbers, so that none is taken for a heading. */
-export function withContents(entries: (Row | Table)[]): (Row | Table)[] {
+export function withTablesOfContents(entries: (Row | Table)[]): (Row | Table)[] {
   const marked = entries.map((entry) => ({ entry, cells: entryOf(entry, false) }))
   const runs = runsOf(marked, (last, next) => Boolean(last.cells && next.cells))
   return runs.flatMap((run): (Row | Table)[] => {
