@@ -52,7 +52,7 @@ const extensionsWithSignature = /^(pdf|docx|xlsx|pptx|odt|ods|odp|rtf|xlsb|epub|
 const textFormats: [type: RegExp, extension: RegExp, Format][] = [
   [/^(text\/html|application\/xhtml\+xml)$/, /^(html?|xhtml)$/, html],
   [/^text\/(x-)?markdown$/, /^(md|mdx|markdown)$/, markdown],
-  [/^(message\/rfc822|multipart\/(related|bySignature))$/, /^(eml|mht|mhtml)$/, email],
+  [/^(message\/rfc822|multipart\/(related|signed))$/, /^(eml|mht|mhtml)$/, email],
   [/^application\/mbox$/, /^mbox$/, mbox],
   [/^text\/(csv|tab-separated-values)$/, /^(csv|tsv)$/, csv],
   [/[/+](json|x-ndjson)$/, /^(json|jsonl|ndjson)$/, json],
