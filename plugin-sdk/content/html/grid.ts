@@ -40,6 +40,8 @@ const spanIn = (value = '1') => Math.max(Number.parseInt(value, 10), 0)
 
 /** The rows and cells of one `<table>`. */
 export class Grid {
+  /** A row or cell that starts inside this one is only a part of its text. */
+  openCell: Box | undefined = undefined
   private readonly rows: Row[] = []
   private hasHeader = false
   /** How deep the tables inside it nest. */
@@ -48,11 +50,13 @@ export class Grid {
   constructor(private readonly table: Box) {}
 
   addRow(row: Box): void {
-    this.rows.push({ cells: [], group: row.parent })
+    if (!this.openCell) this.rows.push({ cells: [], group: row.parent })
   }
 
   addCell(box: Box, tag: Tag): void {
+    if (this.openCell) return
     if (this.rows.length === 0) this.addRow(box)
+    this.openCell = box
     const columns = Math.min(spanIn(tag.attribute('colspan')) || 1, MAX_COLUMN_SPAN)
     const rows = spanIn(tag.attribute('rowspan'))
     // A `rowspan` of 0 runs to the end of its group.
@@ -68,7 +72,7 @@ export class Grid {
 
     const slots = this.place(page)
     const width = slots.reduce((most, { length }) => Math.max(most, length), 0)
-    for (const { length } of slots) take(page, width - length)
+    for (const { length } of slots) useSlots(page, width - length)
     const { lines, visible } = page
     let first: number | undefined
     for (const { box } of this.cells()) {
@@ -117,7 +121,10 @@ export class Grid {
           const filled = slots[row] as Content[]
           // A cell that is alone in its row is a subheading.
           const beside = cells.length === 1 && x === 0 ? EMPTY : repeat
-          take(page, Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20))
+          useSlots(
+            page,
+            Math.max(x - filled.length, 0) + cell.columns * (1 + repeat.text.length / 20),
+          )
           for (let column = x + 1; column < x + cell.columns; column++) filled[column] = beside
           filled[x] = row === y ? content : repeat
         }
@@ -134,7 +141,7 @@ export function mergeTables(grids: Grid[], lines: Line[], visible: Uint8Array): 
   for (const grid of grids) grid.merge(page)
 }
 
-function take(page: Page, slots: number): void {
+function useSlots(page: Page, slots: number): void {
   page.slots -= slots
   if (page.slots < 0)
     throw new SkipDocument('the page has over five million table cells, spans included')

@@ -1,5 +1,5 @@
 import type { Prose } from '../prose.ts'
-import { type Content, maxDepth, tooDeep } from '../reader.ts'
+import { type Content, MAX_DEPTH, tooDeep } from '../reader.ts'
 import { textOfField } from './field-codes.ts'
 import { Fonts } from './rtf-fonts.ts'
 import { Equation } from './rtf-math.ts'
@@ -37,7 +37,7 @@ export class RtfReader {
 
   open(): void {
     this.#flush()
-    if (this.#outer.push(this.#group) > maxDepth) throw tooDeep()
+    if (this.#outer.push(this.#group) > MAX_DEPTH) throw tooDeep()
     this.#group = { ...this.#group }
     this.#isAtStart = true
   }
@@ -85,8 +85,11 @@ export class RtfReader {
     this.#isOptional = word === '*' && this.#isAtStart
     this.#isAtStart = false
     this.#hasPictures ||= word === 'pict'
+    if (word === 'upr' || word === 'ud') {
+      this.#chooseUnicodeForm(word)
+      return
+    }
     if (group.destination === 'none') return
-
     const destination = destinations.get(word) ?? (isOptional ? 'none' : undefined)
     const character = characters.get(word)
     if (destination) {
@@ -115,6 +118,17 @@ export class RtfReader {
       blocks: this.#prose.blocks,
       hasPictures: this.#hasPictures,
       fields,
+    }
+  }
+
+  /** An `\upr` holds text twice: with `?` for what the code page lacks, and then whole in a `\ud`. */
+  #chooseUnicodeForm(word: 'upr' | 'ud'): void {
+    const group = this.#group
+    if (word === 'upr') {
+      group.unicodeDestination = group.destination
+      group.destination = 'none'
+    } else {
+      group.destination = group.unicodeDestination ?? group.destination
     }
   }
 
