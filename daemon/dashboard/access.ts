@@ -11,7 +11,7 @@ export function useMay(scope: Scope): boolean {
   return hasScope(useContext(SignedIn), scope)
 }
 
-/** Asks what the token may do, for as long as it takes. A refused token signs out by itself. */
+/** Asks what the token may do, again and again until the daemon answers. A 401 signs the user out. */
 export function useAccess(token: string | null): { access?: Access; error?: Error } {
   const [found, setFound] = useState<{ token?: string; access?: Access; error?: Error }>({})
   useEffect(() => {

@@ -18,7 +18,11 @@ export class ApiError extends Error {
   }
 }
 
-/** `token` is set or refused; something may have had a `change`; the `connection` is lost or back. */
+/**
+ * - `token`: the user has signed in or out.
+ * - `change`: the daemon's data may have changed, so views should fetch it again.
+ * - `connection`: the daemon has stopped answering, or is back.
+ */
 type Signal = 'token' | 'change' | 'connection'
 export const signals = new EventTarget()
 export const signal = (name: Signal) => signals.dispatchEvent(new Event(name))
@@ -54,7 +58,7 @@ interface Options {
 
 export async function send(method: string, path: string, options: Options = {}): Promise<Response> {
   const { body, token = getToken() } = options
-  // A browser refuses to send such a header, in words that do not say why.
+  // `fetch` would reject a header with such a character, and its error would not say why.
   const odd = /[^!-~]/u.exec(token ?? '')?.[0]
   if (odd)
     throw new ApiError(`No token has ${JSON.stringify(odd)} in it. Copy just the token.`, 400)
@@ -68,7 +72,7 @@ export async function send(method: string, path: string, options: Options = {}):
     throw options.signal?.aborted ? error : unreachable()
   })
   const refusal = response.ok ? undefined : await response.json().catch(() => ({}))
-  // A proxy answers so for a daemon that is away.
+  // A gateway error with no `type` comes from a proxy that cannot reach the daemon.
   if (refusal && !refusal.type && response.status >= 502) throw unreachable()
   setOnline(true)
   if (!refusal) return response
@@ -78,10 +82,10 @@ export async function send(method: string, path: string, options: Options = {}):
 }
 
 export async function request<T>(method: string, path: string, options?: Options): Promise<T> {
-  // A refusal may mean that the page is out of date.
-  const response = await send(method, path, options).finally(
-    () => method === 'GET' || signal('change'),
-  )
+  const response = await send(method, path, options).finally(() => {
+    // Views are fetched again after a refusal too, since it may mean that they are out of date.
+    if (method !== 'GET') signal('change')
+  })
   return response.json().catch((error) => {
     throw options?.signal?.aborted ? error : unreachable()
   })
@@ -96,20 +100,3 @@ export async function* linesOf({ body }: Response): AsyncGenerator<string> {
     yield* lines
   }
 }
-
-/** A path with a query. Empty values are left out. */
-export function withQuery(
-  path: string,
-  query: Record<string, string | string[] | number | undefined | null>,
-): string {
-  const given = Object.entries(query).flatMap(([key, values]) =>
-    [values].flat().flatMap((value) => (value || value === 0 ? [[key, String(value)]] : [])),
-  )
-  const text = String(new URLSearchParams(given))
-  return text ? `${path}?${text}` : path
-}
-
-/** The same in the API and in the dashboard's own addresses. */
-export const jobPath = (name: string, rest = '') => `/jobs/${encodeURIComponent(name)}${rest}`
-export const connectionPath = (name: string, rest = '') =>
-  `/connections/${encodeURIComponent(name)}${rest}`

@@ -1,4 +1,5 @@
 import { request } from './api.ts'
+import { isWebAddress } from './paths.ts'
 
 // The provider sends the browser back to the dashboard, which hands its answer to the daemon.
 
@@ -9,7 +10,7 @@ export const redirectUri = () => location.origin + location.pathname
 export async function startConsent(name: string): Promise<void> {
   const body = { name, redirectUri: redirectUri() }
   const { url } = await request<{ url: string }>('POST', '/consent/start', { body })
-  if (!/^https?:\/\//.test(url)) throw new Error('The provider has no web address.')
+  if (!isWebAddress(url)) throw new Error('The provider has no web address.')
   sessionStorage.setItem(PENDING_KEY, JSON.stringify({ name, view: location.hash }))
   location.assign(url)
 }

@@ -5,7 +5,8 @@ import { hasScope, type Scope } from '../api/scopes.ts'
 import { type Reply, setToken } from './api.ts'
 import type { Connected } from './consent.ts'
 import { forgetDrafts } from './forms/draft.ts'
-import { type Live, useConnection, useLive, useOnline } from './live.ts'
+import { type Live, useLive } from './live.ts'
+import { useHeartbeat, useOnline } from './online.ts'
 import { Empty, Heading, Notice } from './parts/basics.tsx'
 import { type Route, useRoute } from './route.ts'
 import { Activity } from './screens/activity.tsx'
@@ -20,7 +21,7 @@ import { Tokens } from './screens/tokens.tsx'
 
 interface Section {
   scope: Scope
-  /** Without one, it is not in the navigation. */
+  /** Its name in the navigation. A section without one is not listed there. */
   label?: string
   view(route: Route, status: Live<Reply<'status'>>): ComponentChildren
 }
@@ -84,7 +85,7 @@ function signOut(): void {
 export function Dashboard({ access, connected }: { access: Access; connected?: Connected }) {
   const mayRead = hasScope(access, 'read')
   const route = useRoute()
-  useConnection(mayRead)
+  useHeartbeat(mayRead)
   const status = useLive<Reply<'status'>>(mayRead ? '/status' : undefined)
   const main = useRef<HTMLElement>(null)
   const [key = mayRead ? 'jobs' : 'search', name] = route.parts

@@ -2,28 +2,28 @@ const CONTROLS = 'a[href], button, input, select, textarea, summary'
 
 const nameOf = (element: Element) => element.ariaLabel ?? element.textContent
 
-/** When the control that has the focus goes away, its like, or else the part that held it, takes over. */
+/** When the focused control is removed, focuses one with the same label, or else its nearest ancestor. */
 export function keepFocus(): void {
-  let trail: HTMLElement[] = []
+  let ancestors: HTMLElement[] = []
   addEventListener('focusin', (event) => {
-    trail = event.composedPath().filter((target) => target instanceof HTMLElement)
+    ancestors = event.composedPath().filter((target) => target instanceof HTMLElement)
   })
   const recover = () => {
-    const [lost] = trail
+    const [lost] = ancestors
     if (!lost || lost.isConnected || document.activeElement !== document.body) return
-    const holder = trail.find(({ isConnected }) => isConnected)
+    const holder = ancestors.find(({ isConnected }) => isConnected)
     if (!holder || holder === document.body) return
-    const twin = [...holder.querySelectorAll<HTMLElement>(CONTROLS)].find(
+    const namesake = [...holder.querySelectorAll<HTMLElement>(CONTROLS)].find(
       (control) => nameOf(control) && nameOf(control) === nameOf(lost),
     )
-    const target = twin ?? holder
+    const target = namesake ?? holder
     if (target.tabIndex < 0) target.tabIndex = -1
     target.focus({ preventScroll: true })
   }
   new MutationObserver(recover).observe(document.body, { childList: true, subtree: true })
 }
 
-/** By the second click of a pair, something else may have moved under the pointer. */
+/** Ignores the second click of a double click, since the first may have put another button there. */
 export function ignoreSecondClicks(): void {
   const ignore = (event: MouseEvent) => {
     if (event.detail < 2 || !(event.target as Element).closest('a, button')) return

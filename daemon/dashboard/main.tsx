@@ -32,7 +32,7 @@ async function takeSignInCode(): Promise<void> {
   const code = /^#sign-in=(.+)/.exec(location.hash)?.[1]
   if (!code) return
   location.replace('#/')
-  // A link that has been used leaves whatever sign-in this browser already has.
+  // A used link is no failure if this browser is signed in already.
   linkFailed = await signIn(code).then(
     () => false,
     () => !getToken(),

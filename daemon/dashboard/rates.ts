@@ -11,9 +11,6 @@ const MAX_SAMPLES = 180
 const MIN_GAP_MS = 500
 const runs = new Map<string, { runId: string; samples: Sample[] }>()
 
-export const isMoving = ({ state, pushes }: JobView) =>
-  ['running', 'queued', 'deleting'].includes(state) || (state === 'idle' && pushes !== undefined)
-
 /** Notes how far a job's run has got, and returns what this page has seen of that run, or of the last. */
 export function samplesOf({ name, run }: JobView): Sample[] {
   const known = runs.get(name)

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks'
-import { withQuery } from './api.ts'
+import { withQuery } from './paths.ts'
 
 export interface Route {
   parts: string[]

@@ -1,4 +1,4 @@
-/** A view that has not grown tall enough by then has fewer rows than it had. */
+/** How long to wait for a view's rows to load, before giving up on its old position. */
 const LOADING_MS = 3000
 
 const positions = new Map<string, number>()

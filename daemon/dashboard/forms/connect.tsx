@@ -1,7 +1,6 @@
 import { isRecord } from '../../config/json-schema.ts'
 import { redirectUri, startConsent } from '../consent.ts'
-import { useAction } from '../live.ts'
-import { Problem } from '../parts/basics.tsx'
+import { ActionButton } from '../parts/action-button.tsx'
 
 /** Whether a definition has an OAuth client that a person may have to give consent to. */
 export function wantsConsent(value: unknown): boolean {
@@ -11,9 +10,8 @@ export function wantsConsent(value: unknown): boolean {
   return Object.values(value).some(wantsConsent)
 }
 
-/** Consent is given to what is stored, so with no `name` it only says to save first. */
+/** Only a saved definition can be connected, so with no `name` this says to save first. */
 export function Connect({ name }: { name?: string }) {
-  const { busy, error, act } = useAction()
   return (
     <div class="notice info row">
       <p>
@@ -21,11 +19,10 @@ export function Connect({ name }: { name?: string }) {
         redirect address{name ? ', and connect.' : '. Then save, and connect.'}
       </p>
       {name && (
-        <button type="button" aria-disabled={busy} onClick={() => act(() => startConsent(name))}>
+        <ActionButton scope="admin" action={() => startConsent(name)}>
           Connect
-        </button>
+        </ActionButton>
       )}
-      <Problem>{error?.message}</Problem>
     </div>
   )
 }

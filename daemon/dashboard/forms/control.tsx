@@ -25,7 +25,7 @@ interface LinesProps {
   class?: string
 }
 
-/** Text that stays as it was typed, for as long as the value is what `read` makes of it. */
+/** A text area that keeps the user's own spacing, until `value` is changed from outside. */
 function Lines({ value, write, read, onChange, ...rest }: LinesProps) {
   const [typed, setTyped] = useState<string>()
   const meaningOf = (text: string) => (text.trim() ? read(text) : undefined)
@@ -56,7 +56,7 @@ function takesJson(schema: JsonSchema): boolean {
   return !isPlainList(schema) && (types.has('object') || types.has('array') || types.size === 0)
 }
 
-/** What is no JSON stays text, which may be a placeholder or a plain word. */
+/** Invalid JSON is kept as text, since it may be a placeholder or a plain word. */
 function fromJson(text: string): unknown {
   try {
     return JSON.parse(text)
@@ -68,7 +68,7 @@ function fromJson(text: string): unknown {
 const toJson = (value: unknown) =>
   typeof value === 'string' && fromJson(value) === value ? value : (JSON.stringify(value) ?? '')
 
-/** Why a value that was meant as JSON is not. The daemon could only say that it did not expect text. */
+/** Reports broken JSON here, since the daemon would see only text where it expects an object. */
 export function jsonProblem(schema: JsonSchema, value: unknown): string | undefined {
   if (!takesJson(schema) || typeof value !== 'string' || !/^\s*[[{]/.test(value)) return undefined
   return 'this is not valid JSON yet: put names and text in "straight double quotes", with commas between'

@@ -7,12 +7,12 @@ import { pluginNameOf, type Usable } from './steps.ts'
 export interface Contents<Definition> {
   name: string
   definition: Definition
-  /** That of the stored definition which it started from, or `new`. */
+  /** The version of the stored definition that it started from, or `new`. */
   version: string
 }
 
 const PREFIX = 'trawld-draft '
-/** Whole drafts. The tab's storage, which outlasts a reload and may reach the disk, gets no secrets. */
+/** Drafts with their secrets. The copies in `sessionStorage` have none, since that may reach the disk. */
 const drafts = new Map<string, unknown>()
 
 function hide(scalar: unknown, isSecret: boolean): unknown {
@@ -86,7 +86,7 @@ export function useDraft<Definition>(key: string, saved: Contents<Definition>, u
     setResets(resets + 1)
   }
 
-  // Someone else's change shows at once, but not under the user's hands: then saving tells of it.
+  // Someone else's change replaces an unedited form. An edited one is kept, and saving it is refused.
   useEffect(() => {
     if (!edited && saved.version !== start.version) discard()
   }, [saved.version])

@@ -1,46 +1,15 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
-import type { CheckResult } from '../../plugin-calls/check.ts'
-import type { PluginListing } from '../../registry/catalog.ts'
-import { type ApiError, type Reply, request, withQuery } from '../api.ts'
-import { type Live, useAction, useLive } from '../live.ts'
-import { Badge, type Children, Notice } from '../parts/basics.tsx'
+import { useAction } from '../action.ts'
+import { type ApiError, request } from '../api.ts'
+import { type Children, Notice } from '../parts/basics.tsx'
+import { withQuery } from '../paths.ts'
 import { go } from '../route.ts'
 import { Connect, wantsConsent } from './connect.tsx'
 import type { Draft } from './draft.ts'
 import { ReadOnly } from './fields.tsx'
 import { Labelled } from './labels.tsx'
 import { Problems, stillHolding } from './problems.ts'
-import type { Usable } from './steps.ts'
-
-export function useUsable(): Live<Usable> {
-  const plugins = useLive<PluginListing[]>('/plugins')
-  const connections = useLive<Reply<'listConnections'>>('/connections')
-  const data = plugins.data &&
-    connections.data && { plugins: plugins.data, connections: connections.data }
-  return { data, error: plugins.error ?? connections.error }
-}
-
-/** Something to do with the definition as it stands. It shows what it finds through `show`. */
-export type Trial = (
-  path: string,
-  body: object,
-  show: (result: Children['children']) => void,
-  signal: AbortSignal,
-) => Promise<void>
-
-const test: Trial = async (path, body, show, signal) => {
-  const reply = await request<CheckResult & { items?: CheckResult[] }>('POST', `${path}/check`, {
-    body,
-    signal,
-  })
-  const lines = (reply.items ?? [reply]).map(({ ok, tested, kind, plugin, message }, index) => (
-    <div key={index}>
-      <Badge word={ok ? 'succeeded' : 'failed'} /> {kind} {plugin}
-      {tested ? message && `: ${message}` : ' has nothing to test'}
-    </div>
-  ))
-  show(<Notice tone={reply.ok ? 'good' : 'bad'}>{lines}</Notice>)
-}
+import { type Trial, testConnection } from './trials.tsx'
 
 interface Props<Definition> extends Children {
   pathOf(name: string): string
@@ -50,7 +19,7 @@ interface Props<Definition> extends Children {
   /** Puts a stored definition in the form that the fields work on. */
   open(definition: unknown): Definition
   trials?: Record<string, Trial>
-  /** It comes after the fields, and works in a read-only form too. */
+  /** Shown after the fields, and usable even if they are read-only. */
   extra?: Children['children']
 }
 
@@ -75,7 +44,7 @@ export function Editor<Definition>(props: Props<Definition>) {
   const stop = useRef<AbortController>(undefined)
   const latest = useRef(draft)
   latest.current = draft
-  const isFixed = saved?.origin === 'file'
+  const isReadOnly = saved?.origin === 'file'
 
   useEffect(() => () => stop.current?.abort(), [])
   useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [error])
@@ -88,7 +57,7 @@ export function Editor<Definition>(props: Props<Definition>) {
       show(undefined)
       setSent({ name, path, definition })
       try {
-        await trial(path, isFixed ? {} : { definition }, showView, signal)
+        await trial(path, isReadOnly ? {} : { definition }, showView, signal)
       } catch (thrown) {
         showView(signal.aborted && <Notice tone="info">Stopped.</Notice>)
         if (!signal.aborted) throw thrown
@@ -102,7 +71,7 @@ export function Editor<Definition>(props: Props<Definition>) {
         withQuery(path, { version }),
         { body: definition },
       )
-      // The masks that the form holds are good only for the definition that has just been replaced.
+      // The form takes the stored definition, since its masked secrets referred to the old one.
       const fresh = { name, definition: open(stored.definition), version: stored.version }
       if (saved && latest.current.definition !== definition) {
         return latest.current.change({ version: stored.version })
@@ -111,7 +80,7 @@ export function Editor<Definition>(props: Props<Definition>) {
       if (saved) show({ about: fresh.definition, view: <Notice tone="good">Saved.</Notice> })
       else go(path)
     }
-    // No name is valid with a space, so the daemon stores nothing, and still checks the rest.
+    // A space stands in for a missing name: the daemon refuses it, and still checks the rest.
     return run(put, pathOf(name || ' '))
   }
   const submit = (event: Event) => {
@@ -139,7 +108,7 @@ export function Editor<Definition>(props: Props<Definition>) {
   const isAllOwn = own.length > 0 && own.length === error?.problems.length
   return (
     <form class="card editor" ref={form} onSubmit={submit}>
-      {isFixed && (
+      {isReadOnly && (
         <Notice tone="info">
           This belongs to the configuration file, so it is read-only here. Edit the file, and the
           daemon follows.
@@ -152,8 +121,8 @@ export function Editor<Definition>(props: Props<Definition>) {
         </Notice>
       )}
       <Problems.Provider value={problems}>
-        <ReadOnly.Provider value={isFixed}>
-          <fieldset key={draft.resets} disabled={isFixed}>
+        <ReadOnly.Provider value={isReadOnly}>
+          <fieldset key={draft.resets} disabled={isReadOnly}>
             {!saved && (
               <div class="fields">
                 <Labelled label="name *" hint="Letters, digits, and . - _" problem={nameProblem}>
@@ -180,16 +149,18 @@ export function Editor<Definition>(props: Props<Definition>) {
           {result?.about === definition && result.view}
         </div>
         <div class="actions">
-          {!isFixed && (
+          {!isReadOnly && (
             <button type="submit" class="primary" aria-disabled={busy}>
               Save
             </button>
           )}
-          {Object.entries({ 'Test connection': test, ...trials }).map(([label, trial]) => (
-            <button key={label} type="button" aria-disabled={busy} onClick={() => run(trial)}>
-              {label}
-            </button>
-          ))}
+          {Object.entries({ 'Test connection': testConnection, ...trials }).map(
+            ([label, trial]) => (
+              <button key={label} type="button" aria-disabled={busy} onClick={() => run(trial)}>
+                {label}
+              </button>
+            ),
+          )}
           {error?.type === 'definition_changed' && (
             <button type="button" class="danger" onClick={() => save(saved?.version)}>
               Save over that change

@@ -13,8 +13,8 @@ const orNothing = <T extends object>(value: T) =>
   Object.keys(value).length > 0 ? value : undefined
 
 /**
- * A field for each property, the required ones first. With `more`, those that are not required, set
- * at first or among the `leading` ones are folded away under that label.
+ * A field for each property, the required ones first. With `more`, only the required, the `leading`
+ * and those that were set when the form opened are shown; the rest are folded under that label.
  */
 export function Properties({
   schema,
@@ -75,7 +75,7 @@ function Field({ label, ...props }: ControlProps & { label: string }) {
   const { schema, path, value, inherited, onChange } = props
   const { items, properties, description } = schema
   const found = useProblems(path, true)
-  // A group cannot show a short form, such as a placeholder that stands for all of it.
+  // A value such as `${AUTH}` in place of a whole group cannot be split into fields.
   const fitsGroup = [value ?? []].flat().every(isRecord)
   if (items?.properties && fitsGroup) {
     return (
@@ -101,7 +101,7 @@ function Field({ label, ...props }: ControlProps & { label: string }) {
     const isLong = Object.keys(properties).length > MOST_UNFOLDED
     return (
       <Group label={label} hint={description} path={path}>
-        {/* An override takes the place of the whole of a connection's option. */}
+        {/* Setting one field replaces the connection's whole group, so nothing is inherited then. */}
         <Properties
           {...props}
           schema={label.endsWith('*') ? schema : { properties }}

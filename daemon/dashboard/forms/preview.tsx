@@ -16,7 +16,7 @@ const verdicts: Partial<Record<Previewed['status'], string>> = {
   failed: 'would fail',
 }
 
-/** Half an address could be a stranger's server, and half a password could lock the account. */
+/** A half-typed address could reach a stranger's server, and a half-typed password lock the account. */
 function isTypingAddressOrLogin(): boolean {
   const field = document.activeElement
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return false

@@ -32,15 +32,15 @@ export function StepField({ kind, usable, value, path, onChange }: Props<Step>) 
   const problem = found && !use ? `choose the ${kind}` : found
   const schema = plugin && optionsSchema(plugin)
   const readOnly = useContext(ReadOnly)
-  // A repository's first options say where it is, yet may not be required: a URL or else a path.
+  // A repository's first two options say where it is, so they show even if neither is required.
   const leading = Object.keys(schema?.properties ?? {}).slice(
     0,
     kind === 'repository' && !isConnection ? 2 : 0,
   )
-  const setAside = useRef(new Map<string, object>()).current
+  const optionsByPlugin = useRef(new Map<string, object>()).current
   const choose = (next: string) => {
-    setAside.set(use, options)
-    onChange({ use: next, ...setAside.get(next), transformations })
+    optionsByPlugin.set(use, options)
+    onChange({ use: next, ...optionsByPlugin.get(next), transformations })
   }
   const choices = (label: string, names: string[]) =>
     names.length > 0 && (

@@ -2,6 +2,8 @@ import type { PluginKind } from 'trawld/sdk'
 import { isRecord, type JsonSchema } from '../../config/json-schema.ts'
 import type { PluginListing } from '../../registry/catalog.ts'
 import type { Reply } from '../api.ts'
+import { hostOptions } from '../daemon-lists.ts'
+import { type Live, useLive } from '../live.ts'
 
 export interface Step {
   use: string
@@ -12,6 +14,23 @@ export interface Step {
 export interface Usable {
   plugins: PluginListing[]
   connections: Reply<'listConnections'>
+}
+
+export function useUsable(): Live<Usable> {
+  const plugins = useLive<PluginListing[]>('/plugins')
+  const connections = useLive<Reply<'listConnections'>>('/connections')
+  const data = plugins.data &&
+    connections.data && { plugins: plugins.data, connections: connections.data }
+  return { data, error: plugins.error ?? connections.error }
+}
+
+/** The keys of a job that hold steps, each with what it has by default. */
+export const defaultSteps = {
+  repository: undefined,
+  transformations: ['extract'],
+  outputs: ['search'],
+  notifications: undefined,
+  authority: undefined,
 }
 
 /** Steps in any of the ways that a definition may write them. */
@@ -37,32 +56,10 @@ export function pluginFor(
   return usable.plugins.find((plugin) => plugin.kind === kind && plugin.name === name)
 }
 
-const events: JsonSchema = {
-  type: 'array',
-  items: { type: 'string' },
-  description: 'The events to send; by default the ends of runs, holds, blocks and staleness',
-}
-
-const reconcile: JsonSchema = {
-  type: 'boolean',
-  default: true,
-  description: "Lists the job's records when they are in doubt, and deletes unknown ones",
-}
-
-const watch: JsonSchema = {
-  type: 'boolean',
-  default: false,
-  description: 'Follows the source while a daemon serves, if its plugin can',
-}
-
-const hostOptions: Record<string, Record<string, JsonSchema>> = {
-  notification: { events },
-  output: { reconcile },
-  repository: { watch },
-}
-
 /** A plugin's options, with those that the host adds. */
 export function optionsSchema({ kind, configSchema }: PluginListing): JsonSchema {
   const schema: JsonSchema = configSchema ?? {}
-  return { ...schema, properties: { ...schema.properties, ...hostOptions[kind ?? ''] } }
+  // The host leaves `watch` to a repository that has an option of that name.
+  if (!kind || (kind === 'repository' && schema.properties?.watch)) return schema
+  return { ...schema, properties: { ...schema.properties, ...hostOptions[kind] } }
 }

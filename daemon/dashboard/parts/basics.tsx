@@ -1,13 +1,31 @@
 import type { ComponentChildren } from 'preact'
 import { useEffect } from 'preact/hooks'
+import type { RunSummary } from 'trawld/sdk'
 import { relativeTime } from '../../format.ts'
+import type { Explanation } from '../../reports/explain.ts'
+import type { ItemView } from '../../reports/item-view.ts'
+import type { JobView } from '../../reports/job-view.ts'
 import type { Live } from '../live.ts'
+import { isWebAddress } from '../paths.ts'
 
 export interface Children {
   children?: ComponentChildren
 }
 
-const tones: Record<string, string> = {
+type Word =
+  | JobView['state']
+  | NonNullable<RunSummary['result']>
+  | ItemView['state']
+  | NonNullable<ItemView['status']>
+  | NonNullable<Explanation['outputs']>[number]['holds']
+  | 'loaded'
+  | 'broken'
+  | 'unknown'
+
+type Tone = 'bad' | 'warn' | 'good' | 'info'
+
+/** Any other word is grey. */
+const tones: Partial<Record<Word, Tone>> = {
   running: 'info',
   active: 'info',
   succeeded: 'good',
@@ -30,7 +48,7 @@ const tones: Record<string, string> = {
 }
 
 export function Badge({ word }: { word?: string }) {
-  return word ? <span class={`badge ${tones[word] ?? ''}`}>{word}</span> : null
+  return word ? <span class={`badge ${tones[word as Word] ?? ''}`}>{word}</span> : null
 }
 
 export function Heading({ title, badge, children }: Children & { title: string; badge?: string }) {
@@ -55,10 +73,7 @@ export function Card({ title, children }: Children & { title?: string }) {
   )
 }
 
-export function Notice({
-  tone = 'bad',
-  children,
-}: Children & { tone?: 'bad' | 'warn' | 'good' | 'info' }) {
+export function Notice({ tone = 'bad', children }: Children & { tone?: Tone }) {
   return children ? (
     <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
       {children}
@@ -149,54 +164,11 @@ export function When({ time }: { time?: string }) {
 }
 
 /** A crawled address becomes a link only if it is a web address. */
-export function Outside({ url, children }: Children & { url?: string }) {
-  if (!url || !/^https?:\/\//i.test(url)) return <span>{children}</span>
+export function ExternalLink({ url, children }: Children & { url?: string }) {
+  if (!url || !isWebAddress(url)) return <span>{children}</span>
   return (
     <a href={url} target="_blank" rel="noreferrer">
       {children}
     </a>
-  )
-}
-
-export interface Column<Row> {
-  title: string
-  cell(row: Row): ComponentChildren
-  /** `figure` is right-aligned, and `text` may break anywhere. */
-  kind?: 'figure' | 'text'
-}
-
-/** On a narrow screen each row becomes a block, with the titles beside its cells. */
-export function Table<Row>({
-  rows,
-  columns,
-  keyOf,
-}: {
-  rows: Row[]
-  columns: Column<Row>[]
-  keyOf(row: Row): string
-}) {
-  return (
-    <table>
-      <thead>
-        <tr>
-          {columns.map(({ title, kind }) => (
-            <th key={title} class={kind}>
-              {title}
-            </th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
-          <tr key={keyOf(row)}>
-            {columns.map(({ title, cell, kind }) => (
-              <td key={title} class={kind} data-title={title}>
-                {cell(row)}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
   )
 }

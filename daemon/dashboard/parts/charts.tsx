@@ -1,5 +1,5 @@
 import type { RunSummary } from 'trawld/sdk'
-import { count, describeCounts, elapsed } from '../../format.ts'
+import { count, counted, describeCounts, elapsed } from '../../format.ts'
 import type { Sample } from '../rates.ts'
 import { type Children, Empty } from './basics.tsx'
 
@@ -86,7 +86,7 @@ export function History({ runs }: { runs: RunSummary[] }) {
     <>
       <Chart
         label="Documents in each run, as in the table"
-        top={`${count(most)} document${most === 1 ? '' : 's'}`}
+        top={counted(most, 'document')}
         from="older"
         to="newer"
       >

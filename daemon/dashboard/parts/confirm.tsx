@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact'
 import { useEffect, useId, useRef, useState } from 'preact/hooks'
 import type { Scope } from '../../api/scopes.ts'
-import { useMay } from '../access.ts'
-import { useAction } from '../live.ts'
-import { Notice, Problem } from './basics.tsx'
+import { useAction } from '../action.ts'
+import { ActionButton } from './action-button.tsx'
+import { Notice } from './basics.tsx'
 
 export interface Question {
   question: string
@@ -13,7 +13,7 @@ export interface Question {
 }
 
 interface Props {
-  /** What the action needs. Without it, there is no button. */
+  /** What the action needs. A token without it gets no button. */
   scope?: Scope
   label: string
   /** For a button that is one of many with the same label. */
@@ -53,22 +53,18 @@ function Dialog({ asked, onClose }: { asked: Question; onClose(): void }) {
 /** A button for something that cannot be undone. It asks first, and the safe answer has the focus. */
 export function Confirm({ scope = 'admin', label, name, ask }: Props) {
   const [asked, setAsked] = useState<Question>()
-  const { busy, error, act } = useAction()
-  if (!useMay(scope)) return null
-  // A dialog tells of its closing late, when the next may be open.
+  // A dialog's `close` event comes late, by when another may have been opened.
   const forget = () => setAsked((now) => (now === asked ? undefined : now))
   return (
     <>
-      <button
-        type="button"
+      <ActionButton
+        scope={scope}
         class="danger"
         aria-label={name}
-        aria-disabled={busy}
-        onClick={() => act(async () => setAsked(await ask()))}
+        action={async () => setAsked(await ask())}
       >
         {label}
-      </button>
-      <Problem>{error?.message}</Problem>
+      </ActionButton>
       {asked && <Dialog key={asked} asked={asked} onClose={forget} />}
     </>
   )

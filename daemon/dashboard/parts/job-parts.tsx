@@ -1,15 +1,17 @@
-import { count, counted } from '../../format.ts'
+import { count } from '../../format.ts'
 import type { JobView } from '../../reports/job-view.ts'
 import { useMay } from '../access.ts'
-import { jobPath, request, withQuery } from '../api.ts'
-import { useAction, useOnline } from '../live.ts'
+import { useAction } from '../action.ts'
+import { request } from '../api.ts'
+import { useOnline } from '../online.ts'
+import { jobPath } from '../paths.ts'
 import { samplesOf } from '../rates.ts'
 import { Badge, Problem } from './basics.tsx'
 
 const labels = { start: 'Start', resume: 'Resume', pause: 'Pause', abort: 'Abort' } as const
 type Command = keyof typeof labels
 
-/** A job that was running may no longer be, if the daemon does not answer. */
+/** While the daemon does not answer, the last state that it gave may be out of date. */
 export function useShownState({ state }: JobView): string {
   return useOnline() ? state : 'unknown'
 }
@@ -63,56 +65,12 @@ export function Progress({ job }: { job: JobView }) {
   )
 }
 
-export interface Concern {
-  tone: 'bad' | 'warn'
-  text: string
-  /** Where, under the job, to deal with it. */
-  tab?: string
-}
-
-/** What an operator should look at, worst first. */
-export function concernsOf(job: JobView): Concern[] {
-  const { state, reason, lastRun, counts, retiredOutputs } = job
-  if (state === 'retired') {
-    return [
-      { tone: 'warn', text: 'It is no longer in the file. Delete it to remove its documents.' },
-    ]
-  }
-  const failed = lastRun?.result === 'failed' && state !== 'running' && state !== 'queued'
-  const concerns: (Concern | false)[] = [
-    state !== 'paused' && reason !== undefined && { tone: 'bad', text: reason },
-    failed && { tone: 'bad', text: `The last run failed: ${lastRun.error}` },
-    counts.held > 0 && {
-      tone: 'warn',
-      text: `${count(counts.held)} ${counts.heldChanges ? 'changes' : 'deletions'} held for approval`,
-      tab: '/held',
-    },
-    counts.deleting > 0 &&
-      (state === 'paused' || state === 'blocked') && {
-        tone: 'warn',
-        text: `${counted(counts.deleting, 'deletion')} waiting for the run to go on`,
-        tab: '/held',
-      },
-    counts.failed > 0 && { tone: 'warn', text: `${count(counts.failed)} failed`, tab: '/failures' },
-    ...(lastRun?.causes ?? []).map((text): Concern => ({ tone: 'warn', text })),
-    retiredOutputs !== undefined && {
-      tone: 'warn',
-      text: `Retired, and still holding its documents: ${retiredOutputs.join(', ')}`,
-    },
-  ]
-  return concerns.filter((concern) => concern !== false)
-}
-
-export function ConcernText({ job, concern: { tab, text } }: { job: string; concern: Concern }) {
-  return tab ? <a href={`#${jobPath(job, tab)}`}>{text}</a> : <span>{text}</span>
-}
-
-export function ItemLink({ job, id }: { job: string; id?: string }) {
-  return <a href={`#${withQuery(jobPath(job, '/explain'), { id })}`}>{id}</a>
-}
-
 /** What each view of a job is given. */
 export interface TabProps {
   job: JobView
   query: URLSearchParams
 }
+
+/** Whether its counts may be changing, so that its views are worth fetching every second. */
+export const isMoving = ({ state, pushes }: JobView) =>
+  ['running', 'queued', 'deleting'].includes(state) || (state === 'idle' && pushes !== undefined)

@@ -7,6 +7,8 @@ import { useLive } from '../live.ts'
 import { hereWith } from '../route.ts'
 import { Empty, Loaded } from './basics.tsx'
 
+export const ROWS = 50
+
 interface PagerProps {
   label: string
   before?: { label: string; href: string }
@@ -33,7 +35,7 @@ export function Pager({ label, before, next }: PagerProps) {
 }
 
 /** Such as `51–100 of 2,300`. */
-export function describeRange(start: number | undefined, shown: number, total?: number): string {
+function describeRange(start: number | undefined, shown: number, total?: number): string {
   if (start === undefined) return total === undefined ? '' : `${count(total)} in all`
   const range = `${count(start + 1)}–${count(start + shown)}`
   return total === undefined ? `${range}, and there may be more` : `${range} of ${count(total)}`
@@ -51,14 +53,14 @@ interface Props<Entry> {
 
 type Report<Entry> = Page<Entry> & Pick<Groups, 'sampled'> & { total?: number }
 
-/** Cursors only lead forward, so what came before is known only for pages that this tab has turned. */
-const turned = new Map<string, { before: string; start?: number }>()
+/** The previous cursor and first row number of each page reached by Next. The API gives neither. */
+const visited = new Map<string, { before: string; start?: number }>()
 
 /** The page of a report that the address names. */
 export function Paged<Entry>({ path, query, empty, busy = false, children }: Props<Entry>) {
   const cursor = query.get('cursor') ?? ''
   const pathAt = (at: string) => (at ? `${path}&cursor=${encodeURIComponent(at)}` : path)
-  // A filter may match nothing in one stretch of a large job, and then the search goes on.
+  // A filtered page can be empty and still have a `next`. Such pages are skipped.
   const [skipped, setSkipped] = useState<{ from: string; to: string }>()
   const isSkipping = skipped?.from === pathAt(cursor)
   const page = useLive<Report<Entry>>(pathAt(isSkipping ? skipped.to : cursor), () => busy)
@@ -71,16 +73,16 @@ export function Paged<Entry>({ path, query, empty, busy = false, children }: Pro
     return <Empty>Nothing so far. Looking further…</Empty>
   }
 
-  const { before, start } = cursor ? (turned.get(pathAt(cursor)) ?? {}) : { before: '', start: 0 }
+  const { before, start } = cursor ? (visited.get(pathAt(cursor)) ?? {}) : { before: '', start: 0 }
   const end = start === undefined ? undefined : start + items.length
-  // Next stays while a page loads, and with it the focus.
+  // The Next link stays while a page loads, so that it keeps the focus.
   const isLoading = !page.data && !page.error
-  const noteTurn = () => next && turned.set(pathAt(next), { before: cursor, start: end })
+  const noteVisit = () => next && visited.set(pathAt(next), { before: cursor, start: end })
   const back = {
     label: before === undefined ? 'First' : 'Previous',
     href: hereWith('cursor', before),
   }
-  const onward = { href: hereWith('cursor', next ?? cursor), onClick: noteTurn }
+  const onward = { href: hereWith('cursor', next ?? cursor), onClick: noteVisit }
   return (
     <>
       {(items.length > 0 || cursor) && (

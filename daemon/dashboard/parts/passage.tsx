@@ -1,6 +1,6 @@
 import type { AclLevel } from 'trawld/sdk'
 import { describeLevel } from '../../format.ts'
-import { Outside } from './basics.tsx'
+import { ExternalLink } from './basics.tsx'
 
 /** Where a passage lies: under which headings, and at which address. */
 export function Place(place: { headings?: unknown; citation?: unknown }) {
@@ -11,7 +11,7 @@ export function Place(place: { headings?: unknown; citation?: unknown }) {
   return (
     <small class="place text">
       {headings.length > 0 && <span>{headings.join(' › ')}</span>}
-      {citation && <Outside url={citation}>{citation}</Outside>}
+      {citation && <ExternalLink url={citation}>{citation}</ExternalLink>}
     </small>
   )
 }

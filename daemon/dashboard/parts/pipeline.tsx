@@ -1,4 +1,4 @@
-import { type Step, stepsIn } from '../forms/steps.ts'
+import { defaultSteps, type Step, stepsIn } from '../forms/steps.ts'
 
 function Box({
   step: { use, transformations: _, ...options },
@@ -27,9 +27,9 @@ export function Pipeline({ definition }: { definition: Record<string, unknown> }
   return (
     <ol class="pipeline">
       {boxes(stepsIn(definition.repository), 'repository')}
-      {boxes(stepsIn(definition.transformations ?? 'extract'), 'transformation')}
+      {boxes(stepsIn(definition.transformations ?? defaultSteps.transformations), 'transformation')}
       <li class="branches">
-        {stepsIn(definition.outputs ?? 'search').map((output, index) => (
+        {stepsIn(definition.outputs ?? defaultSteps.outputs).map((output, index) => (
           <ol key={index}>
             {boxes(stepsIn(output.transformations), 'transformation')}
             <Box step={output} kind="output" />

@@ -1,10 +1,10 @@
 import type { AuditEntry } from '../../reports/audit.ts'
-import { jobPath, withQuery } from '../api.ts'
-import { Card, type Column, Heading, Table, When } from '../parts/basics.tsx'
+import { Card, Heading, When } from '../parts/basics.tsx'
 import type { TabProps } from '../parts/job-parts.tsx'
-import { Paged } from '../parts/paged.tsx'
+import { Paged, ROWS } from '../parts/paged.tsx'
 import { describeFields } from '../parts/passage.tsx'
-import { ROWS } from './documents.tsx'
+import { type Column, Table } from '../parts/table.tsx'
+import { jobPath, withQuery } from '../paths.ts'
 
 const columns: Column<AuditEntry>[] = [
   { title: 'When', cell: ({ time }) => <When time={time} /> },

@@ -1,20 +1,25 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
 import type { PluginKind } from 'trawld/sdk'
+import { pluginKinds } from '../../../plugin-sdk/kinds.ts'
 import { usualEvents } from '../../definitions/usual-events.ts'
-import { connectionPath, jobPath, type Reply, request } from '../api.ts'
+import { type Reply, request } from '../api.ts'
 import { useDraft } from '../forms/draft.ts'
-import { Editor, useUsable } from '../forms/editor.tsx'
+import { Editor } from '../forms/editor.tsx'
 import { Labelled } from '../forms/labels.tsx'
 import { StepField } from '../forms/step-field.tsx'
 import type { Step, Usable } from '../forms/steps.ts'
+import { useUsable } from '../forms/steps.ts'
 import { useLive } from '../live.ts'
-import { Card, type Column, Empty, Heading, Loaded, Table } from '../parts/basics.tsx'
+import { Card, Empty, Heading, Loaded } from '../parts/basics.tsx'
 import { Confirm } from '../parts/confirm.tsx'
+import { type Column, Table } from '../parts/table.tsx'
+import { connectionPath, jobPath } from '../paths.ts'
 import { go } from '../route.ts'
 
 type Connection = Reply<'getConnection'>
 
-const kinds: PluginKind[] = ['output', 'repository', 'transformation', 'notification', 'authority']
+/** Outputs first, since most connections are to one. */
+const kinds = [...new Set<PluginKind>(['output', ...pluginKinds])]
 
 const jobLinks = ({ jobs }: Connection) =>
   jobs.map((job) => (
@@ -89,15 +94,15 @@ function ConnectionForm({ saved, usable: all }: { saved?: Connection; usable: Us
   const { definition } = draft
   const [chosen, setKind] = useState<PluginKind>()
   useEffect(() => setKind(undefined), [draft.resets])
-  const setAside = useRef(new Map<PluginKind, Step>()).current
+  const definitionsByKind = useRef(new Map<PluginKind, Step>()).current
   const kind = saved?.usedAs ?? chosen ?? kindOf(definition, usable)
   const chooseKind = (next: PluginKind) => {
-    setAside.set(kind, definition)
+    definitionsByKind.set(kind, definition)
     setKind(next)
-    draft.change({ definition: setAside.get(next) ?? { use: '' } })
+    draft.change({ definition: definitionsByKind.get(next) ?? { use: '' } })
   }
   const change = (next: Step) => {
-    // Its `events` are all that tells a notification from an output of the same name.
+    // Without `events`, a notification would be taken for the output of the same name.
     const isMistakable =
       kind === 'notification' && next.use !== definition.use && kindOf(next, usable) !== kind
     setKind(kind)

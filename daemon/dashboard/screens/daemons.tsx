@@ -2,17 +2,8 @@ import type { DaemonView } from '../../cluster/daemon-view.ts'
 import { count } from '../../format.ts'
 import type { Reply } from '../api.ts'
 import type { Live } from '../live.ts'
-import {
-  Badge,
-  Card,
-  type Column,
-  Empty,
-  Heading,
-  Loaded,
-  Outside,
-  Table,
-  When,
-} from '../parts/basics.tsx'
+import { Badge, Card, Empty, ExternalLink, Heading, Loaded, When } from '../parts/basics.tsx'
+import { type Column, Table } from '../parts/table.tsx'
 
 const columns: Column<DaemonView>[] = [
   {
@@ -21,7 +12,7 @@ const columns: Column<DaemonView>[] = [
     cell: ({ name, url, self, notes }) => (
       <div>
         <b>
-          <Outside url={self ? undefined : url}>{name}</Outside>
+          <ExternalLink url={self ? undefined : url}>{name}</ExternalLink>
         </b>{' '}
         {self && <Badge word="this one" />}
         {notes.map((note) => (

@@ -3,23 +3,16 @@ import { counted, itemVerdict } from '../../format.ts'
 import type { IndexedDocument } from '../../plugin-calls/search/document.ts'
 import type { Explanation } from '../../reports/explain.ts'
 import { useMay } from '../access.ts'
-import { jobPath, request, signal, withQuery } from '../api.ts'
-import { useAction, useLive } from '../live.ts'
-import {
-  Badge,
-  Card,
-  Empty,
-  Facts,
-  Loaded,
-  Notice,
-  Outside,
-  Problem,
-  When,
-} from '../parts/basics.tsx'
+import { request, signal } from '../api.ts'
+import { useLive } from '../live.ts'
+import { ActionButton } from '../parts/action-button.tsx'
+import { Badge, Card, Empty, ExternalLink, Facts, Loaded, Notice, When } from '../parts/basics.tsx'
 import { Form, TextFilter } from '../parts/filters.tsx'
-import { ItemLink, type TabProps } from '../parts/job-parts.tsx'
+import { ItemLink } from '../parts/items.tsx'
+import type { TabProps } from '../parts/job-parts.tsx'
 import { IndexedText } from '../parts/markdown.tsx'
 import { describeFields, Permissions, Place } from '../parts/passage.tsx'
+import { explainPath, jobPath, withQuery } from '../paths.ts'
 import { go } from '../route.ts'
 
 const PARTS_AT_ONCE = 50
@@ -67,16 +60,11 @@ function factsOf(explanation: Explanation) {
 }
 
 function Refresh({ job, id }: Pick<Explanation, 'job' | 'id'>) {
-  const { busy, error, act } = useAction()
   const refresh = () => request('POST', jobPath(job, '/refresh'), { body: { ids: [id] } })
-  if (!useMay('operate')) return null
   return (
-    <>
-      <button type="button" aria-disabled={busy} onClick={() => act(refresh)}>
-        Refresh now
-      </button>
-      <Problem>{error?.message}</Problem>
-    </>
+    <ActionButton scope="operate" action={refresh}>
+      Refresh now
+    </ActionButton>
   )
 }
 
@@ -137,16 +125,14 @@ function Indexed({ job, id }: Pick<Explanation, 'job' | 'id'>) {
 /** Why an item is or is not in the outputs, and what they hold of it. */
 export function DocumentPage({ job, query }: TabProps) {
   const [id, user] = [query.get('id'), query.get('user')]
-  const pathFor = (values: Record<string, string | null>) =>
-    withQuery(jobPath(job.name, '/explain'), values)
   const isWaiting = Boolean(job.pushes)
-  // A refresh raises no event when it ends.
+  // A refresh raises no event when it ends, so its new id is the cue to fetch the item again.
   useEffect(() => void signal('change'), [job.lastRefresh?.runId])
-  const live = useLive<Explanation>(id ? pathFor({ id, user }) : undefined)
+  const live = useLive<Explanation>(id ? explainPath(job.name, { id, user }) : undefined)
   return (
     <>
       <Card>
-        <Form class="row" onValues={(values) => go(pathFor(values))}>
+        <Form class="row" onValues={(values) => go(explainPath(job.name, values))}>
           <TextFilter name="id" label="Id, URL or path" typed={id} required />
           {Object(job.definition).authority && (
             <TextFilter name="user" label="As this user" typed={user} />
@@ -159,7 +145,9 @@ export function DocumentPage({ job, query }: TabProps) {
               <>
                 <div class="row">
                   <h2 class="text">
-                    <Outside url={explanation.url ?? explanation.id}>{explanation.id}</Outside>{' '}
+                    <ExternalLink url={explanation.url ?? explanation.id}>
+                      {explanation.id}
+                    </ExternalLink>{' '}
                     {itemVerdict(explanation)}
                   </h2>
                   {!explanation.foreign && job.origin && <Refresh {...explanation} />}

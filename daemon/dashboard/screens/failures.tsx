@@ -1,21 +1,19 @@
 import { count, counted } from '../../format.ts'
 import type { Group } from '../../reports/groups.ts'
-import { useMay } from '../access.ts'
-import { jobPath, request, withQuery } from '../api.ts'
-import { useAction } from '../live.ts'
-import { Card, type Column, Notice, Table } from '../parts/basics.tsx'
+import { request } from '../api.ts'
+import { ActionButton } from '../parts/action-button.tsx'
+import { Card } from '../parts/basics.tsx'
 import { Confirm } from '../parts/confirm.tsx'
-import { ItemLink, type TabProps } from '../parts/job-parts.tsx'
-import { Paged } from '../parts/paged.tsx'
-import { isMoving } from '../rates.ts'
-import { Items, ROWS } from './documents.tsx'
+import { ItemLink, Items } from '../parts/items.tsx'
+import { isMoving, type TabProps } from '../parts/job-parts.tsx'
+import { Paged, ROWS } from '../parts/paged.tsx'
+import { type Column, Table } from '../parts/table.tsx'
+import { jobPath, withQuery } from '../paths.ts'
 
 const accept = (job: string, undo: boolean) =>
   request('POST', jobPath(job, '/accept-failures'), { body: { undo } })
 
 export function Failures({ job, query }: TabProps) {
-  const { busy, error, act } = useAction()
-  const mayOperate = useMay('operate')
   const columns: Column<Group>[] = [
     { title: 'Items', kind: 'figure', cell: (group) => count(group.count) },
     { title: 'Cause', kind: 'text', cell: ({ key }) => key },
@@ -40,20 +38,16 @@ export function Failures({ job, query }: TabProps) {
             again.
           </p>
           <a href={`#${jobPath(job.name, '/documents?status=failed')}`}>List them all</a>
-          {mayOperate && (
-            <button
-              type="button"
-              class="primary"
-              aria-disabled={busy}
-              onClick={() => act(() => request('POST', jobPath(job.name, '/retry')))}
-            >
-              {job.state === 'paused' ? 'Resume and retry' : 'Retry now'}
-            </button>
-          )}
+          <ActionButton
+            scope="operate"
+            class="primary"
+            action={() => request('POST', jobPath(job.name, '/retry'))}
+          >
+            {job.state === 'paused' ? 'Resume and retry' : 'Retry now'}
+          </ActionButton>
           <Confirm scope="operate" label="Accept" ask={askToAccept} />
         </div>
       )}
-      <Notice>{error?.message}</Notice>
       <Paged<Group>
         path={withQuery(jobPath(job.name, '/failures'), { limit: ROWS })}
         busy={isMoving(job)}
@@ -67,23 +61,16 @@ export function Failures({ job, query }: TabProps) {
 }
 
 export function Accepted({ job, query }: TabProps) {
-  const { busy, error, act } = useAction()
-  const mayOperate = useMay('operate')
   return (
     <Card>
       <div class="row">
         <p>These fail in a way that has been accepted, and so make no run partial.</p>
-        {mayOperate && job.counts.accepted > 0 && (
-          <button
-            type="button"
-            aria-disabled={busy}
-            onClick={() => act(() => accept(job.name, true))}
-          >
+        {job.counts.accepted > 0 && (
+          <ActionButton scope="operate" action={() => accept(job.name, true)}>
             Stop accepting
-          </button>
+          </ActionButton>
         )}
       </div>
-      <Notice>{error?.message}</Notice>
       <Items
         job={job}
         query={query}

@@ -1,9 +1,10 @@
 import { count, counted } from '../../format.ts'
-import { jobPath, type Reply, request } from '../api.ts'
+import { type Reply, request } from '../api.ts'
 import { Card, Notice } from '../parts/basics.tsx'
 import { Confirm, type Question } from '../parts/confirm.tsx'
+import { Items } from '../parts/items.tsx'
 import type { TabProps } from '../parts/job-parts.tsx'
-import { Items } from './documents.tsx'
+import { jobPath } from '../paths.ts'
 
 async function askToApprove(job: string): Promise<Question> {
   const { changes, ...held } = await request<Reply<'getHeld'>>('GET', jobPath(job, '/held'))

@@ -1,27 +1,16 @@
-import type { RunSummary } from 'trawld/sdk'
 import { type JsonSchema, mapValues } from '../../config/json-schema.ts'
-import { count, describeCounts } from '../../format.ts'
-import type { WouldChange } from '../../jobs/dry-run.ts'
 import type { JobView } from '../../reports/job-view.ts'
-import { jobPath, linesOf, send } from '../api.ts'
 import { useDraft } from '../forms/draft.ts'
-import { Editor, type Trial, useUsable } from '../forms/editor.tsx'
+import { Editor } from '../forms/editor.tsx'
 import { Properties } from '../forms/fields.tsx'
 import { Group } from '../forms/labels.tsx'
 import { Preview } from '../forms/preview.tsx'
 import { StepField, StepList } from '../forms/step-field.tsx'
-import { stepsIn, type Usable } from '../forms/steps.ts'
+import { defaultSteps, stepsIn, type Usable, useUsable } from '../forms/steps.ts'
+import { dryRun } from '../forms/trials.tsx'
 import { useLive } from '../live.ts'
-import { Loaded, Notice } from '../parts/basics.tsx'
-
-const MAX_LISTED = 20
-const usualSteps = {
-  repository: undefined,
-  transformations: ['extract'],
-  outputs: ['search'],
-  notifications: undefined,
-  authority: undefined,
-}
+import { Loaded } from '../parts/basics.tsx'
+import { jobPath } from '../paths.ts'
 
 interface OpenApi {
   paths: Record<
@@ -30,45 +19,13 @@ interface OpenApi {
   >
 }
 
-const dryRun: Trial = async (path, body, show, signal) => {
-  const listed: string[] = []
-  let total = 0
-  const report = (tone: 'info' | 'bad', headline: string) =>
-    show(
-      <Notice tone={tone}>
-        <b>{headline}</b>
-        {listed.length > 0 && (
-          <pre>
-            {[
-              ...listed,
-              ...(total > listed.length ? [`and ${count(total - listed.length)} more`] : []),
-            ].join('\n')}
-          </pre>
-        )}
-      </Notice>,
-    )
-  report('info', 'The dry run is going. Nothing is written.')
-  for await (const line of linesOf(await send('POST', `${path}/dry-run`, { body, signal }))) {
-    const entry: WouldChange | RunSummary | { message: string } = JSON.parse(line)
-    if ('message' in entry) return report('bad', entry.message)
-    if ('runId' in entry) {
-      return report(
-        entry.error ? 'bad' : 'info',
-        entry.error ?? `A run would give: ${describeCounts(entry)}.`,
-      )
-    }
-    if (total++ < MAX_LISTED) listed.push(`${entry.change} ${entry.id}`)
-    report('info', 'The dry run is going. Nothing is written.')
-  }
-}
-
 export const newJobKey = (use: string) => `new job ${use}`
 
 type Definition = Record<string, unknown>
 
-/** With the usual steps, and each schedule in the long form that has fields. */
+/** With the default steps, and each schedule in the long form that has fields. */
 function open(stored: unknown): Definition {
-  const definition: Definition = { ...usualSteps, ...Object(stored) }
+  const definition: Definition = { ...defaultSteps, ...Object(stored) }
   const schedules = [definition.schedule ?? []].flat()
   const schedule = schedules.map((one) => (typeof one === 'string' ? { cron: one } : one))
   return mapValues(
@@ -89,11 +46,11 @@ function Form({ job, use = '', usable, schema }: Props & { usable: Usable; schem
     definition: open(job?.definition ?? { repository: use }),
     version: job?.version ?? 'new',
   }
-  const isFixed = job?.origin === 'file'
+  const isReadOnly = job?.origin === 'file'
   const draft = useDraft(job ? `job ${job.origin} ${job.name}` : newJobKey(use), saved, usable)
   const { definition } = draft
   const settings = mapValues(schema.properties ?? {}, (one, key) =>
-    key in usualSteps ? undefined : one,
+    key in defaultSteps ? undefined : one,
   )
   const member = (key: string) => ({
     usable,
@@ -102,7 +59,10 @@ function Form({ job, use = '', usable, schema }: Props & { usable: Usable; schem
     onChange: (value: unknown) => draft.change({ definition: { ...definition, [key]: value } }),
   })
   const preview = (
-    <Preview path={jobPath(job?.name ?? 'unnamed')} definition={isFixed ? undefined : definition} />
+    <Preview
+      path={jobPath(job?.name ?? 'unnamed')}
+      definition={isReadOnly ? undefined : definition}
+    />
   )
   return (
     <Editor

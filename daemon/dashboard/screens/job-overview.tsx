@@ -1,14 +1,15 @@
 import type { RunSummary } from 'trawld/sdk'
 import { count, describeCounts, elapsed } from '../../format.ts'
-import { jobPath } from '../api.ts'
-import { Badge, Card, type Column, type Figure, Figures, Table, When } from '../parts/basics.tsx'
+import { Badge, Card, type Figure, Figures, When } from '../parts/basics.tsx'
 import { History, Throughput } from '../parts/charts.tsx'
 import { Progress, type TabProps } from '../parts/job-parts.tsx'
 import { Paged } from '../parts/paged.tsx'
 import { Pipeline } from '../parts/pipeline.tsx'
+import { type Column, Table } from '../parts/table.tsx'
+import { jobPath } from '../paths.ts'
 import { samplesOf } from '../rates.ts'
 
-const megabytes = (bytes: number) =>
+const describeBytes = (bytes: number) =>
   bytes < 1e6 ? `${count(Math.ceil(bytes / 1e3))} kB` : `${(bytes / 1e6).toFixed(1)} MB`
 
 const columns: Column<RunSummary>[] = [
@@ -16,7 +17,7 @@ const columns: Column<RunSummary>[] = [
   { title: 'Result', cell: ({ result }) => <Badge word={result} /> },
   { title: 'Mode', cell: ({ mode }) => mode },
   { title: 'Documents', kind: 'text', cell: (run) => run.error ?? describeCounts(run) },
-  { title: 'Fetched', kind: 'figure', cell: ({ bytes }) => megabytes(bytes) },
+  { title: 'Fetched', kind: 'figure', cell: ({ bytes }) => describeBytes(bytes) },
   { title: 'Took', kind: 'figure', cell: ({ elapsedMs }) => elapsed(elapsedMs) },
 ]
 
@@ -31,7 +32,7 @@ export function Overview({ job, query }: TabProps) {
   const figures: Figure[] = [
     counting('Documents', counts.documents),
     counting('Waiting', counts.waiting),
-    { label: 'In flight', value: count(counts.active) },
+    counting('In flight', counts.active),
     counting('Failed', counts.failed, true),
     counting('Held', counts.held, true),
     { label: 'Next start', value: nextStart ? <When time={nextStart} /> : 'by hand' },

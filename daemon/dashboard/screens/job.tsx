@@ -2,18 +2,14 @@ import type { FunctionComponent } from 'preact'
 import { count, counted } from '../../format.ts'
 import type { JobCounts, JobView } from '../../reports/job-view.ts'
 import { useMay } from '../access.ts'
-import { jobPath, request } from '../api.ts'
+import { request } from '../api.ts'
 import { useLive } from '../live.ts'
 import { Empty, Heading, Loaded, Notice } from '../parts/basics.tsx'
+import { ConcernText, concernsOf } from '../parts/concerns.tsx'
 import { Confirm } from '../parts/confirm.tsx'
-import {
-  ConcernText,
-  Controls,
-  concernsOf,
-  type TabProps,
-  useShownState,
-} from '../parts/job-parts.tsx'
-import { isMoving, samplesOf } from '../rates.ts'
+import { Controls, isMoving, type TabProps, useShownState } from '../parts/job-parts.tsx'
+import { jobPath } from '../paths.ts'
+import { samplesOf } from '../rates.ts'
 import { go } from '../route.ts'
 import { JobActivity } from './activity.tsx'
 import { DocumentPage } from './document.tsx'
@@ -28,7 +24,7 @@ interface Tab {
   label?: string
   View: FunctionComponent<TabProps>
   figure?: keyof JobCounts
-  /** It is offered only while its figure is above zero. */
+  /** The tab is hidden while its figure is zero. */
   isRare?: boolean
 }
 

@@ -2,32 +2,32 @@ import { useRef, useState } from 'preact/hooks'
 import { count } from '../../format.ts'
 import type { JobCounts, JobView } from '../../reports/job-view.ts'
 import { useMay } from '../access.ts'
-import { jobPath, type Reply, request } from '../api.ts'
-import { useAction, useLive, useOnline } from '../live.ts'
+import { useLive } from '../live.ts'
+import { useOnline } from '../online.ts'
 import {
   Badge,
   Card,
-  type Column,
   Empty,
   type Figure,
   Figures,
   Heading,
   Loaded,
-  Notice,
-  Table,
   When,
 } from '../parts/basics.tsx'
-import { Form } from '../parts/filters.tsx'
-import { ConcernText, Controls, concernsOf, Progress, StateBadge } from '../parts/job-parts.tsx'
-import { isMoving } from '../rates.ts'
-import { go, hereWith } from '../route.ts'
+import { ConcernText, concernsOf } from '../parts/concerns.tsx'
+import { Controls, isMoving, Progress, StateBadge } from '../parts/job-parts.tsx'
+import { ROWS } from '../parts/paged.tsx'
+import { type Column, Table } from '../parts/table.tsx'
+import { jobPath } from '../paths.ts'
+import { hereWith } from '../route.ts'
+import { FirstJob } from './first-job.tsx'
 
-const PAGE = 50
-
+/** Jobs with concerns come first, then running ones, and idle ones last. */
 function rank(job: JobView): number {
   const [worst] = concernsOf(job)
   if (worst) return worst.tone === 'bad' ? 0 : 1
-  return job.state === 'running' ? 2 : job.state === 'idle' ? 4 : 3
+  if (job.state === 'running') return 2
+  return job.state === 'idle' ? 4 : 3
 }
 
 const columns: Column<JobView>[] = [
@@ -61,36 +61,6 @@ const columns: Column<JobView>[] = [
   { title: 'Next start', cell: ({ nextStart }) => <When time={nextStart} /> },
   { title: 'Control', cell: (job) => <Controls job={job} /> },
 ]
-
-function FirstJob() {
-  const { busy, error, act } = useAction()
-  const start = (body: object) =>
-    act(async () =>
-      go(jobPath((await request<Reply<'runSource'>>('POST', '/sources', { body })).name)),
-    )
-  return (
-    <section class="card welcome">
-      <h2>What should trawld index?</h2>
-      <p>
-        Give a web address, or a folder on the daemon's machine. You can search it as soon as it
-        starts.
-      </p>
-      <Form class="row" onValues={start}>
-        <input
-          name="source"
-          aria-label="URL or folder"
-          placeholder="https://example.org/docs/"
-          required
-        />
-        <button type="submit" class="primary" aria-disabled={busy}>
-          Start
-        </button>
-      </Form>
-      <Notice>{error?.message}</Notice>
-      <a href="#/new-job">Or choose a wiki, a drive, a database or another source</a>
-    </section>
-  )
-}
 
 function Totals({ jobs }: { jobs: JobView[] }) {
   const online = useOnline()
@@ -126,7 +96,7 @@ function Retired({ jobs }: { jobs: JobView[] }) {
 }
 
 function JobList({ jobs, filter }: { jobs: JobView[]; filter: string }) {
-  const [most, setMost] = useState(PAGE)
+  const [most, setMost] = useState(ROWS)
   const matching = useOrder(jobs).filter(({ name }) =>
     name.toLowerCase().includes(filter.toLowerCase()),
   )
@@ -153,7 +123,7 @@ function JobList({ jobs, filter }: { jobs: JobView[]; filter: string }) {
           <small>
             {count(most)} of {count(matching.length)}
           </small>
-          <button type="button" onClick={() => setMost(most + PAGE)}>
+          <button type="button" onClick={() => setMost(most + ROWS)}>
             Show more
           </button>
         </div>

@@ -1,8 +1,7 @@
-import { withQuery } from '../api.ts'
 import { hasDraft } from '../forms/draft.ts'
-import { useUsable } from '../forms/editor.tsx'
-import { pluginFor, type Usable } from '../forms/steps.ts'
+import { pluginFor, type Usable, useUsable } from '../forms/steps.ts'
 import { Badge, Heading, Loaded } from '../parts/basics.tsx'
+import { withQuery } from '../paths.ts'
 import { JobForm, newJobKey } from './job-form.tsx'
 
 /** Most first jobs read one of these. */

@@ -1,6 +1,7 @@
 import type { PluginListing } from '../../registry/catalog.ts'
 import { useLive } from '../live.ts'
-import { Badge, Card, type Column, Empty, Heading, Loaded, Table } from '../parts/basics.tsx'
+import { Badge, Card, Empty, Heading, Loaded } from '../parts/basics.tsx'
+import { type Column, Table } from '../parts/table.tsx'
 
 const basics: Column<PluginListing>[] = [
   { title: 'Name', cell: ({ name }) => <b>{name}</b> },

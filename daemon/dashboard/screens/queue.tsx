@@ -1,11 +1,11 @@
 import { count } from '../../format.ts'
 import type { Group } from '../../reports/groups.ts'
-import { jobPath, withQuery } from '../api.ts'
-import { Card, type Column, Table } from '../parts/basics.tsx'
+import { Card } from '../parts/basics.tsx'
 import type { TabProps } from '../parts/job-parts.tsx'
-import { Paged } from '../parts/paged.tsx'
-import { isMoving } from '../rates.ts'
-import { ROWS } from './documents.tsx'
+import { isMoving } from '../parts/job-parts.tsx'
+import { Paged, ROWS } from '../parts/paged.tsx'
+import { type Column, Table } from '../parts/table.tsx'
+import { jobPath, withQuery } from '../paths.ts'
 
 export function Queue({ job, query }: TabProps) {
   const total = job.counts.waiting + job.counts.active

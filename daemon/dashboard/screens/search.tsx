@@ -3,25 +3,30 @@ import type { SearchHit } from 'trawld/sdk'
 import { counted, markedRuns } from '../../format.ts'
 import type { Found } from '../../plugin-calls/search/found.ts'
 import { SignedIn, useMay } from '../access.ts'
-import { type Reply, withQuery } from '../api.ts'
+import type { Reply } from '../api.ts'
 import { useLive } from '../live.ts'
-import { Card, Empty, Heading, Loaded, Notice, Outside } from '../parts/basics.tsx'
+import { Card, Empty, ExternalLink, Heading, Loaded, Notice } from '../parts/basics.tsx'
 import { Choice, Form, TextFilter } from '../parts/filters.tsx'
-import { ItemLink } from '../parts/job-parts.tsx'
+import { ItemLink } from '../parts/items.tsx'
 import { IndexedText } from '../parts/markdown.tsx'
 import { Pager } from '../parts/paged.tsx'
 import { Place } from '../parts/passage.tsx'
+import { withQuery } from '../paths.ts'
 import { go, hereWith } from '../route.ts'
 
-const limit = 20
-const modes = { keyword: 'keywords', semantic: 'meaning', hybrid: 'keywords and meaning' }
+const HITS = 20
+const modes: Record<Found['mode'], string> = {
+  keyword: 'keywords',
+  semantic: 'meaning',
+  hybrid: 'keywords and meaning',
+}
 
 function Hit({ hit }: { hit: SearchHit }) {
   const [isOpen, setOpen] = useState(false)
   return (
     <li class="text">
       <h2>
-        <Outside url={hit.citation ?? hit.url}>{hit.title || hit.id}</Outside>
+        <ExternalLink url={hit.citation ?? hit.url}>{hit.title || hit.id}</ExternalLink>
       </h2>
       <Place {...hit} />
       <p>
@@ -52,12 +57,12 @@ function Hits({ found, offset }: { found: Found; offset: number }) {
       <Notice tone="info">{respelt.length > 0 && `Searched for ${respelt.join(', ')}.`}</Notice>
       <Pager
         label={`${counted(total, 'document')}, by ${modes[mode]}`}
-        before={offset > 0 ? { label: 'Previous', href: page(offset - limit) } : undefined}
-        next={items.length > limit ? { href: page(offset + limit) } : undefined}
+        before={offset > 0 ? { label: 'Previous', href: page(offset - HITS) } : undefined}
+        next={items.length > HITS ? { href: page(offset + HITS) } : undefined}
       />
       {items.length === 0 && <Empty>Nothing matches.</Empty>}
       <ol class="hits">
-        {items.slice(0, limit).map((hit) => (
+        {items.slice(0, HITS).map((hit) => (
           <Hit key={`${hit.job} ${hit.id} ${hit.part}`} hit={hit} />
         ))}
       </ol>
@@ -77,7 +82,8 @@ export function Search({ query }: { query: URLSearchParams }) {
   const offset = Number(query.get('offset')) || 0
   const all = useMay('admin') && !user ? 'true' : undefined
   const conditions = filter?.split(';').map((condition) => condition.trim())
-  const asked = { q, job, mode, user, filter: conditions, offset, limit: limit + 1, all }
+  // One hit more than is shown tells whether there is a next page.
+  const asked = { q, job, mode, user, filter: conditions, offset, limit: HITS + 1, all }
   const live = useLive<Found>(q ? withQuery('/search', asked) : undefined)
   const jobs = [...new Set([...useJobNames(), ...(job ? [job] : [])])]
   return (

@@ -1,5 +1,5 @@
+import { useAction } from '../action.ts'
 import { request, setToken } from '../api.ts'
-import { useAction } from '../live.ts'
 import { Heading, Notice } from '../parts/basics.tsx'
 import { Form } from '../parts/filters.tsx'
 

@@ -1,11 +1,13 @@
 import { useState } from 'preact/hooks'
 import { scopes } from '../../api/scopes.ts'
+import { useAction } from '../action.ts'
 import { type Reply, request } from '../api.ts'
 import { Labelled } from '../forms/labels.tsx'
-import { useAction, useLive } from '../live.ts'
-import { Card, type Column, Empty, Heading, Loaded, Notice, Table, When } from '../parts/basics.tsx'
+import { useLive } from '../live.ts'
+import { Card, Empty, Heading, Loaded, Notice, When } from '../parts/basics.tsx'
 import { Confirm } from '../parts/confirm.tsx'
 import { Form } from '../parts/filters.tsx'
+import { type Column, Table } from '../parts/table.tsx'
 
 type Token = Reply<'listTokens'>[number]
 
