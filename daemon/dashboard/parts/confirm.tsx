@@ -16,6 +16,8 @@ interface Props {
   /** What the action needs. A token without it gets no button. */
   scope?: Scope
   label: string
+  /** If false there is no button, but a dialog that is open stays so. */
+  isOffered?: boolean
   /** For a button that is one of many with the same label. */
   name?: string
   /** Called when the button is pressed, so that what is confirmed is what was shown. */
@@ -51,20 +53,22 @@ function Dialog({ asked, onClose }: { asked: Question; onClose(): void }) {
 }
 
 /** A button for something that cannot be undone. It asks first, and the safe answer has the focus. */
-export function Confirm({ scope = 'admin', label, name, ask }: Props) {
+export function Confirm({ scope = 'admin', label, isOffered = true, name, ask }: Props) {
   const [asked, setAsked] = useState<Question>()
   // A dialog's `close` event comes late, by when another may have been opened.
   const forget = () => setAsked((now) => (now === asked ? undefined : now))
   return (
     <>
-      <ActionButton
-        scope={scope}
-        class="danger"
-        aria-label={name}
-        action={async () => setAsked(await ask())}
-      >
-        {label}
-      </ActionButton>
+      {isOffered && (
+        <ActionButton
+          scope={scope}
+          class="danger"
+          aria-label={name}
+          action={async () => setAsked(await ask())}
+        >
+          {label}
+        </ActionButton>
+      )}
       {asked && <Dialog key={asked} asked={asked} onClose={forget} />}
     </>
   )

@@ -36,16 +36,16 @@ export function Held({ job, query }: TabProps) {
   const state = held === 0 && deleting > 0 ? 'deleting' : 'held'
   return (
     <Card>
-      {held > 0 && (
-        <div class="row">
-          <p>{why}</p>
-          <Confirm
-            scope="operate"
-            label={heldChanges > 0 ? 'Approve changes' : 'Approve deletions'}
-            ask={() => askToApprove(job.name)}
-          />
-        </div>
-      )}
+      {/* During a run nothing may be held for a moment, which must not close the dialog. */}
+      <div class="row">
+        {held > 0 && <p>{why}</p>}
+        <Confirm
+          scope="operate"
+          isOffered={held > 0}
+          label={heldChanges > 0 ? 'Approve changes' : 'Approve deletions'}
+          ask={() => askToApprove(job.name)}
+        />
+      </div>
       <Notice tone="info">
         {deleting > 0 && `${counted(deleting, 'document')} will be deleted when ${when}.`}
       </Notice>
