@@ -1,9 +1,10 @@
 import { count, counted } from '../../format.ts'
-import { jobPath, type Reply, request } from '../api.ts'
+import { type Reply, request } from '../api.ts'
 import { Card, Notice } from '../parts/basics.tsx'
 import { Confirm, type Question } from '../parts/confirm.tsx'
+import { Items } from '../parts/items.tsx'
 import type { TabProps } from '../parts/job-parts.tsx'
-import { Items } from './documents.tsx'
+import { jobPath } from '../paths.ts'
 
 async function askToApprove(job: string): Promise<Question> {
   const { changes, ...held } = await request<Reply<'getHeld'>>('GET', jobPath(job, '/held'))
@@ -35,16 +36,16 @@ export function Held({ job, query }: TabProps) {
   const state = held === 0 && deleting > 0 ? 'deleting' : 'held'
   return (
     <Card>
-      {held > 0 && (
-        <div class="row">
-          <p>{why}</p>
-          <Confirm
-            scope="operate"
-            label={heldChanges > 0 ? 'Approve changes' : 'Approve deletions'}
-            ask={() => askToApprove(job.name)}
-          />
-        </div>
-      )}
+      {/* During a run nothing may be held for a moment, which must not close the dialog. */}
+      <div class="row">
+        {held > 0 && <p>{why}</p>}
+        <Confirm
+          scope="operate"
+          isOffered={held > 0}
+          label={heldChanges > 0 ? 'Approve changes' : 'Approve deletions'}
+          ask={() => askToApprove(job.name)}
+        />
+      </div>
       <Notice tone="info">
         {deleting > 0 && `${counted(deleting, 'document')} will be deleted when ${when}.`}
       </Notice>
