@@ -2,6 +2,7 @@ import { z } from 'trawld/sdk'
 import { itemSchema } from '../config/item-schema.ts'
 import { listRuns } from '../jobs/history.ts'
 import type { Job } from '../jobs/job.ts'
+import { itemStates, itemStatuses } from '../lists.ts'
 import { explainAccess } from '../plugin-calls/search/explain-access.ts'
 import { listDocuments } from '../reports/documents.ts'
 import { explain, explanationShape } from '../reports/explain.ts'
@@ -12,7 +13,7 @@ import {
   groupQueue,
   groupsShape,
 } from '../reports/groups.ts'
-import { type ItemView, itemShape, itemStates, itemStatuses } from '../reports/item-view.ts'
+import { type ItemView, itemShape } from '../reports/item-view.ts'
 import { countsOf } from '../reports/job-view.ts'
 import { listQueue, listSeeds, type Page } from '../reports/listings.ts'
 import { runSummaryShape } from '../run/summary.ts'

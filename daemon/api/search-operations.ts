@@ -2,13 +2,14 @@ import { z } from 'trawld/sdk'
 import type { Daemon } from '../daemon.ts'
 import { requireDefined } from '../definitions/editing.ts'
 import { messageOf, TrawldError } from '../errors.ts'
+import { searchModes } from '../lists.ts'
 import {
   documentShape,
   type IndexedDocument,
   readDocument,
 } from '../plugin-calls/search/document.ts'
 import { parseFilter } from '../plugin-calls/search/filter.ts'
-import { type Found, foundShape, mergeFound, searchModes } from '../plugin-calls/search/found.ts'
+import { type Found, foundShape, mergeFound } from '../plugin-calls/search/found.ts'
 import type { SearchRequest } from '../plugin-calls/search/questions.ts'
 import { search, whyUnsearchable } from '../plugin-calls/search/search.ts'
 import { type Access, requireJob, requireScope } from './access.ts'

@@ -2,6 +2,7 @@ import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import { pluginKinds } from '../../plugin-sdk/kinds.ts'
 import { scopes } from '../api/scopes.ts'
 import { packageVersion } from '../installation.ts'
+import { itemStates, itemStatuses, searchModes } from '../lists.ts'
 
 // Only names and help live here. Each command's code loads when it runs, which keeps `--help` quick.
 
@@ -122,11 +123,8 @@ function addJobCommands(job: Command): void {
     ).option('--limit <n>', 'the most to show (default: 100)', wholeNumber(1, 1e9))
   report('runs', 'list its runs, newest first')
   report('documents', 'list its items')
-    .option(
-      '--state <state>',
-      'waiting, retrying, active, held, deleting, unlinked, indexed or absent',
-    )
-    .option('--status <status>', 'ok, unchanged, container, skipped, gone or failed')
+    .option('--state <state>', itemStates.join(', '))
+    .option('--status <status>', itemStatuses.join(', '))
     .option('--warned', 'only those that could not be read in full')
     .option('--code <n>', "the last outcome's code", wholeNumber(0, 1e9))
     .option(...prefix)
@@ -228,11 +226,9 @@ function addSearchCommands(program: Command): void {
     .option('--job <job>', "only this job's documents; repeatable", repeated)
     .option('--filter <condition>', 'such as type=pdf or modified>=2026; repeatable', repeated)
     .addOption(
-      new Option('--mode <mode>', 'how to rank (default: hybrid, if a job has vectors)').choices([
-        'keyword',
-        'semantic',
-        'hybrid',
-      ]),
+      new Option('--mode <mode>', 'how to rank (default: hybrid, if a job has vectors)').choices(
+        searchModes,
+      ),
     )
     .option('--per-document <n>', 'the most results from one (default: 1)', wholeNumber(1, 1000))
     .option('--duplicates', 'keep results whose texts are equal')

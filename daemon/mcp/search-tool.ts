@@ -1,5 +1,5 @@
 import { type SearchHit, z } from 'trawld/sdk'
-import { searchModes } from '../plugin-calls/search/found.ts'
+import { searchModes } from '../lists.ts'
 import { type Index, type Limits, narrowedJobs } from './index-access.ts'
 import { shortLabel, startOf } from './shorten.ts'
 

@@ -29,6 +29,9 @@ type ArgsOf<Hook extends keyof Hooks> =
   Parameters<Hooks[Hook]> extends [...infer Args, Call] ? Args : Parameters<Hooks[Hook]>
 type ResultOf<Hook extends keyof Hooks> = Awaited<ReturnType<Hooks[Hook]>>
 
+/** These change nothing, so they can be repeated. */
+const READING_HOOKS = ['search', 'read', 'embedQuery', 'rerank', 'namesOf', 'explain']
+
 interface CallOptions extends Pick<Invocation, 'jobContext' | 'timeout' | 'discardResult'> {
   /** How long the runner stays for another call. */
   idleMs?: number
@@ -99,6 +102,7 @@ export class PluginCalls {
     hook: Hook,
     args: ArgsOf<Hook>,
     { idleMs = IDLE_MS, ...options }: CallOptions,
+    isRetry = false,
   ): Promise<{ result?: ResultOf<Hook> } | undefined> {
     const { source, kind, name, build } = step.plugin
     const key = digest([source, kind, name, build, step.options])
@@ -110,15 +114,20 @@ export class PluginCalls {
     }
     if (this.#closed) throw new Error('the daemon is stopping')
 
+    const kept = this.#warm.get(key)
     const warm =
-      this.#warm.get(key) ??
-      this.#start(key, { stallTimeout: options.timeout, codes: [step.plugin.code] })
+      kept ?? this.#start(key, { stallTimeout: options.timeout, codes: [step.plugin.code] })
     warm.cancelIdle?.()
     warm.calls++
     warm.idleMs = Math.max(warm.idleMs, idleMs)
     try {
       const invocation = { ...options, step: forRunner(step), hook, args }
       return (await warm.runner.rpc.call('invoke', invocation)) as { result?: ResultOf<Hook> }
+    } catch (error) {
+      // A runner that was kept may have died of something else, such as another call.
+      if (isRetry || !kept?.runner.rpc.closed || !READING_HOOKS.includes(hook)) throw error
+      this.#forget(key, warm)
+      return this.invoke(step, hook, args, { ...options, idleMs }, true)
     } finally {
       if (--warm.calls === 0 && this.#warm.get(key) === warm) {
         warm.cancelIdle = this.clock.after(warm.idleMs, () => void this.#stop(key, warm))

@@ -3,6 +3,7 @@ import type { Needs } from '../context.ts'
 import type { Definitions } from '../definitions/definitions.ts'
 import { resolveJob } from '../definitions/resolve-job.ts'
 import { forRunner, type ResolvedStep } from '../definitions/resolve-step.ts'
+import { itemStatuses } from '../lists.ts'
 import type { Previewed, QueueApi } from '../runner/protocol.ts'
 import { type FieldsOf, shape } from '../shapes.ts'
 import { aclShape } from './search/document.ts'
@@ -12,7 +13,7 @@ const MAX_REDIRECTS = 5
 export const previewShape = shape('Preview', 'What an item would become', () =>
   z.object({
     id: z.string().describe('After any redirects'),
-    status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed']),
+    status: z.enum(itemStatuses),
     reason: z.string().optional().describe('Why it gives no document'),
     warning: z.string().optional().describe('What could not be read of it'),
     title: z.string().optional(),

@@ -1,9 +1,10 @@
 import type { ItemStatus } from 'trawld/sdk'
 import { escapeRegExp } from '../../plugin-sdk/patterns.ts'
 import type { Job } from '../jobs/job.ts'
+import type { ItemState } from '../lists.ts'
 import { countOf, HELD_INDEXES, type Index, QUEUE_INDEXES } from '../store/indexes.ts'
 import type { JobState } from '../store/records.ts'
-import type { ItemState, ItemView } from './item-view.ts'
+import type { ItemView } from './item-view.ts'
 import { decodeCursor, type Page, type Paging, pageOf } from './listings.ts'
 
 export interface DocumentFilter {

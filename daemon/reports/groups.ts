@@ -1,9 +1,9 @@
 import { z } from 'trawld/sdk'
 import type { Job } from '../jobs/job.ts'
+import { itemStatuses } from '../lists.ts'
 import { pageShape, shape, type TypeOf } from '../shapes.ts'
 import { countOf, type Index, QUEUE_INDEXES } from '../store/indexes.ts'
 import type { ItemRecord } from '../store/records.ts'
-import { itemStatuses } from './item-view.ts'
 import { decodeCursor, MAX_READ, type Paging, readIndex } from './listings.ts'
 
 const groupShape = shape('Group', 'Items that have something in common', () =>

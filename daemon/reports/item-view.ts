@@ -1,24 +1,11 @@
 import { z } from 'trawld/sdk'
+import { type ItemState, itemStates, itemStatuses } from '../lists.ts'
 import { isoTime, shape, type TypeOf } from '../shapes.ts'
 import { isUnlinked, isWithheld, partitionOf, warningOf } from '../store/indexes.ts'
 import { type ItemRecord, UNCERTAIN } from '../store/records.ts'
 import type { JobReader } from '../store/store.ts'
 import type { Plan } from '../sync/plan.ts'
 import { heldByOutputs, isCurrent } from '../sync/rules/delivery.ts'
-
-export const itemStates = [
-  'waiting',
-  'retrying',
-  'active',
-  'held',
-  'deleting',
-  'unlinked',
-  'indexed',
-  'absent',
-] as const
-export type ItemState = (typeof itemStates)[number]
-
-export const itemStatuses = ['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed'] as const
 
 export const itemShape = shape('Item', 'An item as reports show it', () =>
   z.object({

@@ -18,3 +18,24 @@ test('each call to one instance has its own time limit', async () => {
   await expect(invoke('check', 30_000)).resolves.toBeDefined()
   await expect(invoke('check', 5000)).rejects.toThrow('no answer within 5s')
 })
+
+test('a search whose kept runner dies is asked again, but only once', async () => {
+  let deaths = 0
+  const index = defineOutput({
+    name: 'index',
+    create: () => ({
+      write() {},
+      search() {
+        if (deaths-- > 0) for (const runner of machine.launcher.alive) runner.kill()
+        return []
+      },
+    }),
+  })
+  const { machine, call } = await served([], { outputs: ['index'] }, { plugins: [index] })
+  const search = () => call('postSearch', { q: 'word' })
+  await search()
+  deaths = 1
+  expect(await search()).toMatchObject({ items: [] })
+  deaths = 2
+  await expect(search()).rejects.toThrow('the runner died')
+})

@@ -2,8 +2,8 @@ import type { PluginKind } from 'trawld/sdk'
 import { isRecord, type JsonSchema } from '../../config/json-schema.ts'
 import type { PluginListing } from '../../registry/catalog.ts'
 import type { Reply } from '../api.ts'
-import { hostOptions } from '../daemon-lists.ts'
 import { type Live, useLive } from '../live.ts'
+import { hostOptions } from './host-options.ts'
 
 export interface Step {
   use: string

@@ -1,4 +1,4 @@
-import { itemStates, itemStatuses } from '../daemon-lists.ts'
+import { itemStates, itemStatuses } from '../../lists.ts'
 import { Card } from '../parts/basics.tsx'
 import { Choice, Form, TextFilter } from '../parts/filters.tsx'
 import { Items } from '../parts/items.tsx'

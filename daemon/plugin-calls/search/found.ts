@@ -1,7 +1,6 @@
 import { type SearchHit, z } from 'trawld/sdk'
+import { searchModes } from '../../lists.ts'
 import { type FieldsOf, isoTime, shape, type TypeOf } from '../../shapes.ts'
-
-export const searchModes = ['keyword', 'semantic', 'hybrid'] as const
 
 /** What a hit and a document's part both tell of a passage. */
 export const passageFields = () => ({

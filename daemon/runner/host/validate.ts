@@ -7,6 +7,7 @@ import {
   z,
 } from 'trawld/sdk'
 import { isPlainId, itemSchema, MAX_JSON_LENGTH } from '../../config/item-schema.ts'
+import { itemStatuses } from '../../lists.ts'
 import { firstProblem } from './load-plugin.ts'
 
 // Plugins are not type-checked before they run, so nothing that they return is taken on trust.
@@ -55,7 +56,7 @@ const dependencySchema = z.object({
 })
 
 const outcomeSchema = z.object({
-  status: z.enum(['ok', 'unchanged', 'container', 'skipped', 'gone', 'failed']),
+  status: z.enum(itemStatuses),
   version: itemSchema.shape.version,
   code: optional(z.number()),
   bytes: optional(z.int().nonnegative()),

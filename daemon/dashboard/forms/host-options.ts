@@ -1,30 +1,9 @@
 import type { PluginKind } from 'trawld/sdk'
-import type { JsonSchema } from '../config/json-schema.ts'
-import type * as steps from '../definitions/resolve-step.ts'
-import type * as items from '../reports/item-view.ts'
+import type { JsonSchema } from '../../config/json-schema.ts'
+import type * as steps from '../../definitions/resolve-step.ts'
 
-// The daemon's own lists are in modules that need zod and Node, which the browser must not load.
-// These have the types of those, so the type check fails as soon as the two differ.
-
-export const itemStates: typeof items.itemStates = [
-  'waiting',
-  'retrying',
-  'active',
-  'held',
-  'deleting',
-  'unlinked',
-  'indexed',
-  'absent',
-]
-
-export const itemStatuses: typeof items.itemStatuses = [
-  'ok',
-  'unchanged',
-  'container',
-  'skipped',
-  'gone',
-  'failed',
-]
+// The daemon's own schemas need zod and Node, which the browser must not load. These are typed by
+// those, so the type check fails as soon as the two differ.
 
 /** An output's `transformations` are steps, and have a field of their own. */
 type HostOption<Kind extends PluginKind> = Exclude<
