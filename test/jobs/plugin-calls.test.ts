@@ -22,7 +22,7 @@ test('each call to one instance has its own time limit', async () => {
 test('a search whose kept runner dies is asked again, but only once', async () => {
   let deaths = 0
   const index = defineOutput({
-    name: 'index',
+    name: 'search',
     create: () => ({
       write() {},
       search() {
@@ -31,7 +31,7 @@ test('a search whose kept runner dies is asked again, but only once', async () =
       },
     }),
   })
-  const { machine, call } = await served([], { outputs: ['index'] }, { plugins: [index] })
+  const { machine, call } = await served([], { outputs: ['search'] }, { plugins: [index] })
   const search = () => call('postSearch', { q: 'word' })
   await search()
   deaths = 1
