@@ -127,7 +127,9 @@ export function createFilesystem(options: FilesystemOptions, context: PluginCont
       modified: stats.mtime,
       ...(options.acl && { acl: aclOf(ancestors, own) }),
     }
-    return { status: 'ok', version: current, document }
+    // The file may never change again, so a read that left its last line out must not settle it.
+    const isCut = Buffer.isBuffer(body) && body.length < stats.size
+    return { status: 'ok', version: isCut ? `cut ${current}` : current, document }
   }
 
   async function visit(item: Item, call: QueueCall): Promise<Outcome> {

@@ -104,3 +104,12 @@ test('a file that is never left alone is read up to its last whole line', async 
   const { document } = await process({ id: 'a.jsonl', indexed: true })
   expect(String(document.body)).toBe('{"n": 1}\n')
 })
+
+test('a last line that was left out is read later, even if the file changes no more', async () => {
+  const { at, process } = await instanceFor({ 'a.txt': 'one\ntwo' })
+  const clock = stopClockAt(at('a.txt'))
+  const { version } = await process({ id: 'a.txt', indexed: true })
+  clock.mockReturnValue(Date.now() + 6000)
+  const { document } = await process({ id: 'a.txt', indexed: true, version })
+  expect(String(document?.body)).toBe('one\ntwo')
+})
