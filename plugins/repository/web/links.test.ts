@@ -31,6 +31,11 @@ test.each([
   ['/a/*.html', '/a/b/c.html', false],
   ['*?sort=*', '/list?sort=up', true],
   ['/é b/', '/é b/c', true],
+  ['/%7Ejo', '/~jo/a', true],
+  ['/caf%c3%a9', '/café', true],
+  ['/"a"/{b}', '/"a"/{b}', true],
+  ["*?q='a'", "/list?q='a'", true],
+  ["/it's", "/it's", true],
   ['http://*.test/docs/**', '/docs/a', true],
 ])('the pattern %s on %s gives %s', (glob, path, matches) => {
   expect(compilePattern(glob)(new URL(path, 'http://site.test'))).toBe(matches)

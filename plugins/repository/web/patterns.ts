@@ -1,5 +1,6 @@
 import { StopRun } from 'trawld/sdk'
 import { mistakeInGlob } from 'trawld/sdk/content'
+import { normalizeEscapes } from 'trawld/sdk/web'
 
 const wildcards: Record<string, string> = {
   '**/': '(?:.*/)?',
@@ -8,9 +9,19 @@ const wildcards: Record<string, string> = {
   '*': '[^/]*',
 }
 
+/** A wildcard, or a character that a regular expression or a URL does not take as it is. */
+const SPECIAL = /\*\*\/|\/\*\*$|\*\*?|[\\^$.+?()[\]{}|"'<>`]|[^!-~]/gu
+const ALWAYS_ESCAPED = /[^!-~]/
+/** A URL escapes each of these in its path or in its query, or leaves that to the link's author. */
+const SOMETIMES_ESCAPED = /["'<>^`{|}]/
+
 function translate(token: string): string {
-  const literal = /[ -~]/.test(token) && token !== ' ' ? `\\${token}` : encodeURI(token)
-  return wildcards[token] ?? literal
+  const wildcard = wildcards[token]
+  if (wildcard) return wildcard
+  if (ALWAYS_ESCAPED.test(token)) return encodeURI(token)
+  if (!SOMETIMES_ESCAPED.test(token)) return `\\${token}`
+  const hex = token.charCodeAt(0).toString(16).toUpperCase()
+  return `(?:\\${token}|%${hex})`
 }
 
 /**
@@ -22,7 +33,8 @@ export function compilePattern(glob: string): (url: URL) => boolean {
     ? 'braces are plain characters in a URL; list each choice as a glob of its own'
     : mistakeInGlob(glob)
   if (mistake) throw new StopRun(`the pattern ${glob} is mistyped: ${mistake}`)
-  const source = glob.replace(/\*\*\/|\/\*\*$|\*\*?|[\\^$.+?()[\]{}|]|[^!-~]/gu, translate)
+  // An id spells its percent escapes one way, which need not be the way that the user copied.
+  const source = normalizeEscapes(glob).replace(SPECIAL, translate)
   const isWhole = /^[\w*]+:\/\//.test(glob)
   const start = isWhole || glob.startsWith('/') ? '^' : '(?:^|/)'
   const end = glob.endsWith('/') ? '' : '(?:$|[/?&])'
