@@ -59,6 +59,13 @@ function fieldOf(value: unknown): unknown {
   return value instanceof Uint8Array ? Buffer.from(value).toString('hex') : value
 }
 
+function listIn(value: unknown): unknown {
+  if (typeof value !== 'string') return [value].flat()
+  if (value.trimStart().startsWith('[')) return parseExactJson(value)
+  // PostgreSQL pads a char(n) with spaces, and a denial would then match no one.
+  return [value.trimEnd()]
+}
+
 /** An array, JSON text of one, or a single name. NULL names no one. */
 function readersIn(value: unknown, column: string): string[] {
   const given = value instanceof Uint8Array ? textOf(value) : value
@@ -66,9 +73,7 @@ function readersIn(value: unknown, column: string): string[] {
     throw new PermanentError(`${column} has a floating-point number that is too long to be exact`)
   }
   try {
-    const isJson = typeof given === 'string' && given.trimStart().startsWith('[')
-    const names = readerList.parse(isJson ? parseExactJson(given) : [given].flat())
-    return names.filter((name) => name !== null)
+    return readerList.parse(listIn(given)).filter((name) => name !== null)
   } catch {
     throw new PermanentError(`${column} is neither a name nor an array of names`)
   }

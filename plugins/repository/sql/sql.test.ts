@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { DatabaseSync } from '@photostructure/sqlite'
@@ -51,6 +51,34 @@ test("does not keep the file's writers waiting while it lists", async () => {
   }
   await (await open()).seed({ queue: { enqueue }, signal } as any)
   expect(pages).toEqual([1000, 1000, 500])
+})
+
+test('follows a file that is replaced while the job goes on', async () => {
+  const exported = join(folder, 'export.db')
+  function exportRow(id: number) {
+    const draft = new DatabaseSync(`${exported}.draft`)
+    draft.exec(`PRAGMA synchronous = OFF; CREATE TABLE numbers AS SELECT ${id} AS n`)
+    draft.close()
+    renameSync(`${exported}.draft`, exported)
+  }
+  const listed: string[] = []
+  const enqueue = (items) => listed.push(...items.map(({ id }) => id))
+  exportRow(1)
+  const instance = await open({ path: exported })
+  await instance.seed({ queue: { enqueue }, signal } as any)
+  exportRow(2)
+  const outcome = await instance.process?.({ id: '2', attempt: 1 } as any, { signal } as any)
+  expect(outcome?.status).toBe('ok')
+  exportRow(3)
+  await instance.seed({ queue: { enqueue }, signal } as any)
+  expect(listed).toEqual(['1', '3'])
+})
+
+test('denies a reader whose name is padded, as PostgreSQL pads a char(n)', async () => {
+  const query = "SELECT 1 AS id, 'bob     ' AS banned"
+  const instance = await open({ query, columns: { text: ['id'], deny: 'banned' } })
+  const outcome = await instance.process?.({ id: '1', attempt: 1 } as any, { signal } as any)
+  expect(outcome).toMatchObject({ document: { acl: [{ deny: ['bob'] }] } })
 })
 
 test('refuses a missing file without making it, and a file of another kind', async () => {
