@@ -8,7 +8,7 @@ import { DownloadBudget } from './budget.ts'
 import { decodedBody } from './codings.ts'
 import { exchange, type HttpRequest, header, type Reply, TimeoutError } from './exchange.ts'
 import { type downloadOptions, USER_AGENT } from './options.ts'
-import { isSameSite } from './origins.ts'
+import { isSameSite, placeOf } from './origins.ts'
 import { retryForStatus } from './statuses.ts'
 
 /** The longest chain of redirects that is followed. */
@@ -85,10 +85,10 @@ export class HttpClient {
   async request(url: URL, request: HttpRequest): Promise<Reply> {
     const reply = await this.download(url, request).catch((error) => {
       if (error instanceof PermanentError || request.signal.aborted) throw error
-      throw new Error(`cannot fetch ${url.origin}${url.pathname}: ${plainCause(error)}`)
+      throw new Error(`cannot fetch ${placeOf(url)}: ${plainCause(error)}`)
     })
     this.settings.onReply?.(reply)
-    const message = `${url.origin}${url.pathname} answered ${reply.status}`
+    const message = `${placeOf(url)} answered ${reply.status}`
     const retry = retryForStatus(reply.status, header(reply, 'retry-after'), message)
     if (retry) throw retry
     return reply
@@ -155,6 +155,6 @@ export class HttpClient {
 /** Thrown for redirects that loop or never end. */
 export class RedirectLimitError extends PermanentError {
   constructor(url: URL) {
-    super(`${url.origin}${url.pathname} redirects in a loop, or over ${MAX_REDIRECTS} times`)
+    super(`${placeOf(url)} redirects in a loop, or over ${MAX_REDIRECTS} times`)
   }
 }

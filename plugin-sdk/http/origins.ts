@@ -13,3 +13,8 @@ export function isSameSite(from: URL, to: URL): boolean {
 export function siteName({ hostname }: URL): string {
   return hostname.startsWith('www.') ? hostname.slice(4) : hostname
 }
+
+/** An address as messages give it: without its query, which may hold a secret. */
+export function placeOf({ origin, pathname }: URL): string {
+  return origin + pathname
+}

@@ -3,6 +3,7 @@ import type { ApiResponse } from '../api.ts'
 import { PermanentError, RetryLater, StopRun } from '../errors.ts'
 import { parseHttpDate } from './dates.ts'
 import type { ReplyHead } from './exchange.ts'
+import { placeOf } from './origins.ts'
 
 /** What a status says of a page that was asked for, and of a call to a service. */
 interface Meaning {
@@ -41,7 +42,7 @@ export const isPassingForCall = (status: number) => meanings[status]?.call === '
 
 /** Says what a server answered, as in `https://example.org/a answered 404 Not Found`. */
 export function describeStatus({ url, status }: ReplyHead): string {
-  return `${url.origin}${url.pathname} answered ${status} ${STATUS_CODES[status] ?? ''}`.trim()
+  return `${placeOf(url)} answered ${status} ${STATUS_CODES[status] ?? ''}`.trim()
 }
 
 /**

@@ -54,9 +54,8 @@ export class Webhook {
     { http }: Pick<PluginContext, 'http'>,
   ) {
     this.#url = new URL(options.url)
-    const [username, password] = [this.#url.username, this.#url.password].map((it) =>
-      percentDecode(it),
-    )
+    const username = percentDecode(this.#url.username)
+    const password = percentDecode(this.#url.password)
     const { headers, auth = username || password ? { username, password } : undefined } = options
     // The call's own time limit applies.
     const timeout = Number.POSITIVE_INFINITY

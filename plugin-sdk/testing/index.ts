@@ -1,3 +1,4 @@
+export * from './check-output.ts'
 export * from './contracts.ts'
 export * from './create-job.ts'
 export * from './instance.ts'

@@ -20,6 +20,11 @@ function literally(value: unknown): unknown {
   return typeof value === 'string' ? escapePlaceholders(value) : mapMembers(value, [], literally)
 }
 
+function byIdAndPart(a: Upsert, b: Upsert): number {
+  if (a.id !== b.id) return a.id < b.id ? -1 : 1
+  return (a.part ?? 0) - (b.part ?? 0)
+}
+
 function hookCallOf({ method = 'POST', headers, query, body, json }: TestRequest): HookCall {
   const type = json === undefined ? undefined : { 'content-type': 'application/json' }
   const all = new Headers(type)
@@ -153,10 +158,7 @@ export async function openJob(
       const ids = [...held.values()].filter(({ acl = [] }) => isVisible(acl)).map(({ id }) => id)
       return [...new Set(ids)].sort()
     },
-    records: () =>
-      [...held.values()].sort((a, b) =>
-        a.id === b.id ? (a.part ?? 0) - (b.part ?? 0) : a.id < b.id ? -1 : 1,
-      ),
+    records: () => [...held.values()].sort(byIdAndPart),
     explain: (id) => explain(daemon.job(JOB), id, daemon),
     enqueue: (items) => daemon.job(JOB).enqueue(items),
     edit,

@@ -1,5 +1,6 @@
 import type { Api, ApiOptions, RequestOptions } from '../../api.ts'
 import { PermanentError } from '../../errors.ts'
+import { placeOf } from '../origins.ts'
 import { isGone } from '../statuses.ts'
 import type { ApiHost } from './host.ts'
 import { type PageRequest, Pager } from './paging.ts'
@@ -18,10 +19,11 @@ export function createApi(settings: ApiOptions, host: ApiHost): Api {
 
   /** Credentials stay behind, so an answer from elsewhere may leave out all that is private. */
   function requireSameOrigin(path: string, reached: string): void {
-    const [asked, { origin }] = [sender.urlOf(path), new URL(reached)]
+    const asked = sender.urlOf(path)
+    const { origin } = new URL(reached)
     if (origin === asked.origin || !(settings.auth || settings.headers)) return
     throw new PermanentError(
-      `${asked.origin}${asked.pathname} leads to ${origin}, which gets no credentials; check the API's address`,
+      `${placeOf(asked)} leads to ${origin}, which gets no credentials; check the API's address`,
     )
   }
 

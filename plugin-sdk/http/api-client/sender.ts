@@ -3,6 +3,7 @@ import { PermanentError, RetryLater } from '../../errors.ts'
 import { HttpClient, redirectTarget } from '../client.ts'
 import type { HttpRequest, Reply } from '../exchange.ts'
 import { lowerCaseNames } from '../options.ts'
+import { placeOf } from '../origins.ts'
 import { credentialsFor } from './credentials.ts'
 import type { ApiHost } from './host.ts'
 import type { Credentials, Proof } from './proof.ts'
@@ -15,6 +16,8 @@ const MAX_WAITS = 4
 const MAX_WAIT_MS = 30_000
 const FIRST_WAIT_MS = 1000
 
+/** A `.` or `..` segment in any spelling, or a character that `URL` would drop to make one. */
+const CLIMBS_OUT = /(^|[/\\])(\.|%2e){1,2}([/\\?#]|$)|[\t\n\r]/i
 const REFUSALS_ONLY: Partial<HttpRequest> = {
   wants: ({ status }) => status >= 400,
   maxSize: 0,
@@ -58,7 +61,7 @@ export class Sender {
   /** A whole address stands as it is. Any other path lies under `baseUrl`, and cannot climb out of it. */
   urlOf(path: string, query: RequestOptions['query'] = {}): URL {
     const isWhole = /^https?:\/\//i.test(path)
-    if (!isWhole && /(^|[/\\])(\.|%2e){1,2}([/\\?#]|$)|[\t\n\r]/i.test(path.replace(/\?.*/s, ''))) {
+    if (!isWhole && CLIMBS_OUT.test(path.replace(/\?.*/s, ''))) {
       throw new PermanentError(`the path ${JSON.stringify(path)} must not have "." or ".." in it`)
     }
     const url = new URL(isWhole ? path : `./${path.replace(/^\/+/, '')}`, this.#base)
@@ -144,9 +147,13 @@ export class Sender {
       // The address that was sent may hold an API key.
       if (!target) return { ...reply, url }
       const keepsBody = reply.status >= 307 && target.origin === url.origin
-      if (!keepsBody && method !== 'HEAD') [method, type, body] = ['GET', undefined, undefined]
+      if (!keepsBody && method !== 'HEAD') {
+        method = 'GET'
+        type = undefined
+        body = undefined
+      }
       url = target
     }
-    throw new PermanentError(`${start.origin}${start.pathname} redirects in a loop`)
+    throw new PermanentError(`${placeOf(start)} redirects in a loop`)
   }
 }

@@ -12,7 +12,7 @@ import { type Sought, wordQuery } from './word-query.ts'
 
 /** The most that OpenSearch and Elasticsearch return, by default. */
 const MAX_SIZE = 10_000
-/** Leaving out a document's surplus records takes another request, so a few are let be. */
+/** Leaving out a document's surplus records takes another request, so a few are kept. */
 const TOLERATED_PER_DOCUMENT = 10
 /** How many records are read to choose a correction. */
 const SAMPLE_SIZE = 10
@@ -50,7 +50,8 @@ class LuceneRankers<Clause> implements Rankers {
       const { found } = await this.index.match({ ...request, filters: [...this.#filters, without] })
       return found
     })
-    // The server's count is of no use if it gave all, or gave what the reader may not see.
+    // The server's count is not needed if it returned every match, and not safe if it returned
+    // a record that the reader may not see.
     const isCounted =
       first.found.length >= size && first.found.every(({ record }) => this.#passes(record))
     return {
@@ -111,13 +112,15 @@ class LuceneRankers<Clause> implements Rankers {
       const before = kept.size
       for (const found of page) {
         const { record, document } = found
-        const count = (document !== undefined && counts.get(document)) || 0
+        const count = document === undefined ? 0 : (counts.get(document) ?? 0)
         if (kept.has(record.key) || count >= most) continue
         kept.set(record.key, found)
         if (document !== undefined) counts.set(document, count + 1)
       }
       const full = [...counts].filter(([, count]) => count >= most).map(([document]) => document)
-      if (page.length < size || kept.size >= size || kept.size === before || !full.length) break
+      const hasAll = page.length < size || kept.size >= size
+      const canGetMore = kept.size > before && full.length > 0
+      if (hasAll || !canGetMore) break
       page = await askAgain(join({ mustNot: [anyDocument(full)] }))
     }
     return [...kept.values()]

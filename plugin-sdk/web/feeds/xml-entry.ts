@@ -6,7 +6,7 @@ import type { FeedEntry, FeedText } from './feed.ts'
 
 type Result = ReturnType<typeof parseFeed<string>>
 export type Parsed<Format> = Extract<Result, { format: Format }>['feed']
-export type RssItem = NonNullable<Parsed<'rss'>['items']>[number]
+type RssItem = NonNullable<Parsed<'rss'>['items']>[number]
 type AtomEntry = NonNullable<Parsed<'atom'>['entries']>[number]
 type AtomLink = NonNullable<AtomEntry['links']>[number]
 type AtomText = AtomEntry['content']

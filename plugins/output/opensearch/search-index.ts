@@ -128,7 +128,10 @@ export class SearchIndex {
   async #mapSearchFields(signal: AbortSignal): Promise<boolean> {
     if (this.#refusesSearchFields) return false
     const reply = await this.#map({ trawld: searchMapping }, signal)
-    if (reply.status !== 400 && reply.status !== 403) return Boolean(acceptedJson(reply))
+    if (reply.status !== 400 && reply.status !== 403) {
+      acceptedJson(reply)
+      return true
+    }
     this.#refusesSearchFields = true
     const reason = reply.json?.error?.reason ?? reply.status
     this.log.warn(

@@ -31,7 +31,8 @@ function flatObject(fields: Record<string, unknown>) {
     const isList = values.length > 1 || Array.isArray(fields[name])
     // A new field cannot be mapped from values of several types.
     const isMixed = values.some((value) => typeof value !== typeof values[0])
-    return [name, isList ? (isMixed ? values.map(String) : values) : values[0]]
+    if (!isList) return [name, values[0]]
+    return [name, isMixed ? values.map(String) : values]
   })
   return Object.fromEntries(entries)
 }

@@ -26,7 +26,7 @@ const config = z.object({
     .optional()
     .describe("The table's schema, which must exist. By default, the search path's."),
   table: name.default('documents').describe('The table. It is created if it is absent.'),
-  // Part of the generation instead, so that the output keeps track of the rows it has written.
+  // A change of it shows in the generation, so the output keeps track of the rows it has written.
   language: tuning(
     name
       .default('english')

@@ -21,7 +21,7 @@ function mayRead({ reader, openOnly }: SearchQuery, parameters: Parameters): str
       WHEN 'null' THEN ${whenAbsent}
       WHEN 'array' THEN ${parameters.set(names)} ?| ARRAY(SELECT jsonb_array_elements_text(level->'${list}'))
     END`
-  // Different names are stored alike where a character was replaced. Those can only shut.
+  // Different names are stored alike where a character was replaced, so such a name only denies.
   const certain = reader.filter((name) => !storable(name).includes(REPLACEMENT))
   return `
     CASE WHEN ${isOpen} THEN true WHEN jsonb_typeof(record.acl::jsonb) = 'array' THEN NOT EXISTS (

@@ -42,7 +42,7 @@ function measuredRow(upsert: Upsert, withTerms: boolean): Row {
   return { id, json: rowOf(upsert), terms, characters: Math.max(title.length, text.length) }
 }
 
-/** Told by the routine's name, since the message is in the server's language. */
+/** Known by the routine's name, since the message is in the server's language. */
 function overflowsTsvector(error: unknown): boolean {
   const { routine = '' } = error as { routine?: string }
   return sqlStateOf(error) === LIMIT_EXCEEDED && routine.includes('tsvector')

@@ -2,44 +2,20 @@ import { hash } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
 import type { Sql } from 'postgres'
 import { PermanentError, type PluginContext } from 'trawld/sdk'
-import { judgePostgresError, sqlStateOf } from 'trawld/sdk/sql'
 import { catchUp } from './catch-up.ts'
-import { exclusively, type Run, runOn } from './run.ts'
-import { createTerms, findMark, markComplete, RIGHTS, termsNameOf } from './terms-statements.ts'
+import { type Run, runOn } from './run.ts'
+import { findMark, markComplete } from './terms-statements.ts'
+import { type Found, TermsTable } from './terms-table.ts'
 
 // How long each call waits for rows to be indexed. The work goes on until the instance is closed.
-const PATIENCE_MS = 5000
-const SEARCH_PATIENCE_MS = 15_000
+const RUN_WAIT_MS = 5000
+const SEARCH_WAIT_MS = 15_000
 const PAUSE_MS = 1000
 const LISTED_PER_PAUSE = 500
-/** SQLSTATEs for a missing right, and for a server that is read-only. */
-const NOT_ALLOWED = /^(42501|25006)$/
-
-interface Found {
-  oid: string
-  schema: string
-  role: string
-  isTable: boolean
-  isWriter: boolean
-  /** The terms table's name, whether or not it exists. */
-  terms: string
-  termsOid: string | null
-  mayRead: boolean | null
-  mayWrite: boolean | null
-}
-
-const may = (right: string) => `has_table_privilege(terms_oid, '${right}')`
-const FIND = `
-  SELECT oid::text, schema, quote_ident(current_user) AS role, relkind IN ('r', 'p') AS "isTable",
-    has_table_privilege(oid, 'UPDATE') AS "isWriter",
-    terms, terms_oid::oid::text AS "termsOid", ${may('SELECT')} AS "mayRead",
-    ${['SELECT', 'INSERT', 'UPDATE', 'DELETE'].map(may).join(' AND ')} AS "mayWrite"
-  FROM pg_class, concat(relnamespace::regnamespace) AS schema, concat(schema, '.', $2::text) AS terms,
-    to_regclass(terms) AS terms_oid
-  WHERE oid = to_regclass($1::text)`
 
 /** How far a job has checked the terms. It starts again if it may have written rows without them. */
 interface Progress {
+  /** The generation and the terms table that it is about. */
   of: string
   /** Absent once it has come to the end. */
   after?: string
@@ -51,11 +27,12 @@ interface TermsOptions {
   searchable: boolean
 }
 
-/** Makes the terms table, and fills it from the rows that were written without it. */
+/** Fills the terms table from the rows that were written without it. */
 export class Terms {
   readonly #closing = new AbortController()
+  readonly #termsTable: TermsTable
   readonly #progressName: string
-  #hasForgotten = false
+  #isProgressCleared = false
   #warning?: string
   #filling?: Promise<void>
 
@@ -65,15 +42,18 @@ export class Terms {
     private readonly options: TermsOptions,
     private readonly context: Pick<PluginContext, 'job' | 'log' | 'state'>,
   ) {
+    this.#termsTable = new TermsTable(sql, table, options.table)
     this.#progressName = `terms/${hash('sha256', JSON.stringify([context.job, options.url, table]))}`
   }
 
   /** The terms table's name, if a write is to change it. */
   async forWriting(signal: AbortSignal): Promise<string | undefined> {
-    const found = this.options.searchable ? await this.#find(runOn(this.sql, signal)) : undefined
+    const found = this.options.searchable
+      ? await this.#termsTable.find(runOn(this.sql, signal))
+      : undefined
     if (found?.mayWrite) return found.terms
-    if (!this.#hasForgotten) await this.#record(undefined)
-    this.#hasForgotten = true
+    if (!this.#isProgressCleared) await this.#record(undefined)
+    this.#isProgressCleared = true
     return undefined
   }
 
@@ -81,7 +61,7 @@ export class Terms {
   async beforeRun(generation: string, signal: AbortSignal): Promise<void> {
     if (!this.options.searchable) return
     const work = this.#start(() => this.#fillFor(generation)).catch(this.#warn)
-    if (await isDoneWithin(PATIENCE_MS, work, signal)) return
+    if (await isDoneWithin(RUN_WAIT_MS, work, signal)) return
     this.context.log.info(`the rows of ${this.table} are being indexed for search`)
   }
 
@@ -102,7 +82,7 @@ export class Terms {
 
   /** The terms table's name, if every row has been indexed. */
   async ifComplete(run: Run): Promise<string | undefined> {
-    const found = await this.#find(run)
+    const found = await this.#termsTable.find(run)
     if (!found?.mayRead) return undefined
     return (await run(findMark(found.terms), [found.oid])).length > 0 ? found.terms : undefined
   }
@@ -110,7 +90,7 @@ export class Terms {
   /** Indexes every row, or says why a search cannot be answered yet. */
   async complete(signal: AbortSignal): Promise<void> {
     const work = this.#start(() => this.#fillAll())
-    if (await isDoneWithin(SEARCH_PATIENCE_MS, work, signal)) return
+    if (await isDoneWithin(SEARCH_WAIT_MS, work, signal)) return
     const remedy = 'Search again, or run the job with --full, to go on with that'
     throw new PermanentError(`Not all rows of ${this.table} are indexed for search yet. ${remedy}`)
   }
@@ -133,54 +113,9 @@ export class Terms {
     this.#warning = message
   }
 
-  async #find(run: Run): Promise<Found | undefined> {
-    try {
-      return (await run<Found>(FIND, [this.table, termsNameOf(this.options.table)]))[0]
-    } catch (error) {
-      throw judgePostgresError(error)
-    }
-  }
-
-  /** Creates the terms table if it is absent, and makes sure that it can be written. */
-  async #open(): Promise<Found | undefined> {
-    const { signal } = this.#closing
-    const found = await this.#find(runOn(this.sql, signal))
-    if (!found) return undefined
-    const { terms, schema, role } = found
-    if (!found.isTable) throw this.#refusal('it is not a table. Name the table behind it')
-    if (!found.isWriter) {
-      const grant = `GRANT SELECT ON ${terms} TO ${role}`
-      throw this.#refusal(`${role} may only read. Run the job once, and if need be: ${grant}`)
-    }
-    if (found.mayWrite) return found
-    if (found.termsOid) {
-      const grant = `GRANT SELECT, INSERT, UPDATE, DELETE ON ${terms} TO ${role}`
-      throw this.#refusal(`its words cannot be written. Have an administrator run: ${grant}`)
-    }
-    await exclusively(this.sql, signal, async (sql) => {
-      const run = runOn(sql, signal)
-      // Unlike `to_regclass`, this sees a table that was made while the lock was awaited.
-      const exists = `SELECT 1 FROM pg_class WHERE relnamespace = $1::text::regnamespace AND relname = (parse_ident($2))[2]`
-      if ((await run(exists, [schema, terms])).length > 0) return
-      for (const statement of createTerms({ table: this.table, terms })) await run(statement)
-      for (const given of await run<{ rights: string; role: string }>(RIGHTS, [this.table])) {
-        await run(`GRANT ${given.rights} ON ${terms} TO ${given.role}`)
-      }
-    }).catch((error) => {
-      if (!NOT_ALLOWED.test(sqlStateOf(error))) throw error
-      const remedy = `Search it once as a user who may, or run: GRANT CREATE ON SCHEMA ${schema} TO ${role}`
-      throw this.#refusal(`${terms} cannot be created (${error.message}). ${remedy}`)
-    })
-    return this.#open()
-  }
-
-  #refusal(reason: string): Error {
-    return new PermanentError(`${this.table} cannot be searched by words, since ${reason}`)
-  }
-
   /** Goes on from where the job's last run left off. */
   async #fillFor(generation: string): Promise<void> {
-    const found = await this.#open()
+    const found = await this.#termsTable.open(this.#closing.signal)
     if (!found) return
     const of = `${generation}/${found.termsOid}`
     const progress = await this.context.state.get<Progress>(this.#progressName)
@@ -191,7 +126,7 @@ export class Terms {
   }
 
   async #fillAll(): Promise<void> {
-    const found = await this.#open()
+    const found = await this.#termsTable.open(this.#closing.signal)
     if (found) await this.#fill(found, '')
   }
 
@@ -205,7 +140,7 @@ export class Terms {
 
   async #record(progress: Progress | undefined): Promise<void> {
     await this.context.state.update(this.#progressName, () => progress)
-    this.#hasForgotten = false
+    this.#isProgressCleared = false
   }
 }
 

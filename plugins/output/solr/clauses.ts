@@ -95,8 +95,13 @@ function olderBound(field: string, test: string, bound: string | number): Clause
     field === 'modified' ? ['modified_dt', isoDates([bound])[0]] : [list, String(bound)]
   if (!name || !value) return join({})
   const edge = escaped(value)
-  const ranges = { gt: `{${edge} TO *]`, gte: `[${edge} TO *]`, lt: `[* TO ${edge}}` }
-  return standard(`${name}:${ranges[test as keyof typeof ranges] ?? `[* TO ${edge}]`}`)
+  const ranges: Record<string, string> = {
+    gt: `{${edge} TO *]`,
+    gte: `[${edge} TO *]`,
+    lt: `[* TO ${edge}}`,
+    lte: `[* TO ${edge}]`,
+  }
+  return standard(`${name}:${ranges[test]}`)
 }
 
 export const olderClauses: OlderClauses<Clause> = {

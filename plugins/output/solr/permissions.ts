@@ -11,7 +11,7 @@ const olderOpen = join({
 export const open = join({ should: [clauses.anyTag([OPEN_TAG]), olderOpen] })
 
 /**
- * A record with more than `depth` lists of `allow`, or that does not say how many, is shut. Each
+ * A record with more than `depth` lists of `allow`, or that does not say how many, is hidden. Each
  * level has a filter of its own, since the clauses of one query are limited.
  */
 export function readableBy(names: string[], depth: number): Clause[] {

@@ -1,8 +1,7 @@
 import { PermanentError } from 'trawld/sdk'
 import { decodeMarkup } from 'trawld/sdk/content'
-import type { Reply } from 'trawld/sdk/http'
+import { placeOf, type Reply } from 'trawld/sdk/http'
 import { assertWhole, type Feed, type Revalidator, readFeed, StatusError } from 'trawld/sdk/web'
-import { placeOf } from './ids.ts'
 
 const accept = 'application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8'
 

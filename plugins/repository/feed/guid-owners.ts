@@ -22,18 +22,23 @@ function traitsOf({ guid, url, title, content, published }: FeedEntry): Traits {
   return [short(link, 10), short(title?.value, 10), short(content?.value), short(published)]
 }
 
-/** The test under a shared guid. With no links, only Atom lists revisions that differ in title. */
+/**
+ * Whether two entries with a shared guid are the same one. Without links, entries that differ in
+ * both title and text are revisions only in Atom.
+ */
 function isSameEntry([link, title, text]: Traits, other: Traits, feed: Feed): boolean {
-  if (agree(link, other[0]) || (title === other[1] && text === other[2])) return true
-  const hasLinks = link !== '' || other[0] !== ''
-  return !hasLinks && (feed.format === 'atom' || title === other[1] || text === other[2])
+  const [otherLink, otherTitle, otherText] = other
+  if (agree(link, otherLink) || (title === otherTitle && text === otherText)) return true
+  const hasLinks = link !== '' || otherLink !== ''
+  return !hasLinks && (feed.format === 'atom' || title === otherTitle || text === otherText)
 }
 
-/** The test under a guid that has named one entry so far, where anything in common is enough. */
+/** Whether an entry revises the owner of a guid that is not shared. Anything in common is enough. */
 function isRevision([link, title, text, published]: Traits, owner: Traits): boolean {
-  if (link === owner[0] || link === '' || owner[0] === '') return true
-  if (agree(text, owner[2]) || agree(published, owner[3])) return true
-  return agree(title, owner[1]) && published === owner[3]
+  const [ownerLink, ownerTitle, ownerText, ownerPublished] = owner
+  if (link === ownerLink || link === '' || ownerLink === '') return true
+  if (agree(text, ownerText) || agree(published, ownerPublished)) return true
+  return agree(title, ownerTitle) && published === ownerPublished
 }
 
 /** The oldest, which was there first. Feeds put their newest entries at the top. */

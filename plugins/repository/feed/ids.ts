@@ -1,4 +1,5 @@
 import type { HtmlOptions } from 'trawld/sdk/content'
+import { placeOf } from 'trawld/sdk/http'
 import { type Feed, type FeedEntry, withoutMarkers } from 'trawld/sdk/web'
 import { digest, type Entry, toEntry } from './entries.ts'
 
@@ -6,7 +7,6 @@ const FEED = 'feed:'
 const MAX_GUID_LENGTH = 2048
 
 // A private feed's key is usually in its query, and ids appear in reports.
-export const placeOf = (url: URL) => url.origin + url.pathname
 export const nameOf = (url: URL) => `${placeOf(url)}${url.search && `#${digest(url.search)}`}`
 export const feedId = (url: URL) => FEED + nameOf(url)
 export const isFeedId = (id: string) => id.startsWith(FEED)

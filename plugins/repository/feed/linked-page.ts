@@ -90,7 +90,7 @@ export class LinkedPages {
     return { status: 'ok', document, version: prefix + version, code: reply.status }
   }
 
-  /** The daemon cannot notice this kind, since each entry would stand in with a text of its own. */
+  /** The daemon cannot see this outage, since each page would be replaced by its entry's own text. */
   private outageIn(content: ReadReply | undefined, item: Item): string | undefined {
     if (!content?.noindex || !content.page) return undefined
     if (this.showing.size >= MAX_REMEMBERED_TEXTS) this.showing.clear()

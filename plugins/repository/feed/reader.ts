@@ -17,16 +17,18 @@ import {
   isSameServer,
   isSameSite,
   lowerCaseNames,
+  placeOf,
 } from 'trawld/sdk/http'
 import { type Feed, KeyedClient, Revalidator, Robots, StatusError, UrlKeys } from 'trawld/sdk/web'
 import { download, parse } from './download.ts'
 import { type Carried, carry, digest, documentOf, type Entry, newest } from './entries.ts'
 import { guidSuffixes } from './guid-owners.ts'
-import { entriesById, feedId, isFeedId, nameOf, placeOf } from './ids.ts'
+import { entriesById, feedId, isFeedId, nameOf } from './ids.ts'
 import { LinkedPages } from './linked-page.ts'
 import { KeyMigration } from './migration.ts'
 import type { Options } from './options.ts'
 import { firstPage, nextPage, type Page } from './paging.ts'
+import { Rereader } from './rereader.ts'
 
 /** The version of a page that says that it will never change, and so is not asked for again. */
 const ARCHIVED = 'archived'
@@ -39,21 +41,21 @@ function outcomeForMissingPage(error: unknown): Outcome {
 }
 
 export class FeedReader implements Repository {
+  private readonly keys: UrlKeys
   private readonly feeds: Map<string, URL>
   private readonly feedsByPlace = new Map<string, number>()
   private readonly client: HttpClient
   private readonly revalidator: Revalidator
   private readonly pages: LinkedPages
   private readonly migration: KeyMigration
-  /** The page read last, kept for its long entries. */
-  private recent?: { url: string; entries: Promise<Map<string, Entry>> }
-  private readonly downloads = new Map<string, Promise<Map<string, Entry>>>()
+  private readonly rereader: Rereader
 
   constructor(
     private readonly options: Options,
     private readonly context: PluginContext,
-    private readonly keys = new UrlKeys(options.urls),
   ) {
+    const keys = new UrlKeys(options.urls)
+    this.keys = keys
     this.migration = new KeyMigration(options.urls, keys)
     const urls = options.urls.map((url) => new URL(keys.conceal(url)))
     const headers = lowerCaseNames(options.headers)
@@ -72,6 +74,9 @@ export class FeedReader implements Repository {
     const robots = new Robots(this.client, context.throttle)
     const screen = new CredentialScreen(context, () => false)
     this.pages = new LinkedPages(this.revalidator, robots, screen, options)
+    this.rereader = new Rereader(this.feeds, async (id, url, signal) =>
+      this.entriesOf(id, await this.read(url, signal)),
+    )
   }
 
   async seed({ queue }: SeedCall) {
@@ -99,7 +104,7 @@ export class FeedReader implements Repository {
       const example = this.feeds.keys().next().value
       throw new PermanentError(`no run has seen this entry; refresh its feed, such as ${example}`)
     }
-    const entry = carried && (await this.entryOf(item, carried, signal))
+    const entry = carried && (await this.rereader.entryOf(item, carried, signal))
     if (!entry) {
       const reason = 'it left the feed before it could be read'
       if (item.indexed && !item.version) throw new PermanentError(`${reason} again; its copy stays`)
@@ -136,7 +141,7 @@ export class FeedReader implements Repository {
 
     const feed = await parse(url, reply)
     const entries = await this.entriesOf(page.feed, feed)
-    this.recent = { url: page.url, entries: Promise.resolve(entries) }
+    this.rereader.keep(page.url, entries)
     const isLater = page.number > 1
     const links = [...entries].map(([id, entry]) =>
       this.linkTo(id, carry(entry, page.feed, isLater ? page.url : undefined), entry.url),
@@ -155,43 +160,6 @@ export class FeedReader implements Repository {
   private linkTo(id: string, data: Carried, url = data.entry?.url): ItemSpec {
     if (this.options.content === 'entry') return { id, data, version: data.digest, bin: '' }
     return { id, data, bin: url ? new URL(url).host : '' }
-  }
-
-  private async entryOf(item: Item, carried: Carried, signal: AbortSignal) {
-    // After a refresh, the copy is newer than what the feed carried down.
-    const isAhead = item.version !== undefined && !item.version.startsWith(carried.digest)
-    if (!item.refreshed && !isAhead) return carried.entry ?? this.reread(item.id, carried, signal)
-    const latest = await this.readLatest(item.id, carried, signal)
-    return latest ?? (isAhead ? undefined : carried.entry)
-  }
-
-  /** Entries that are asked for together share a download, but not one that began before. */
-  private async readLatest(id: string, carried: Carried, signal: AbortSignal) {
-    const first = this.feeds.get(carried.feed)
-    if (!first) return undefined
-    const url = carried.page ?? first.href
-    await this.downloads.get(url)?.catch(() => {})
-    const entries =
-      this.downloads.get(url) ??
-      this.read(new URL(url), signal)
-        .then((feed) => this.entriesOf(carried.feed, feed))
-        .finally(() => this.downloads.delete(url))
-    this.downloads.set(url, entries)
-    return (await entries).get(id)
-  }
-
-  private async reread(id: string, carried: Carried, signal: AbortSignal) {
-    const first = this.feeds.get(carried.feed)
-    if (!first) return undefined
-    const url = carried.page ?? first.href
-    const kept = this.recent?.url === url ? await this.recent.entries.catch(() => {}) : undefined
-    const entry = kept?.get(id)
-    if (entry && digest(entry) === carried.digest) return entry
-
-    const reading = this.read(new URL(url), signal)
-    const entries = reading.then((feed) => this.entriesOf(carried.feed, feed))
-    this.recent = { url, entries }
-    return (await entries).get(id)
   }
 
   private async read(url: URL, signal: AbortSignal): Promise<Feed> {

@@ -11,6 +11,9 @@ import { isUsualSpelling, nativePath } from './names.ts'
 /** The id of the root folder. Any other id is the path below it; a folder's ends with `/`. */
 export const rootId = './'
 
+/** An empty, `.` or `..` segment, or a NUL. */
+const NOT_PLAIN = /(^|\/)\.{0,2}\/|(^|\/)\.{1,2}$|\0/
+
 /** What is at an id: its status, or the reason that it is no part of the crawl. */
 export type Found =
   | { stats: Stats; isChanging?: boolean }
@@ -65,7 +68,7 @@ export class Tree {
 
   /** Looks at an id, which need not have come from a listing: anyone may enqueue `../secret`. */
   find(id: string): Found {
-    const isPlain = !/(^|\/)\.{0,2}\/|(^|\/)\.{1,2}$|\0/.test(id) && isUsualSpelling(id)
+    const isPlain = !NOT_PLAIN.test(id) && isUsualSpelling(id)
     if (id !== rootId && !isPlain) {
       return { reason: 'it is not a plain path below the root', isRuledOut: true }
     }

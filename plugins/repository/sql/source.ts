@@ -22,9 +22,10 @@ export class Source {
     // On lines of its own, since it may end in a comment.
     const from = `(\n${options.query.replace(/;+\s*(--[^'"\n]*)?$/, '')}\n) AS source`
     const columns = await database.describe(`SELECT * FROM ${from} LIMIT 0`, signal)
-    const twin = columns.find(({ name }, at) => columns.findIndex((c) => c.name === name) < at)
-    if (twin) {
-      throw new StopRun(`the query gives two columns named ${twin.name}; rename one with AS`)
+    const names = columns.map(({ name }) => name)
+    const repeated = names.find((name, at) => names.indexOf(name) < at)
+    if (repeated !== undefined) {
+      throw new StopRun(`the query gives two columns named ${repeated}; rename one with AS`)
     }
     const source = new Source(database, options.columns, from, columns)
     for (const name of Object.values(options.columns).flat()) source.column(name)

@@ -13,7 +13,7 @@ import { trapIn } from './traps.ts'
 /** How many origins are asked at once, when seeding or checking. */
 const PARALLEL_ORIGINS = 128
 
-async function forEach<T>(values: Iterable<T>, action: (value: T) => Promise<unknown>) {
+async function forEachInParallel<T>(values: Iterable<T>, action: (value: T) => Promise<unknown>) {
   const waiting = [...values].values()
   const work = async () => {
     for (const value of waiting) await action(value)
@@ -24,12 +24,12 @@ async function forEach<T>(values: Iterable<T>, action: (value: T) => Promise<unk
 async function check(site: Site, call: Attempt): Promise<void> {
   await site.checkAccess(call)
   site.refresh()
-  await forEach(site.scope.seeds.values(), async (seed) => {
+  await forEachInParallel(site.scope.seeds.values(), async (seed) => {
     const refusal = await site.admit(seed.url, call)
     if (refusal) throw new Error(`cannot crawl ${seed.url}: ${refusal}`)
-    const landing = await site.locate(seed, call)
-    const fault =
-      landing.status >= 400 ? describeStatus(landing) : await site.strayingOf(seed, call)
+    const landing = await site.seedRedirects.follow(seed, call)
+    if (landing.status >= 400) throw new Error(describeStatus(landing))
+    const fault = await site.seedRedirects.faultOf(seed, call)
     if (fault) throw new Error(fault)
   })
 }
@@ -39,7 +39,7 @@ async function explain(site: Site, target: string, call: Attempt): Promise<Exclu
   if (!url) return undefined
   const id = url.href
   // The rules that need no server still deserve an answer while the site is down.
-  await site.locateSeedsNear(url, call).catch(() => {})
+  await site.seedRedirects.followNear(url, call).catch(() => {})
   const trap = trapIn(url)
   const reason = site.scope.refusal(url) ?? (trap && `a crawler trap: ${trap}`)
   if (reason) return { id, reason }
@@ -58,7 +58,7 @@ export async function createCrawler(given: Options, context: PluginContext): Pro
       await queue.enqueue([...seeds.keys(), ...options.sitemaps.flatMap((url) => sitemapItem(url))])
       if (!options.discoverSitemaps) return
       const origins = new Set([...seeds.values()].map((seed) => seed.url.origin))
-      await forEach(origins, async (origin) => {
+      await forEachInParallel(origins, async (origin) => {
         await queue.enqueue(await discoverSitemaps(site, origin, context.state))
       })
     },

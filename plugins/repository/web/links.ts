@@ -2,7 +2,7 @@ import type { Scope } from './scope.ts'
 
 const MAX_CACHED = 50_000
 const MAX_CACHED_LENGTH = 300
-/** Unlike these, a link means the same from every page in a directory. */
+/** Links such as `?page=2`. Any other means the same from every page in a directory. */
 const dependsOnPage = /^$|^[^!-~]|^[?#]|^https?:(?!\/\/)/i
 /** With `../` before it, such a link means what it would by itself from the directory above. */
 const plainPath = /^[\w.-][\w./-]*$/
@@ -19,7 +19,7 @@ function directoriesOf({ origin, pathname }: URL): string[] {
 /** Turns a page's links into ids. Pages repeat each other's links, so verdicts are cached. */
 export class LinkResolver {
   /** Ids by directory, and then by link. An empty id stands for a link that is not followed. */
-  private readonly cache = new Map<string, Map<string, string>>()
+  private readonly byDirectory = new Map<string, Map<string, string>>()
   private cached = 0
   private revision = 0
 
@@ -28,38 +28,38 @@ export class LinkResolver {
   /** The ids, each once, of the links that are in scope. */
   resolve(hrefs: string[], base: URL): string[] {
     if (this.revision !== this.scope.revision || this.cached > MAX_CACHED) {
-      this.cache.clear()
+      this.byDirectory.clear()
       this.cached = 0
       this.revision = this.scope.revision
     }
-    const shelves = directoriesOf(base).map((directory) => this.shelfOf(directory))
+    const caches = directoriesOf(base).map((directory) => this.cacheOf(directory))
     const ids = new Set<string>()
     for (const href of hrefs) {
       let up = 0
-      while (up < shelves.length - 1 && href.startsWith('../', up * 3)) up++
+      while (up < caches.length - 1 && href.startsWith('../', up * 3)) up++
       if (up > 0 && !plainPath.test(href.slice(up * 3))) up = 0
-      const shelf = shelves[up] as Map<string, string>
+      const cache = caches[up] as Map<string, string>
       const rest = href.slice(up * 3)
-      const id = shelf.get(rest) ?? this.keep(shelf, rest, this.idOf(href, base.href))
+      const id = cache.get(rest) ?? this.keep(cache, rest, this.idOf(href, base.href))
       if (id) ids.add(id)
     }
     return [...ids]
   }
 
-  private shelfOf(directory: string): Map<string, string> {
-    let shelf = this.cache.get(directory)
-    if (!shelf) {
-      shelf = new Map()
-      this.cache.set(directory, shelf)
+  private cacheOf(directory: string): Map<string, string> {
+    let cache = this.byDirectory.get(directory)
+    if (!cache) {
+      cache = new Map()
+      this.byDirectory.set(directory, cache)
       this.cached++
     }
-    return shelf
+    return cache
   }
 
-  private keep(shelf: Map<string, string>, link: string, id: string): string {
+  private keep(cache: Map<string, string>, link: string, id: string): string {
     if (link.length > MAX_CACHED_LENGTH || dependsOnPage.test(link)) return id
     // A copy, since a slice would keep the whole of its page in memory.
-    shelf.set(Buffer.from(link).toString(), id)
+    cache.set(Buffer.from(link).toString(), id)
     this.cached++
     return id
   }

@@ -7,7 +7,7 @@ import {
   StopRun,
 } from 'trawld/sdk'
 import { skipSensitive } from 'trawld/sdk/content'
-import { isPermanentRedirect, redirectTarget } from 'trawld/sdk/http'
+import { isPermanentRedirect, placeOf, redirectTarget } from 'trawld/sdk/http'
 import {
   hasSomethingToLose,
   isEmpty,
@@ -22,9 +22,10 @@ import { LinkResolver } from './links.ts'
 import { isListed, MOVED_SEED } from './listed.ts'
 import { mayBeListing, readListing } from './listings.ts'
 import { LEADS_ON, leadTo, RedirectChains } from './redirects.ts'
+import { describeMove } from './seed-redirects.ts'
 import { allowingForScripts, MAX_REDIRECT_SECONDS } from './shells.ts'
 import { shownByPage, shownByRedirect } from './shown.ts'
-import { type Attempt, describeStraying, type Site } from './site.ts'
+import type { Attempt, Site } from './site.ts'
 import { trapIn } from './traps.ts'
 import { outcomeFor } from './verdict.ts'
 import { type Visit, visit } from './visit.ts'
@@ -52,12 +53,12 @@ export class Pages {
   async process(item: Item, call: Attempt, queue: QueueService): Promise<Outcome> {
     const { site } = this
     const url = new URL(item.id)
-    await site.locateSeedsNear(url, call)
+    await site.seedRedirects.followNear(url, call)
     const refusal =
       site.scope.refusal(url, isListed(item)) ??
       this.trap(url, item) ??
       (await site.admit(url, call))
-    if (refusal) return this.nothingAt(item, refusal)
+    if (refusal) return this.skip(item, refusal)
 
     const result = await visit(site, url, call, item.version)
     const outcome = await this.judge(item, result, call, queue)
@@ -78,13 +79,13 @@ export class Pages {
       const shown = shownByRedirect(target, isPermanentRedirect(reply))
       return { ...(await this.redirect(item, target, shown, call)), code: reply.status }
     }
-    if (isSignInPage(content?.page)) return this.signInWall(item)
+    if (isSignInPage(content?.page)) return this.outcomeForSignInForm(item)
     if (result.unchanged || content) this.lockedOut = 0
 
     if (result.unchanged) return { status: 'unchanged', code: reply.status }
     if (isEmpty(reply)) {
       if (hasSomethingToLose(item)) throw new StatusError(reply, 'with nothing in it')
-      return { ...this.nothingAt(item, 'it is empty'), code: reply.status }
+      return { ...this.skip(item, 'it is empty'), code: reply.status }
     }
     const listing = reply.status < 300 && (await readListing(site, item, result, call))
     if (listing) return { ...listing, code: reply.status }
@@ -97,7 +98,7 @@ export class Pages {
       return { status: 'skipped', reason, shown: reply.mimeType, code: reply.status }
     }
     const outcome = outcomeForStatus(reply, item)
-    if (this.isBarrenSeed(item)) throw new StatusError(reply)
+    if (this.isUnindexedSeed(item)) throw new StatusError(reply)
     return outcome
   }
 
@@ -117,12 +118,10 @@ export class Pages {
     const credential = page ? undefined : this.site.screen.byReply(result.reply)
     if (credential) return skipSensitive(credential, version)
 
-    const onward = page?.refresh && scope.normalize(page.refresh.url, base.href)
-    if (
-      onward &&
-      onward.href !== item.id &&
-      Number(page.refresh?.seconds) <= MAX_REDIRECT_SECONDS
-    ) {
+    const refresh = page?.refresh
+    const isRedirect = refresh && refresh.seconds <= MAX_REDIRECT_SECONDS
+    const onward = isRedirect && scope.normalize(refresh.url, base.href)
+    if (onward && onward.href !== item.id) {
       const outcome = await this.redirect(item, onward, shownByRedirect(onward, false), call)
       return {
         ...outcome,
@@ -166,34 +165,41 @@ export class Pages {
     const target = site.scope.normalize(location.href) as URL
     // A link such as "My account" always leads to signing in. It gets no version, which tells it
     // from a list or a redirect that has only now begun to.
-    const isWayIn = this.isWayIn(target)
+    const leadsToSignIn = this.isSignInAddress(target)
     const wasOpen = item.indexed || (item.hadLinks && item.version !== undefined)
-    if (isWayIn && wasOpen && (await this.asksToSignIn(target, call))) return this.signInWall(item)
+    if (leadsToSignIn && wasOpen && (await this.asksToSignIn(target, call)))
+      return this.outcomeForSignInForm(item)
 
     const seed = site.scope.seeds.get(item.id)
     if (seed) {
-      const straying = await site.strayingOf(seed, call)
-      if (straying) throw new PermanentError(straying)
+      const fault = await site.seedRedirects.faultOf(seed, call)
+      if (fault) throw new PermanentError(fault)
       if (!site.scope.contains(target) && target.pathname !== seed.url.pathname) {
-        throw new PermanentError(describeStraying(seed, target))
+        throw new PermanentError(describeMove(seed, target))
       }
     }
-    await site.locateSeedsNear(target, call)
-    const isMovedListing = seed && mayBeListing(target, await site.locate(seed, call))
+    await site.seedRedirects.followNear(target, call)
+    const isMovedListing = seed && mayBeListing(target, await site.seedRedirects.follow(seed, call))
     const refusal = site.scope.refusal(target, isMovedListing || isListed(item))
     if (refusal) {
-      const reason = `it redirects to ${target.origin}${target.pathname}: ${refusal}`
-      return this.nothingAt(item, reason, shown)
+      const reason = `it redirects to ${placeOf(target)}: ${refusal}`
+      return this.skip(item, reason, shown)
     }
 
     await this.chains.check(item, target, call)
     const link = leadTo(target, item, site.scope)
     const links = [isMovedListing ? { ...link, data: MOVED_SEED } : link]
     const reason = `it redirects to ${target.href}`
-    return { status: 'container', reason, links, version: isWayIn ? undefined : LEADS_ON, shown }
+    return {
+      status: 'container',
+      reason,
+      links,
+      version: leadsToSignIn ? undefined : LEADS_ON,
+      shown,
+    }
   }
 
-  private isWayIn(url: URL): boolean {
+  private isSignInAddress(url: URL): boolean {
     return isSignInUrl(url) || url.pathname === this.site.session?.formUrl.pathname
   }
 
@@ -204,21 +210,21 @@ export class Pages {
   }
 
   /** A sign-in form says nothing of the page behind it, so that keeps its copy and its links. */
-  private signInWall(item: Item): Outcome {
-    const isExpected = !item.indexed && this.isWayIn(new URL(item.id))
-    if (isExpected || !hasSomethingToLose(item)) return this.nothingAt(item, 'it is a sign-in form')
+  private outcomeForSignInForm(item: Item): Outcome {
+    const isExpected = !item.indexed && this.isSignInAddress(new URL(item.id))
+    if (isExpected || !hasSomethingToLose(item)) return this.skip(item, 'it is a sign-in form')
     const message = `${item.id} now asks to sign in; check the job's credentials`
     if (item.indexed) this.lockedOut++
     throw this.lockedOut < MAX_LOCKED_OUT ? new PermanentError(message) : new StopRun(message)
   }
 
-  private nothingAt(item: Item, reason: string, shown?: string): Outcome {
-    if (this.isBarrenSeed(item)) throw new PermanentError(`the seed is not crawled: ${reason}`)
+  private skip(item: Item, reason: string, shown?: string): Outcome {
+    if (this.isUnindexedSeed(item)) throw new PermanentError(`the seed is not crawled: ${reason}`)
     return { status: 'skipped', reason, shown }
   }
 
   /** Skipping such a seed would be a silent success with no pages, so it fails instead. */
-  private isBarrenSeed(item: Item): boolean {
+  private isUnindexedSeed(item: Item): boolean {
     return !item.indexed && this.site.scope.seeds.has(item.id)
   }
 

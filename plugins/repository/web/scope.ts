@@ -14,7 +14,7 @@ const neverText = new RegExp(
 )
 /** Wikis name pages after files, as in /wiki/File:Map.png. */
 const pageAboutFile = /:[^/]*$/
-/** The host takes no longer id. */
+/** The daemon refuses a longer id. */
 const MAX_ID_LENGTH = 8192
 const signOut = /(?<![a-z])(?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:$|[/?&=])/i
 /** A fragment that names a page of an application. `#/` alone is the page that it starts on. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { CookieJar, type SerializedCookieJar } from 'tough-cookie'
 import { type PluginState, StopRun } from 'trawld/sdk'
-import { isSameServer, type Reply, redirectTarget } from 'trawld/sdk/http'
+import { isSameServer, placeOf, type Reply, redirectTarget } from 'trawld/sdk/http'
 import { isSignInPage, isSignInUrl, type ReadReply } from 'trawld/sdk/web'
 import type { FormOptions } from './form.ts'
 import type { WebStorage } from './render/page-script.ts'
@@ -91,8 +91,8 @@ export class Session {
       return isStart && (reply.status === 401 || isSignInPage(content?.page))
     }
     const reached = redirectTarget(reply) ?? reply.url
-    const isWayIn = this.isForm(reached) || isSignInUrl(reached)
-    if (isWayIn && !isSignInUrl(asked)) return true
+    const leadsToSignIn = this.isForm(reached) || isSignInUrl(reached)
+    if (leadsToSignIn && !isSignInUrl(asked)) return true
     return reply.status === 401 || isSignInPage(content?.page)
   }
 
@@ -126,8 +126,7 @@ export class Session {
     this.storage = undefined
     const result = await submitForm(this.site, this.form, signal)
     if ('refusal' in result) {
-      const { origin, pathname } = this.formUrl
-      this.refusal = new StopRun(`cannot sign in at ${origin}${pathname}: ${result.refusal}`)
+      this.refusal = new StopRun(`cannot sign in at ${placeOf(this.formUrl)}: ${result.refusal}`)
       throw this.refusal
     }
     for (const { header, url } of result.cookies ?? []) {

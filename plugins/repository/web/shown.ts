@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { placeOf } from 'trawld/sdk/http'
 import type { Visit } from './visit.ts'
 
 // What a site showed in place of a document. Many pages that show one thing are an outage.
@@ -15,5 +16,5 @@ export function shownByPage({ reply, content }: Visit): string {
  * In a permanent one the query may be what tells the new addresses apart.
  */
 export function shownByRedirect(target: URL, isPermanent: boolean): string {
-  return `a redirect to ${target.origin}${target.pathname}${isPermanent ? target.search : ''}`
+  return `a redirect to ${placeOf(target)}${isPermanent ? target.search : ''}`
 }

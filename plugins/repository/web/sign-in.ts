@@ -1,5 +1,5 @@
 import { decodeMarkup, readHtml } from 'trawld/sdk/content'
-import { describeStatus, type Reply } from 'trawld/sdk/http'
+import { describeStatus, placeOf, type Reply } from 'trawld/sdk/http'
 import { isSignInPage } from 'trawld/sdk/web'
 import { type FilledForm, type FormOptions, fillForm } from './form.ts'
 import { NoBrowserError } from './render/executable.ts'
@@ -36,7 +36,7 @@ async function post(
   const headers = {
     'content-type': 'application/x-www-form-urlencoded',
     origin: page.url.origin,
-    referer: page.url.origin + page.url.pathname,
+    referer: placeOf(page.url),
   }
   const reply = await site.client.follow(action, { signal, method: 'POST', headers, body }, covers)
   // The page that a good sign-in leads on to may well be missing.

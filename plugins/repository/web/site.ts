@@ -5,16 +5,15 @@ import {
   type HttpClientSettings,
   type HttpRequest,
   isSameServer,
-  isSameSite,
   type Reply,
-  redirectTarget,
 } from 'trawld/sdk/http'
 import { KeyedClient, Revalidator, Robots, UrlKeys } from 'trawld/sdk/web'
 import { Credentials, parseCookies } from './credentials.ts'
 import type { Options } from './options.ts'
 import type { Renderer } from './render/renderer.ts'
 import type { Profile } from './render/tab.ts'
-import { Scope, type Seed } from './scope.ts'
+import { Scope } from './scope.ts'
+import { SeedRedirects } from './seed-redirects.ts'
 import type { Answer, Session } from './session.ts'
 
 /** What one try at an item passes to the requests that it makes. */
@@ -25,7 +24,7 @@ export interface Attempt {
   heartbeat?(): void
 }
 
-/** The crawled sites as one runner knows them: their scope, their robots.txt and the way in. */
+/** The crawled sites as one runner knows them: their scope, their robots.txt and their credentials. */
 export class Site {
   readonly scope: Scope
   readonly client: HttpClient
@@ -35,8 +34,8 @@ export class Site {
   session: Session | undefined
   readonly credentials: Credentials
   readonly throttle: PluginContext['throttle']
+  readonly seedRedirects = new SeedRedirects(this)
   private loadingRenderer: Promise<Renderer> | undefined
-  private readonly landings = new Map<Seed, Promise<Reply>>()
 
   private constructor(
     readonly options: Options,
@@ -123,44 +122,10 @@ export class Site {
     })
   }
 
-  /**
-   * Brings the scope up to date if a seed may have moved to where this URL is. Each runner asks
-   * the site for itself, so no stored scope can go stale, and the order of items cannot matter.
-   */
-  async locateSeedsNear(url: URL, call: Attempt): Promise<void> {
-    const seeds = this.scope.seedsNear(url)
-    const isOnSeedOrigin = seeds.some((seed) => seed.url.origin === url.origin)
-    for (const seed of seeds) {
-      const mayHaveMoved = isOnSeedOrigin
-        ? url.href.startsWith(`${seed.url.href}/`)
-        : isSameSite(seed.url, url)
-      if (mayHaveMoved) await this.locate(seed, call)
-    }
-  }
-
-  /** Follows a seed's redirects, and the scope with them. Resolves to the last response. */
-  locate(seed: Seed, call: Attempt): Promise<Reply> {
-    let landing = this.landings.get(seed)
-    if (!landing) {
-      const send = async () => ({ reply: await this.walk(seed, call) })
-      landing = this.signedIn(seed.url, send).then(({ reply }) => reply)
-      this.landings.set(seed, landing)
-      landing.catch(() => this.landings.delete(seed))
-    }
-    return landing
-  }
-
-  /** Resolves to why a seed leads nowhere, if it redirects to a place that is not crawled. */
-  async strayingOf(seed: Seed, call: Attempt): Promise<string | undefined> {
-    const target = redirectTarget(await this.locate(seed, call))
-    if (!target || this.scope.contains(target)) return undefined
-    return describeStraying(seed, target)
-  }
-
   /** Forgets what may have changed since the last run. */
   refresh(): void {
     this.robots.forget()
-    this.landings.clear()
+    this.seedRedirects.forget()
   }
 
   async close(): Promise<void> {
@@ -174,18 +139,4 @@ export class Site {
     this.loadingRenderer = undefined
     await (await renderer)?.close()
   }
-
-  private walk(seed: Seed, call: Attempt): Promise<Reply> {
-    return this.client.follow(seed.url, { ...call, wants: () => false }, async (target) => {
-      this.scope.follow(seed, target)
-      // An upgrade to HTTPS may come before the redirect that adds a folder's slash.
-      const isSeed = isSameSite(seed.url, target) && target.pathname === seed.url.pathname
-      return (isSeed || !this.scope.refusal(target)) && !(await this.admit(target, call))
-    })
-  }
-}
-
-export function describeStraying(seed: Seed, target: URL): string {
-  const place = target.origin + target.pathname
-  return `${seed.url} redirects to ${place}, outside its scope; if the site has moved, put that in urls`
 }

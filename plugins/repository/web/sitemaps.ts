@@ -6,7 +6,7 @@ import {
   PermanentError,
   type PluginState,
 } from 'trawld/sdk'
-import { isForbidden, isGone, type Reply } from 'trawld/sdk/http'
+import { isForbidden, isGone, placeOf, type Reply } from 'trawld/sdk/http'
 import { assertWhole, readReply, StatusError } from 'trawld/sdk/web'
 import { isSettled } from './lastmod.ts'
 import { isListed, LISTED } from './listed.ts'
@@ -17,6 +17,9 @@ import type { SitemapEntry } from './sitemap-file.ts'
 /** Sets a sitemap's id apart from that of a page that links to the same file. */
 const PREFIX = 'sitemap:'
 const MAX_OUTAGE_MS = 7 * 86_400_000
+/** An origin's sitemaps are stored as one value of the state, which holds 64 kB. */
+const MAX_KEPT = 200
+const MAX_KEPT_LENGTH = 300
 
 export const isSitemap = (item: Item) => item.id.startsWith(PREFIX)
 
@@ -39,7 +42,7 @@ export async function discoverSitemaps(site: Site, origin: string, state: Plugin
     state.get<string[]>(key),
   ])
   const named = file && !file.isBlank ? file.sitemaps : known
-  const kept = named.filter((_, index) => index < 200 && (named[index] as string).length < 300)
+  const kept = named.slice(0, MAX_KEPT).filter((href) => href.length < MAX_KEPT_LENGTH)
   if (kept.join() !== known.join()) await state.update(key, () => kept)
   const items = named.flatMap((href) => sitemapItem(href, origin))
   if (!file || items.length === 0) return items
@@ -68,7 +71,7 @@ async function linkTo(
   }
   const url = entry.loc.trim() ? site.scope.normalize(loc, base) : undefined
   if (!url) return undefined
-  await site.locateSeedsNear(url, call)
+  await site.seedRedirects.followNear(url, call)
   if (site.scope.refusal(url, bySeed)) return undefined
   const { lastmod } = entry
   const isDated = site.options.trustLastmod && lastmod && isSettled(lastmod)
@@ -96,7 +99,7 @@ export async function linksTo(
   // Whether a seed is a folder decides the scope, before any entry is judged by it.
   for (const seed of site.scope.seedsNear(base)) {
     const mayBeFolder = !seed.url.pathname.endsWith('/') && !bySeed
-    if (mayBeFolder) await site.locate(seed, call)
+    if (mayBeFolder) await site.seedRedirects.follow(seed, call)
   }
   const links: ItemInput[] = []
   for (const entry of entries) {
@@ -129,7 +132,7 @@ export async function readSitemap(site: Site, item: Item, call: Attempt): Promis
     if (reply.status >= 300) throw new StatusError(reply)
     const entries = await entriesIn(reply)
     if (!entries) {
-      throw new PermanentError(`${reply.url.origin}${reply.url.pathname} is not a sitemap`)
+      throw new PermanentError(`${placeOf(reply.url)} is not a sitemap`)
     }
     const links = await linksTo(site, entries, reply.url, call, isListed(item))
     return { status: 'container', links, code: reply.status }

@@ -1,5 +1,5 @@
 import { PermanentError } from 'trawld/sdk'
-import { describeStatus, isGone, type Reply } from 'trawld/sdk/http'
+import { describeStatus, isGone, placeOf, type Reply } from 'trawld/sdk/http'
 import { StatusError } from 'trawld/sdk/web'
 import type { BrowserRequest } from './tab.ts'
 
@@ -25,9 +25,6 @@ const ORDER: Severity[] = ['fatal', 'major', 'minor']
 
 export const worstFirst = (a: Fault, b: Fault) =>
   ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity)
-
-/** An address as errors give it, since its query may hold a secret. */
-export const placeOf = ({ origin, pathname }: URL) => origin + pathname
 
 export function notFetched(url: URL, reason: string): Error {
   return new PermanentError(`${placeOf(url)} was not fetched: ${reason}`)

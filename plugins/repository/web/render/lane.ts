@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { unlessAborted } from 'trawld/sdk'
 import type { HttpRequest, Reply, ReplyHead } from 'trawld/sdk/http'
 import type { Attempt, Site } from '../site.ts'
 import { pace } from './pacing.ts'
 import type { BrowserRequest } from './tab.ts'
-import { orAbort, Semaphore, type Stopwatch } from './waiting.ts'
+import { Semaphore, type Stopwatch } from './waiting.ts'
 
 /** How long a GET may first keep others waiting, and how long it then stands back. */
 const FIRST_TURN_MS = 3000
@@ -42,7 +43,7 @@ export class Lane {
   private async takeTurn(request: BrowserRequest, signal: AbortSignal, turnMs: number) {
     const { site } = this
     signal.throwIfAborted()
-    const throttled = orAbort(pace(site, request.url, this.call), signal)
+    const throttled = unlessAborted(pace(site, request.url, this.call), signal)
     await this.stopwatch.pauseDuring(throttled)
 
     const turn = new AbortController()

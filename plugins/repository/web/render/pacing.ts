@@ -23,7 +23,7 @@ export async function pace(site: Site, url: URL, call: Attempt): Promise<void> {
   await keepingAlive<unknown>(call, isDelayed ? site.admit(url, call) : site.throttle(url.host))
 }
 
-/** The host spaces items apart from other requests, so a shell takes a turn among those as well. */
+/** The daemon paces items apart from scripts' requests, so a shell is counted among those too. */
 export async function paceShell(site: Site, url: URL, call: Attempt): Promise<void> {
   const hasHadTurn = (await robotsFor(site, url, call))?.crawlDelay
   if (!hasHadTurn) await pace(site, url, call)

@@ -37,9 +37,9 @@ for (const kind of ['Timeout', 'Interval']) {
     const id = set(handler, delay, ...rest)
     const due = () => timers.set(id, now() + (Number(delay) || 0))
     due()
-    // A twin, which runs just after it, since the handler may be a string.
-    const twin = set(kind === 'Timeout' ? () => forget(id) : due, delay)
-    twins.set(id, () => clear(twin))
+    // A second timer notes that it ran. The handler may be a string, so it cannot be wrapped.
+    const tracker = set(kind === 'Timeout' ? () => forget(id) : due, delay)
+    trackers.set(id, () => clear(tracker))
     return id
   }
   window['clear' + kind] = (id) => {
@@ -47,10 +47,10 @@ for (const kind of ['Timeout', 'Interval']) {
     forget(id)
   }
 }
-const twins = new Map()
+const trackers = new Map()
 function forget(id) {
-  twins.get(id)?.()
-  twins.delete(id)
+  trackers.get(id)?.()
+  trackers.delete(id)
   timers.delete(id)
 }`
 
@@ -108,10 +108,10 @@ function isRoute({ hash, href, relList }) {
 /** A page that is done with can be silenced, unless it has used what `retire` cannot reach. */
 const RETIREMENT = `
 let isRetired = false
-let isTangled = false
+let mayOutliveRetirement = false
 for (const name of ['Worker', 'indexedDB', 'caches', 'cookieStore']) {
   const value = window[name]
-  const get = () => (isTangled = true) && value
+  const get = () => (mayOutliveRetirement = true) && value
   const set = (value) => Object.defineProperty(window, name, { value, writable: true })
   if (value) Object.defineProperty(window, name, { get, set, configurable: true })
 }
@@ -125,7 +125,7 @@ for (const type of ['beforeunload', 'pagehide', 'visibilitychange', 'unload']) {
 function retire() {
   isRetired = true
   for (const id of timers.keys()) clearTimeout(id)
-  return !isTangled && !document.querySelector('iframe, frame')
+  return !mayOutliveRetirement && !document.querySelector('iframe, frame')
 }`
 
 const LOOK = `

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { placeOf } from 'trawld/sdk/http'
 import type { BrowserRequest } from './tab.ts'
 import type { Stopwatch } from './waiting.ts'
 
@@ -23,7 +24,7 @@ export class Polls {
   /** What is the same for requests that ask the same thing. */
   static keyOf({ method, url, body }: BrowserRequest): string {
     const hash = body ? createHash('sha256').update(body).digest('base64url') : ''
-    return `${method} ${url.origin}${url.pathname}${url.search.replace(cacheBuster, '')} ${hash}`
+    return `${method} ${placeOf(url)}${url.search.replace(cacheBuster, '')} ${hash}`
   }
 
   includes(request: BrowserRequest): boolean {

@@ -60,7 +60,7 @@ export class Renderer {
       try {
         return await keepingAlive({ ...call, heartbeat }, working)
       } catch (error) {
-        if (isLastTry || !used?.isInnocent) throw error
+        if (isLastTry || !used?.mayBeOthersFault) throw error
       }
     }
   }

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { HtmlPage } from 'trawld/sdk/content'
-import { isGone, type Reply } from 'trawld/sdk/http'
+import { isGone, placeOf, type Reply } from 'trawld/sdk/http'
 import { isSignInPage, type ReadReply, readReply } from 'trawld/sdk/web'
 import type { Attempt } from '../site.ts'
 import type { Visit } from '../visit.ts'
-import { placeOf } from './faults.ts'
 import { PagePolicy } from './page-policy.ts'
 import type { Look } from './page-script.ts'
 import { isPlaceholder, saysNotFound } from './placeholders.ts'
 import type { Tab } from './tab.ts'
 import { type Shared, Traffic } from './traffic.ts'
-import { isSpoilt, isStillShell, renderError } from './verdict.ts'
+import { isStillShell, mayLackContent, renderError } from './verdict.ts'
 import { type Reading, Watcher } from './watcher.ts'
 
 /** How long a page is given to show an error, once its requests have been failed. */
@@ -22,7 +21,7 @@ export interface Shell {
   page: HtmlPage
 }
 
-/** What a page came to. */
+/** A page once its scripts have run. */
 export interface Rendered extends Visit {
   /** The address that it then showed, which its scripts may have rewritten. */
   shownAt?: string
@@ -34,12 +33,12 @@ interface Read extends Reading {
   page: HtmlPage
 }
 
-/** What a page amounts to that only sends the reader on. */
+/** A made-up redirect, for a page whose scripts only go to another address. */
 export function redirectTo({ href }: URL, shell: Reply): Visit {
   return { reply: { ...shell, status: 302, headers: { location: href } } }
 }
 
-/** One page's time in a tab. */
+/** Renders one page in a tab. */
 export class Rendering {
   private readonly policy: PagePolicy
   private readonly traffic: Traffic
@@ -112,7 +111,7 @@ export class Rendering {
     }
     if (statuses.some(isGone) && saysNotFound(page.text))
       return { reply: { ...reply, status: 404 } }
-    if (!isSignInPage(page) && isSpoilt(page, shell, faults)) throw renderError(faults)
+    if (!isSignInPage(page) && mayLackContent(page, shell, faults)) throw renderError(faults)
 
     page.links = [...new Set([...page.links, ...look.routes, ...shell.links])]
     const isMenu = page.text === '' && page.links.length > shell.links.length

@@ -1,6 +1,7 @@
+import { unlessAborted } from 'trawld/sdk'
 import { launchBrowser, type RunningBrowser } from './browser.ts'
 import { Tab } from './tab.ts'
-import { orAbort, Semaphore } from './waiting.ts'
+import { Semaphore } from './waiting.ts'
 
 const MAX_TABS = 4
 /** A continuous run, or a runner that is kept for checks, may have no use for it for hours. */
@@ -84,7 +85,7 @@ export class TabPool {
 async function unlessStuck<T>({ kill }: RunningBrowser, work: Promise<T>): Promise<T> {
   const limit = AbortSignal.timeout(STUCK_MS)
   try {
-    return await orAbort(work, limit)
+    return await unlessAborted(work, limit)
   } catch (error) {
     if (!limit.aborted) throw error
     await kill()

@@ -58,7 +58,7 @@ export class Tab {
   isReusable = true
   private uses = 0
   private network: Network | undefined
-  /** That of the last page. */
+  /** The origin of the last page. */
   private origin: string | undefined
   /** The script that gives the last page its storage. */
   private storageScript: { identifier: string } | undefined
@@ -87,7 +87,7 @@ export class Tab {
   }
 
   /** Whether a failure here may be another page's doing: the last one's, or one in another tab. */
-  get isInnocent(): boolean {
+  get mayBeOthersFault(): boolean {
     return !this.network || !this.page.context().browser()?.isConnected()
   }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { PermanentError } from 'trawld/sdk'
+import { PermanentError, unlessAborted } from 'trawld/sdk'
 import type { Reply } from 'trawld/sdk/http'
 import type { Attempt, Site } from '../site.ts'
 import { type Fault, faultOfError, faultOfReply, worstFirst } from './faults.ts'
@@ -7,7 +7,7 @@ import { Lane, Unanswered } from './lane.ts'
 import { Polls } from './polls.ts'
 import type { ScriptCache } from './script-cache.ts'
 import { type BrowserRequest, type BrowserResponse, emptyResponse, type Network } from './tab.ts'
-import { orAbort, Semaphore, Stopwatch } from './waiting.ts'
+import { Semaphore, Stopwatch } from './waiting.ts'
 
 const MAX_REQUESTS = 1000
 /** A page may download this many times `maxSize` in all. */
@@ -39,7 +39,7 @@ export class Traffic implements Network {
   readonly stopwatch = new Stopwatch()
   /** The requests in flight that the page may need. */
   readonly awaited = new Set<BrowserRequest>()
-  /** How many others are. */
+  /** How many polls are in flight. */
   polling = 0
   /** When the page last got something new, by the stopwatch. */
   progressAt = 0
@@ -139,7 +139,7 @@ export class Traffic implements Network {
   /** It may be a long poll. What the page does when it is at last failed will tell. */
   private leaveUnanswered(): Promise<undefined> {
     this.hasTimedOut = true
-    return orAbort(new Promise<never>(() => {}), this.ended.signal).catch(() => undefined)
+    return unlessAborted(new Promise<never>(() => {}), this.ended.signal).catch(() => undefined)
   }
 
   private async download(request: BrowserRequest): Promise<Reply> {

@@ -15,7 +15,7 @@ export function isStillShell(page: HtmlPage, shell: HtmlPage): boolean {
 }
 
 /** Whether what went wrong may have kept the page from showing its content. */
-export function isSpoilt(page: HtmlPage, shell: HtmlPage, faults: Fault[]): boolean {
+export function mayLackContent(page: HtmlPage, shell: HtmlPage, faults: Fault[]): boolean {
   const [worst] = faults
   if (!worst) return false
   if (worst.severity === 'major' && isShort(page.text)) return true

@@ -1,13 +1,3 @@
-/** Settles as `work` does, unless the signal is aborted first. */
-export function orAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason)
-    signal.addEventListener('abort', abort)
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
-    if (signal.aborted) abort()
-  })
-}
-
 /** Lets a number of tasks run at once. The others wait in order. */
 export class Semaphore {
   private readonly queue: (() => void)[] = []
@@ -31,7 +21,7 @@ export class Semaphore {
   }
 }
 
-/** The time that a page has had. It stands still while a throttle holds the page back. */
+/** How long a page has been rendering. It stands still while a throttle holds the page back. */
 export class Stopwatch {
   private start = performance.now()
   private pausedAt: number | undefined

@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { PermanentError } from 'trawld/sdk'
+import { PermanentError, unlessAborted } from 'trawld/sdk'
 import type { Options } from '../options.ts'
 import { type Look, lookExpression } from './page-script.ts'
 import type { Tab } from './tab.ts'
 import type { Traffic } from './traffic.ts'
-import { orAbort } from './waiting.ts'
 
 const FIRST_GAP_MS = 10
 const MAX_GAP_MS = 200
 /** A timer is waited for if it is due this soon after the page last got or showed something new. */
-const PATIENCE_MS = 3000
+const QUIET_MS = 3000
 /** After this long, more text is taken for a ticker's, and is no reason to wait. */
 const MAX_GROWTH_MS = 10_000
 /** A page with nothing to show or to wait for may have a worker busy. */
@@ -54,12 +53,12 @@ export class Watcher<Read extends Reading> {
       } else {
         const seen = await this.look()
         const isIdle = seen !== undefined && this.isIdle(seen.look, seen.read)
-        const isStill = idleText === seen?.read.text || this.quietFor > PATIENCE_MS
+        const isStill = idleText === seen?.read.text || this.quietFor > QUIET_MS
         if (seen && (mustEnd || (isIdle && isStill))) return seen
         idleText = isIdle ? seen.read.text : undefined
         gap = isIdle ? FIRST_GAP_MS : Math.min(gap * 1.5, MAX_GAP_MS)
       }
-      await orAbort(sleep(gap), signal)
+      await unlessAborted(sleep(gap), signal)
     }
   }
 
@@ -92,7 +91,7 @@ export class Watcher<Read extends Reading> {
     const timer = setInterval(check, MAX_GAP_MS)
     check()
     try {
-      return await orAbort(orAbort(work, stuck.signal), this.signal)
+      return await unlessAborted(unlessAborted(work, stuck.signal), this.signal)
     } finally {
       clearInterval(timer)
     }
@@ -106,9 +105,9 @@ export class Watcher<Read extends Reading> {
     const { traffic, quietFor } = this
     if (!isLoaded || traffic.awaited.size > 0) return false
     // The page may not yet have been handed a response, or have told of a request.
-    if (awaited > traffic.polling && quietFor < PATIENCE_MS) return false
+    if (awaited > traffic.polling && quietFor < QUIET_MS) return false
     const timerAt = nextTimer ?? Number.POSITIVE_INFINITY
-    if (!isPending) return quietFor + Math.max(timerAt, 0) > PATIENCE_MS
+    if (!isPending) return quietFor + Math.max(timerAt, 0) > QUIET_MS
     const isDueInTime = traffic.stopwatch.elapsed + timerAt < this.options.renderTimeout
     return !isDueInTime && traffic.polling === 0 && quietFor > GRACE_MS
   }
