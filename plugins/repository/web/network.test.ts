@@ -9,7 +9,7 @@ import { page, redirect, send, serve } from './test/site.ts'
 async function fetcher(options: object, network: object) {
   const instance = await web.create(web.config.parse(options), { network } as any)
   onTestFinished(() => instance.close())
-  const call = { signal: new AbortController().signal }
+  const call = { signal: new AbortController().signal, queue: {} }
   return (id: string) => instance.process({ id, attempt: 1 }, call)
 }
 

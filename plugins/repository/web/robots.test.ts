@@ -44,7 +44,7 @@ test('Crawl-delay and Retry-After slow the whole host', async () => {
   const config = web.config.parse({ urls: [site.origin] })
   const instance = await web.create(config, { throttle, network: {} } as any)
   onTestFinished(() => instance.close())
-  const call = { signal: new AbortController().signal }
+  const call = { signal: new AbortController().signal, queue: {} }
   await expect(instance.process({ id: `${site.origin}/`, attempt: 1 }, call)).rejects.toMatchObject(
     {
       name: 'RetryLater',

@@ -84,7 +84,8 @@ test.each([
   const instance = await createInstance(web, { urls: [origin] })
   onTestFinished(() => instance.close())
   const item = { id: `${origin}/`, version, indexed: true, attempt: 1 }
-  const outcome = await instance.process(item, { signal: new AbortController().signal })
+  const call = { signal: new AbortController().signal, queue: {} }
+  const outcome = await instance.process(item, call)
   expect(outcome.status).toBe('unchanged')
 })
 
