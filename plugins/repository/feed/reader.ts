@@ -41,7 +41,6 @@ function outcomeForMissingPage(error: unknown): Outcome {
 }
 
 export class FeedReader implements Repository {
-  private readonly keys: UrlKeys
   private readonly feeds: Map<string, URL>
   private readonly feedsByPlace = new Map<string, number>()
   private readonly client: HttpClient
@@ -53,9 +52,9 @@ export class FeedReader implements Repository {
   constructor(
     private readonly options: Options,
     private readonly context: PluginContext,
+    /** A test gives none, to store what revision 1 did. */
+    private readonly keys = new UrlKeys(options.urls),
   ) {
-    const keys = new UrlKeys(options.urls)
-    this.keys = keys
     this.migration = new KeyMigration(options.urls, keys)
     const urls = options.urls.map((url) => new URL(keys.conceal(url)))
     const headers = lowerCaseNames(options.headers)
