@@ -14,6 +14,7 @@ const sdkSubpaths = [
   'drives',
   'github',
   'http',
+  'lucene',
   'output',
   'parts',
   'search',

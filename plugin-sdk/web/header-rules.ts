@@ -1,12 +1,10 @@
 import type { ReplyHead } from '../http/exchange.ts'
+import { linkTarget } from '../http/link-header.ts'
 
 /** The rules go into a version, whose length is limited. */
 const MAX_CANONICAL_LENGTH = 2048
 /** Directives whose value follows a colon, as a crawler's name does. */
 const valued = /^(?:unavailable_after|max-[\w-]+)$/
-/** A link and its parameters, in which a quoted value may hold any punctuation (RFC 8288, 3). */
-const LINK = /<([^<>]*)>((?:"(?:\\.|[^"\\])*"|[^"<,])*)/g
-const PARAMETER = /;\s*([\w*-]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;]*)/g
 
 /** The lower-case directives in `X-Robots-Tag` that apply to this crawler. */
 export function headerDirectives({ headers }: ReplyHead): string[] {
@@ -23,12 +21,7 @@ export function headerDirectives({ headers }: ReplyHead): string[] {
 
 /** The canonical address in a response's `Link` headers, as written. */
 export function headerCanonical({ headers }: ReplyHead): string | undefined {
-  for (const [, target, parameters = ''] of (headers.link?.toString() ?? '').matchAll(LINK)) {
-    const rel = [...parameters.matchAll(PARAMETER)].find(([, name]) => /^rel$/i.test(name ?? ''))
-    const relations = rel?.[2]?.toLowerCase().split(/["\s]/)
-    if (relations?.includes('canonical')) return target
-  }
-  return undefined
+  return linkTarget(headers.link?.toString(), 'canonical')
 }
 
 /** What a response's headers say about indexing it. These can change while its file does not. */

@@ -8,6 +8,7 @@ const JSON_TYPE = { 'content-type': 'application/json' }
 export interface Daemon {
   program: Program
   url: string
+  token: string
   /** From starting the process until it says that it is serving. */
   startSeconds: number
   call(method: string, path: string, input?: object): Promise<any>
@@ -34,7 +35,7 @@ export async function withDaemon<T>(
       if (response.statusCode < 300) return response.body.json()
       throw new Error(`${method} ${path}: ${await response.body.text()}`)
     }
-    return await use({ program, url, startSeconds, call })
+    return await use({ program, url, token, startSeconds, call })
   } finally {
     await program.stop()
   }

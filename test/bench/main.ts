@@ -12,6 +12,7 @@ import { formats } from './cases/formats.ts'
 import { fresh } from './cases/fresh.ts'
 import { hosts } from './cases/hosts.ts'
 import { idle } from './cases/idle.ts'
+import { interfaces } from './cases/interfaces.ts'
 import { outputs } from './cases/outputs.ts'
 import { pdf } from './cases/pdf.ts'
 import { queue } from './cases/queue.ts'
@@ -45,6 +46,7 @@ const cases: Record<string, Case> = {
   idle,
   startup,
   commands,
+  interfaces,
   dashboard,
   outputs,
   sql,

@@ -25,6 +25,7 @@ export interface Settings {
   hostPages: number
   scriptedPages: number
   commandItems: number
+  interfaceSizes: number[]
   servers: string[]
   records: number
   rows: number
@@ -88,6 +89,7 @@ export function readArguments(cases: string[], sites: string[]) {
     .option('--passages <n>', 'search: passages', count, 1_000_000)
     .option('--items <n>', 'queue: items', count, 1_000_000)
     .option('--command-items <n>', 'commands: items in the large input', count, 20_000)
+    .option('--interface-sizes <n,n>', 'interfaces: files', counts, [100, 1000, 10_000])
     .addOption(someOf('--servers <name...>', 'outputs: the servers to load', SERVERS))
     .option('--records <n>', 'outputs: records', count, 20_000)
     .option('--rows <n>', 'sql: rows', count, 1_000_000)

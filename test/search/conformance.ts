@@ -91,6 +91,20 @@ export function searchConformance(create, { typos = true } = {}) {
     expect(await ids('"pasword"')).toEqual([])
   })
 
+  test.runIf(typos)(
+    'corrections give away no word of a document that the reader may not see',
+    async () => {
+      const acl = [{ allow: ['board'] }]
+      const { search } = await open({
+        a: 'the merger',
+        b: { text: 'the mercer deal, secrets', acl },
+      })
+      const corrections = async (text) => (await search(text, { reader: ['ann'] })).corrections
+      expect(await corrections('mercer')).toEqual({ mercer: 'merger' })
+      expect(await corrections('secrtes')).toBeUndefined()
+    },
+  )
+
   test('knows the words of many scripts', async () => {
     const cases = [
       ['Les cafés', 'CAFE'],

@@ -8,6 +8,7 @@ import type {
   Selector,
 } from '../../api.ts'
 import { PermanentError } from '../../errors.ts'
+import { linkTarget } from '../link-header.ts'
 
 const MAX_STEPS_BACK = 50
 const MAX_ERROR_LENGTH = 200
@@ -57,14 +58,6 @@ function signOfMore(page: ApiJson): string | undefined {
   return scalars.find(({ key, value }) => NEXT_KEY.test(key) && value)?.path
 }
 
-function nextInLink(link: string | null): string | undefined {
-  for (const [, address, parameters = ''] of (link ?? '').matchAll(/<([^>]*)>([^<]*)/g)) {
-    const relations = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s,;]+))/i.exec(parameters)
-    if (/(^|\s)next(\s|$)/i.test(relations?.[1] ?? relations?.[2] ?? '')) return address
-  }
-  return undefined
-}
-
 function withParameters({ path, options }: PageRequest, values: object): PageRequest {
   const place = options.json === undefined ? 'query' : 'json'
   return { path, options: { ...options, [place]: { ...Object(options[place]), ...values } } }
@@ -99,7 +92,7 @@ export class Pager {
     }
     const next = paging
       ? this.#selectNext(page, paging.next)
-      : nextInLink(response.headers.get('link'))
+      : linkTarget(response.headers.get('link'), 'next')
     if (isAbsent(next)) return undefined
     this.#refuseRepeat(next)
     const path = new URL(String(next), response.url).href

@@ -1,4 +1,4 @@
-import type { Clauses, OlderClauses } from 'trawld/sdk/output'
+import type { Clauses, OlderClauses } from 'trawld/sdk/lucene'
 import { type FieldMapping, isExactKeyword } from './mapping.ts'
 
 export type Clause = object

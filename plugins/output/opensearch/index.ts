@@ -1,12 +1,7 @@
 import { type Change, type ChangeFailure, defineOutput, z } from 'trawld/sdk'
 import { NodePool, nodePoolOptions } from 'trawld/sdk/http'
-import {
-  batchesOf,
-  readLucene,
-  Sentinel,
-  searchFieldsOption,
-  searchLucene,
-} from 'trawld/sdk/output'
+import { readLucene, searchFieldsOption, searchLucene } from 'trawld/sdk/lucene'
+import { batchesOf, Sentinel } from 'trawld/sdk/output'
 import { actionOf, bulkPath, sendBulk } from './bulk.ts'
 import { listRecords } from './listing.ts'
 import { SearchIndex } from './search-index.ts'

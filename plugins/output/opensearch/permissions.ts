@@ -1,4 +1,4 @@
-import { type LuceneIndex, OPEN_TAG } from 'trawld/sdk/output'
+import { type LuceneIndex, OPEN_TAG } from 'trawld/sdk/lucene'
 import { type Clause, clauses } from './clauses.ts'
 import { type FieldMapping, isExactKeyword } from './mapping.ts'
 

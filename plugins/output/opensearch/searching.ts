@@ -1,6 +1,6 @@
 import { PermanentError } from 'trawld/sdk'
 import { acceptedJson, type NodePool } from 'trawld/sdk/http'
-import type { Found, LuceneIndex } from 'trawld/sdk/output'
+import type { Found, LuceneIndex } from 'trawld/sdk/lucene'
 import { type Clause, clauses, exactField, olderClauses } from './clauses.ts'
 import { hasSearchFields } from './mapping.ts'
 import { permissionsOf } from './permissions.ts'

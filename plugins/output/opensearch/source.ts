@@ -1,5 +1,6 @@
 import type { AclLevel, StoredRecord, Upsert } from 'trawld/sdk'
-import { flattenFields, listedRecord, searchFieldsOf } from 'trawld/sdk/output'
+import { searchFieldsOf } from 'trawld/sdk/lucene'
+import { flattenFields, listedRecord } from 'trawld/sdk/output'
 
 /** A record's `_source`. In an index that others write to, any of it may be absent. */
 export interface Source extends Partial<Omit<StoredRecord, 'key' | 'acl'>> {

@@ -1,6 +1,7 @@
 import type { SearchQuery } from 'trawld/sdk'
 import {
   type Depth,
+  isCorrectable,
   type ParsedQuery,
   type QueryWord,
   respellingsOf,
@@ -72,12 +73,26 @@ async function correctionOf(search: WordSearch, typed: string): Promise<string |
   return best && neighbours.get(best.term)
 }
 
-/** Corrects words that no row has, unless they are in quotes. */
+/** Those of some tsqueries that match a row which the query may find. */
+async function visibleAmong(search: WordSearch, tsqueries: string[]): Promise<string[]> {
+  if (!search.query.reader || tsqueries.length === 0) return tsqueries
+  const parameters = new Parameters()
+  const statement = `
+    SELECT term FROM jsonb_object_keys(${parameters.set(tsqueries)}) AS term
+    WHERE EXISTS (SELECT ${matching(search, 'term::tsquery', parameters)} OFFSET 0)`
+  const rows = await search.run<{ term: string }>(statement, parameters.values)
+  return rows.map(({ term }) => term)
+}
+
+/** Corrects unquoted words that are in no visible row. Counting the others would give their words away. */
 async function correct(search: WordSearch, parsed: ParsedQuery, { counts }: Frequencies) {
   const quoted = new Set(parsed.phrases.flatMap(({ terms }) => terms))
-  const unknown = parsed.words.filter(
-    ({ terms }) => counts.get(inOrder(terms)) === 0 && !terms.some((term) => quoted.has(term)),
+  const doubtful = parsed.words.filter(
+    ({ text, terms }) => isCorrectable(text) && !terms.some((term) => quoted.has(term)),
   )
+  const present = doubtful.map(({ terms }) => inOrder(terms)).filter((text) => counts.get(text))
+  const visible = await visibleAmong(search, present)
+  const unknown = doubtful.filter(({ terms }) => !visible.includes(inOrder(terms)))
   const corrections = new Map<string, string>()
   for (const { text } of unknown.slice(0, MAX_CORRECTIONS)) {
     const correction = await correctionOf(search, text)

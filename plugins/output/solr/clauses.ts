@@ -1,4 +1,4 @@
-import type { Clauses, Joined, OlderClauses } from 'trawld/sdk/output'
+import type { Clauses, Joined, OlderClauses } from 'trawld/sdk/lucene'
 import { DOCUMENT, TAGS, TERMS } from './commands.ts'
 
 /** Puts a value in a request parameter of its own, where it is not syntax, and gives its `$name`. */

@@ -1,5 +1,6 @@
 import type { AclLevel, Change, Upsert } from 'trawld/sdk'
-import { flattenFields, type Scalar, searchFieldsOf } from 'trawld/sdk/output'
+import { searchFieldsOf } from 'trawld/sdk/lucene'
+import { flattenFields, type Scalar } from 'trawld/sdk/output'
 
 type SolrDocument = Record<string, Scalar | Scalar[] | undefined>
 

@@ -1,6 +1,7 @@
 import { type Change, defineOutput, tuning, z } from 'trawld/sdk'
 import { NodePool, nodePoolOptions } from 'trawld/sdk/http'
-import { batchesOf, readLucene, searchFieldsOption, searchLucene } from 'trawld/sdk/output'
+import { readLucene, searchFieldsOption, searchLucene } from 'trawld/sdk/lucene'
+import { batchesOf } from 'trawld/sdk/output'
 import { Collection } from './collection.ts'
 import { commandOf, TERMS } from './commands.ts'
 import { listRecords } from './listing.ts'

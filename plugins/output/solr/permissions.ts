@@ -1,4 +1,4 @@
-import { OPEN_TAG } from 'trawld/sdk/output'
+import { OPEN_TAG } from 'trawld/sdk/lucene'
 import { anyOf, type Clause, clauses, join, olderClauses, standard } from './clauses.ts'
 
 const levelsUpTo = (most: number) => standard(`acl_levels_i:[0 TO ${most}]`)

@@ -1,6 +1,6 @@
 import { PermanentError } from 'trawld/sdk'
 import type { NodePool, NodeReply } from 'trawld/sdk/http'
-import type { Found, LuceneIndex } from 'trawld/sdk/output'
+import type { Found, LuceneIndex } from 'trawld/sdk/lucene'
 import { type Clause, clauses, olderClauses, type Refer } from './clauses.ts'
 import { DOCUMENT, TERMS, vectorField } from './commands.ts'
 import { open, readableBy } from './permissions.ts'

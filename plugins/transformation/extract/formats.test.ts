@@ -64,6 +64,10 @@ test('XML gives mixed content, CDATA and attributes, in its declared encoding', 
   expect(await textOf('a.xml', Buffer.from(xml, 'latin1'))).toBe('undo да\n\na < b\n\nTea')
 })
 
+test('a break in XML keeps words apart', async () => {
+  expect(await textOf('a.xml', '<r><p>one<br/>two<lb/>three</p></r>')).toBe('one two three')
+})
+
 describe('DOCX', () => {
   const run = (text: string) => `<w:r><w:t>${text}</w:t></w:r>`
   const cell = (...texts: string[]) =>

@@ -3,6 +3,9 @@ import { Prose } from '../prose.ts'
 import { type Content, corrupt, type Source } from '../reader.ts'
 import { createXmlParser } from '../xml-parser.ts'
 
+/** What XHTML, DocBook, TEI, JATS and OpenDocument call a break within text. */
+const BREAKS = /(^|:)(br|sbr|lb|break|line-break|tab)$/i
+
 /** Each element's text is a paragraph. Elements in the midst of text are part of that text. */
 export function read({ bytes, charset, options }: Source): Content {
   const prose = new Prose(options.maxSize)
@@ -16,7 +19,8 @@ export function read({ bytes, charset, options }: Source): Content {
 
   const parser = createXmlParser({
     ignore: new Set(['script', 'style']),
-    open(_name, attributes) {
+    open(name, attributes) {
+      if (textAt && BREAKS.test(name)) paragraph += ' '
       depth++
       hasRoot = true
       if (textAt) return

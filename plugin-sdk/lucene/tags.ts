@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
-import { valueIn } from '../../search/conditions.ts'
-import type { StoredRecord } from '../../searching.ts'
+import { valueIn } from '../search/conditions.ts'
+import type { StoredRecord } from '../searching.ts'
 import type { Bounds } from './lucene-index.ts'
 
 // A tag is a field's name, a sign for the kind of value, and the value. One list of them serves

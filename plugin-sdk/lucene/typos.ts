@@ -1,7 +1,7 @@
-import type { ParsedQuery, QueryWord } from '../../search/query.ts'
-import { isCorrectable } from '../../search/typos.ts'
-import { termOf, wordsOf } from '../../search/words.ts'
-import type { StoredRecord } from '../../searching.ts'
+import type { ParsedQuery, QueryWord } from '../search/query.ts'
+import { isCorrectable } from '../search/typos.ts'
+import { termOf, wordsOf } from '../search/words.ts'
+import type { StoredRecord } from '../searching.ts'
 import { searchedTexts } from './terms.ts'
 
 const MAX_CHECKED_WORDS = 12

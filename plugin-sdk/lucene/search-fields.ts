@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
-import type { ChangeTarget } from '../../document.ts'
-import { tuning } from '../../options.ts'
-import type { StoredRecord } from '../../searching.ts'
+import type { ChangeTarget } from '../document.ts'
+import { tuning } from '../options.ts'
+import type { StoredRecord } from '../searching.ts'
 import { tagsOf } from './tags.ts'
 import { termsOf } from './terms.ts'
 

@@ -1,6 +1,6 @@
-import { meets, valueIn } from '../../search/conditions.ts'
-import { mayRead } from '../../search/permissions.ts'
-import type { SearchCondition, SearchQuery, StoredRecord } from '../../searching.ts'
+import { meets, valueIn } from '../search/conditions.ts'
+import { mayRead } from '../search/permissions.ts'
+import type { SearchCondition, SearchQuery, StoredRecord } from '../searching.ts'
 import type { LuceneIndex, OlderClauses } from './lucene-index.ts'
 import { tagRanges, tagsFor } from './tags.ts'
 

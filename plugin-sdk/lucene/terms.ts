@@ -1,6 +1,6 @@
-import { cachedTerms } from '../../search/term-cache.ts'
-import { fileNameOf, wordsOf } from '../../search/words.ts'
-import type { StoredRecord } from '../../searching.ts'
+import { cachedTerms } from '../search/term-cache.ts'
+import { fileNameOf, wordsOf } from '../search/words.ts'
+import type { StoredRecord } from '../searching.ts'
 
 /** The servers cut a longer term in pieces. */
 const MAX_TERM_LENGTH = 100

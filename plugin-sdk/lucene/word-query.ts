@@ -1,5 +1,5 @@
-import { PermanentError } from '../../errors.ts'
-import type { ParsedQuery, QueryWord } from '../../search/query.ts'
+import { PermanentError } from '../errors.ts'
+import type { ParsedQuery, QueryWord } from '../search/query.ts'
 import type { LuceneIndex } from './lucene-index.ts'
 import { indexedTerm } from './terms.ts'
 

@@ -1,4 +1,4 @@
-import type { SearchCondition, StoredRecord } from '../../searching.ts'
+import type { SearchCondition, StoredRecord } from '../searching.ts'
 
 /** Clauses, joined as Lucene joins them. `should` is optional beside a `must` or a `filter`. */
 export interface Joined<Clause> {
