@@ -1,24 +1,14 @@
-import { join } from 'node:path'
+import { delimiter, posix } from 'node:path'
+import { marked } from 'marked'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { packageRoot } from '../../daemon/installation.ts'
-import { listen } from '../helpers/server.ts'
 import { Stranger } from './stranger.ts'
+import { setsUpOcr, tsc, works } from './uses.ts'
 
-const tsc = join(packageRoot, 'node_modules/.bin/tsc')
+// Installs are slow, so each way to install is tried on one Node, and not on all of them.
+const [firstNode = process.execPath, secondNode = firstNode, thirdNode = firstNode] =
+  process.env.TRAWLD_TEST_NODES?.split(delimiter) ?? []
 
-const stamp = `
-import { defineTransformation, z } from 'trawld/sdk'
-
-export default defineTransformation({
-  name: 'stamp',
-  config: z.object({ word: z.string() }),
-  create: ({ word }) => ({
-    transform: (document) => ({ ...document, text: \`\${document.text} \${word.toLowerCase()}\` }),
-  }),
-})
-`
-
-const publisher = new Stranger()
+const publisher = new Stranger(firstNode)
 let gitUrl: string
 let tarball: string
 let packed: string[]
@@ -32,60 +22,8 @@ beforeAll(async () => {
 })
 afterAll(() => publisher.close())
 
-async function crawlsAndSearches(here: Stranger, trawld: string) {
-  const { url } = await listen((request, response) => {
-    const page = { '/': '<a href="/fish">Fish</a>', '/fish': '<p>Herring swim in shoals</p>' }
-    const body = page[request.url as string]
-    response.writeHead(body ? 200 : 404, { 'content-type': 'text/html' }).end(body)
-  })
-  const transformations = ['extract', { use: 'stamp', word: 'SMOKED' }]
-  here.write({
-    'plugins/stamp.ts': stamp,
-    'trawld.yaml': { jobs: { site: { repository: { use: 'web', urls: [url] }, transformations } } },
-  })
-  await here.run(trawld, 'run')
-  const { items } = JSON.parse(await here.run(trawld, 'search', '"herring" "smoked"', '--json'))
-  expect(items.map(({ id }) => id)).toEqual([`${url}/fish`])
-}
-
-async function servesItsPages(here: Stranger, trawld: string) {
-  const { url, stop } = await here.start(trawld)
-  for (const page of ['/', '/docs']) {
-    const html = await (await fetch(url + page)).text()
-    const files = [...html.matchAll(/(?:src|href)="([^"#]+)"/g)].map(([, file]) => file)
-    expect(files.length, page).toBeGreaterThan(1)
-    for (const file of files) {
-      const response = await fetch(new URL(file, url + page))
-      await response.arrayBuffer()
-      expect(response.status, file).toBe(200)
-    }
-  }
-  expect(await stop()).toBe(0)
-}
-
-async function writesPlugins(here: Stranger, trawld: string) {
-  await here.run(trawld, 'plugin', 'new', 'repository', 'notes')
-  await here.run(trawld, 'plugin', 'test', 'plugins/notes')
-
-  // The declarations are checked too, since a type that they lack would silently be `any`.
-  const check = () => here.run(tsc, '-p', 'plugins/notes', '--skipLibCheck', 'false')
-  here.write({
-    'plugins/notes/stamp.ts': stamp,
-    'plugins/notes/content.ts': "export * from 'trawld/sdk/content'",
-  })
-  await check()
-  here.write({ 'plugins/notes/stamp.ts': stamp.replace('z.string()', 'z.number()') })
-  await expect(check()).rejects.toThrow("'toLowerCase' does not exist on type 'number'")
-}
-
-async function works(here: Stranger, trawld: string) {
-  await crawlsAndSearches(here, trawld)
-  await servesItsPages(here, trawld)
-  await writesPlugins(here, trawld)
-}
-
-function stranger(files?: Record<string, unknown>): Stranger {
-  const here = new Stranger(files)
+function stranger(node: string): Stranger {
+  const here = new Stranger(node)
   onTestFinished(() => here.close())
   return here
 }
@@ -96,11 +34,27 @@ test('the tarball holds the licence, and no tests or source', () => {
   expect(packed.filter((path) => path.includes('.test.') || isSource(path))).toEqual([])
 })
 
+test('the tarball holds every file that its documents link to', () => {
+  const linked: string[] = []
+  for (const page of packed.filter((path) => path.endsWith('.md'))) {
+    marked.walkTokens(marked.lexer(publisher.read(`source/${page}`)), (token) => {
+      if (token.type !== 'link' && token.type !== 'image') return
+      const [path] = token.href.split('#')
+      if (path && !URL.canParse(path)) linked.push(posix.join(posix.dirname(page), path))
+    })
+  }
+  expect(linked).toContain('docs/installing.md')
+  const isPacked = (target: string) =>
+    packed.some((path) => path === target || path.startsWith(posix.join(target, '/')))
+  expect(linked.filter((target) => !isPacked(target))).toEqual([])
+})
+
 test.each([
-  ['the tarball', () => tarball],
-  ['a git URL', () => gitUrl],
-])('it works in a project, installed from %s', async (_, source) => {
-  const here = stranger({ 'package.json': { private: true, type: 'module' } })
+  ['the tarball', () => tarball, firstNode],
+  ['a git URL', () => gitUrl, secondNode],
+])('it works in a project, installed from %s', async (_, source, node) => {
+  const here = stranger(node)
+  here.write({ 'package.json': { private: true, type: 'module' } })
   await here.run('npm', 'install', source())
   await works(here, here.path('node_modules/.bin/trawld'))
 
@@ -110,7 +64,8 @@ test.each([
 })
 
 test('it works installed globally, from the tarball', async () => {
-  const here = stranger()
+  const here = stranger(thirdNode)
   await here.run('npm', 'install', '--global', '--prefix', here.path('prefix'), tarball)
   await works(here, here.path('prefix/bin/trawld'))
+  await setsUpOcr(here, here.path('prefix/bin/trawld'))
 })

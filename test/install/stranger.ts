@@ -14,6 +14,8 @@ const TOOLS = ['npm', 'git', 'sh', 'basename', 'sed', 'uname']
 /** What `npm run` says of the checkout, which an inner npm or trawld would take for its own. */
 const OF_THE_CHECKOUT = /^(npm_(package_|lifecycle_|command$|config_\w*prefix$)|NODE_PATH$)/
 
+const NODE_WARNING = /\(node:\d+\) .*Warning/
+
 function which(name: string): string {
   const found = (process.env.PATH ?? '').split(delimiter).map((dir) => join(dir, name))
   const path = found.find(existsSync)
@@ -23,37 +25,40 @@ function which(name: string): string {
 
 /** A folder outside the checkout, where commands run with nothing of the checkout's in reach. */
 export class Stranger extends Project {
-  constructor(files?: Record<string, unknown>) {
-    super(files)
+  constructor(node = process.execPath) {
+    super()
     mkdirSync(this.path('bin'))
-    symlinkSync(process.execPath, this.path('bin/node'))
+    symlinkSync(node, this.path('bin/node'))
     for (const name of TOOLS) symlinkSync(which(name), this.path(`bin/${name}`))
   }
 
-  get #options() {
+  /** The folder and the variables that its commands get. */
+  get options() {
     const inherited = Object.entries(process.env).filter(([name]) => !OF_THE_CHECKOUT.test(name))
     const env = {
       ...Object.fromEntries(inherited),
       PATH: this.path('bin'),
       npm_config_engine_strict: 'true',
       npm_config_audit: 'false',
+      TRAWLD_SETUP_DIR: this.path('setup'),
     }
     return { cwd: this.dir, env }
   }
 
-  /** Resolves to what a command prints, and throws if it fails. */
+  /** Resolves to what a command prints. Throws if it fails, or if Node warns of anything. */
   async run(program: string, ...args: string[]): Promise<string> {
-    try {
-      return (await promisify(execFile)(program, args, this.#options)).stdout
-    } catch (error: any) {
+    const running = promisify(execFile)(program, args, this.options)
+    const { stdout, stderr } = await running.catch((error) => {
       throw new Error(`${error.message}\n${error.stdout}`)
-    }
+    })
+    if (program !== 'npm' && NODE_WARNING.test(stderr)) throw new Error(stderr)
+    return stdout
   }
 
   /** Starts `trawld serve`, which ends with the test. */
   async start(trawld: string) {
     const child = spawn(trawld, ['serve', '--port', '0', '--json'], {
-      ...this.#options,
+      ...this.options,
       stdio: ['ignore', 'pipe', 'inherit'],
     })
     const exited = once(child, 'exit').then(([code]) => code)
