@@ -26,8 +26,8 @@ export default defineTransformation({
 
 const pages = {
   '/': '<a href="/fish">Fish</a> <a href="/birds">Birds</a>',
-  '/fish': '<h1 id="shoals">Herring</h1><p>Herring swim in shoals</p>',
-  '/birds': '<h1 id="cliffs">Gannets</h1><p>Gannets nest on cliffs, and dive for herring</p>',
+  '/fish': '<h1>Herring</h1><p>Herring swim in shoals</p>',
+  '/birds': '<h1>Gannets</h1><p>Gannets nest on cliffs, and dive for herring</p>',
 }
 const question = 'where does a gannet make its nest?'
 
@@ -50,7 +50,7 @@ async function crawlsAndSearches(here: Stranger, trawld: string): Promise<string
   expect(await search(here, trawld, '"shoals" "smoked"')).toMatchObject([{ id: `${url}/fish` }])
 
   const [{ citation }] = await search(here, trawld, ...question.split(' '))
-  expect(citation).toBe(`${url}/birds#cliffs`)
+  expect(citation).toBe(`${url}/birds`)
   return citation
 }
 
