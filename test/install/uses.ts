@@ -5,8 +5,8 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { expect } from 'vitest'
 import { packageRoot } from '../../daemon/installation.ts'
-import { makeSample, writers } from '../../plugins/transformation/extract/test/samples.ts'
-import { pngOf, scanOf } from '../../plugins/transformation/extract/test/scans.ts'
+import { makeSample, pdfOf, writers } from '../../plugins/transformation/extract/test/samples.ts'
+import { scanOf, shown } from '../../plugins/transformation/extract/test/scans.ts'
 import { listen } from '../helpers/server.ts'
 import type { Stranger } from './stranger.ts'
 
@@ -104,7 +104,8 @@ async function readsEachFormat(here: Stranger, trawld: string) {
   here.write(Object.fromEntries(files))
   here.write({ 'files/old.txt': Buffer.from('Le café ferme à midi, même en été.', 'latin1') })
   const summary = JSON.parse(await here.run(trawld, 'run', './files', '--json'))
-  expect(summary).toMatchObject({ added: files.length + 1, skipped: 0, warnings: 0 })
+  expect(summary).toMatchObject({ added: files.length + 1, skipped: 0 })
+  expect(summary.warnings).toBeUndefined()
   const [{ text }] = await search(here, trawld, 'midi')
   expect(text).toContain('même en été')
 }
@@ -147,7 +148,8 @@ export async function works(here: Stranger, trawld: string) {
 
 export async function setsUpOcr(here: Stranger, trawld: string) {
   await here.run(trawld, 'setup', 'ocr')
-  here.write({ 'scans/notice.png': pngOf(await scanOf(['The ferry leaves at seven.'])) })
+  const scan = await scanOf(['The ferry leaves at seven.'])
+  here.write({ 'scans/notice.pdf': pdfOf([shown(scan)]) })
   await here.run(trawld, 'run', './scans')
   const [{ text }] = await search(here, trawld, 'when does the ferry leave')
   expect(text).toContain('The ferry leaves at seven.')
