@@ -73,7 +73,7 @@ const dashboard = await build({
 
 const inputs = [program, dashboard].flatMap(({ metafile }) => Object.keys(metafile.inputs))
 const libraries = new Set(
-  inputs.flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+  [...inputs, 'node_modules/jschardet'].flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
 )
 const notices = [...libraries].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
@@ -85,6 +85,9 @@ writeFileSync('dist/THIRD-PARTY.txt', notices.join('\n\n'))
 // Read as JSON on first use, which is quicker than loading it as code.
 cpSync('plugin-sdk/content/html/main-content/model.json', 'dist/content-model.json')
 cpSync('node_modules/@exodus/bytes/fallback/multi-byte.encodings.json', 'dist/charset-tables.json')
+
+// The package has six copies of its model, and this file is whole with one.
+cpSync('node_modules/jschardet/build/index.cjs', 'dist/charset-detector.cjs')
 
 // The API's page needs a sixth of Swagger UI's package, so only that is shipped.
 const swaggerBundle = ['swagger-ui-bundle.js', 'swagger-ui-bundle.js.LICENSE.txt']
