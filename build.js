@@ -73,7 +73,9 @@ const dashboard = await build({
 
 const inputs = [program, dashboard].flatMap(({ metafile }) => Object.keys(metafile.inputs))
 const libraries = new Set(
-  [...inputs, 'node_modules/jschardet'].flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+  [...inputs, 'node_modules/jschardet'].flatMap(
+    (path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  ),
 )
 const notices = [...libraries].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { rootCertificates } from 'node:tls'
 import { eventTypes } from 'trawld/sdk'
@@ -12,6 +12,7 @@ import { packageRoot } from '../daemon/installation.ts'
 import { project, toJsonl } from './helpers/drop-ins.ts'
 import { eventually } from './helpers/project.ts'
 import { listen } from './helpers/server.ts'
+import { Walkthrough } from './helpers/walkthrough.ts'
 
 const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8')
 const blocks = (page: string, language: string) =>
@@ -73,6 +74,13 @@ test("the guide shows its connector's real code, and its test passes", async () 
   await here.json('plugin', 'new', 'repository', 'notes')
   here.write({ 'plugins/notes/index.test.ts': guideTest })
   expect(await here.cli('plugin', 'test', 'plugins/notes')).toMatchObject({ code: 0 })
+})
+
+test("the README's first commands give its cited answer", async () => {
+  const [commands] = blocks('README.md', 'console')
+  const page = new Walkthrough(`~~~console\n${commands}~~~`, { 'npx trawld': 'trawld' })
+  cpSync(join(packageRoot, 'docs'), page.here.path('docs'), { recursive: true })
+  await page.finish()
 })
 
 test("the README's connector works, and indexes no refusal", async () => {

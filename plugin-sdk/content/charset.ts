@@ -67,7 +67,9 @@ function isDamagedUtf8(sample: Buffer): boolean {
 
 function likeliestCharset(sample: Buffer): string {
   // Its model takes 100 ms to load, and most jobs never need it.
-  const { chardet }: typeof import('jschardet') = createRequire(import.meta.url)('trawld/charset-detector')
+  const { chardet }: typeof import('jschardet') = createRequire(import.meta.url)(
+    'trawld/charset-detector',
+  )
   // The detector takes a lone "à" for Russian. Words in other scripts have many high bytes together.
   const hasOtherScript = /(?:[\x80-\xff][@-~]?){4}|[\x80-\xff]{3}/.test(sample.toString('latin1'))
   const guesses = chardet.detectAll(sample, {
