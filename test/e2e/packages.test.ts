@@ -90,7 +90,7 @@ test('a new plugin is packed, and added, upgraded and removed under a serving da
   ]) {
     expect(await here.cli('plugin', ...args)).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/"notes", which is used by job.*plugin_in_use/),
+      stderr: expect.stringMatching(/"notes", which is used by the job job.*plugin_in_use/),
     })
   }
   expect((await here.cli('plugin', 'list')).stdout).toMatch(/notes +trawld-plugin-notes@0\.2\.0/)

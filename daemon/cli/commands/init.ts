@@ -12,10 +12,10 @@ const SCHEMA_COMMENT = `# yaml-language-server: $schema=${SCHEMA}`
 
 const starter = `${SCHEMA_COMMENT}
 # Paths are relative to this file. Under "trawld serve", edits take effect when you save.
+# "trawld config export" prints the jobs that "trawld run <url or folder>" has made, to paste here.
 
 jobs:
   # Uncomment a job and make it yours. Then: trawld check, trawld run, trawld search <words>
-  # "trawld config export" prints the jobs that "trawld run <url or folder>" has made, to paste here.
 
   # notes:
   #   repository: { use: filesystem, path: ./notes, exclude: ["*.log", drafts] }
