@@ -30,15 +30,7 @@ const bundled = ['zod', 'undici', 'pino', 'level', 'abstract-level']
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
 rmSync('dist', { recursive: true, force: true })
-const program = await build({
-  entryPoints: [
-    'daemon/cli/main.ts',
-    'daemon/registry/write-manifest.ts',
-    ...runnerEntries.map((name) => `daemon/runner/process/${name}.ts`),
-    'plugin-sdk/index.ts',
-    ...sdkSubpaths.map((name) => `plugin-sdk/${name}/index.ts`),
-    ...plugins,
-  ],
+const forNode = {
   bundle: true,
   splitting: true,
   external: Object.keys(dependencies).filter((name) => !bundled.includes(name)),
@@ -58,6 +50,18 @@ const program = await build({
   outbase: '.',
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
+}
+// Built apart, since code that both use would be cut into many small files.
+const command = await build({ ...forNode, entryPoints: ['daemon/cli/main.ts'] })
+const runner = await build({
+  ...forNode,
+  entryPoints: [
+    'daemon/registry/write-manifest.ts',
+    ...runnerEntries.map((name) => `daemon/runner/process/${name}.ts`),
+    'plugin-sdk/index.ts',
+    ...sdkSubpaths.map((name) => `plugin-sdk/${name}/index.ts`),
+    ...plugins,
+  ],
 })
 const dashboard = await build({
   entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map(
@@ -71,7 +75,7 @@ const dashboard = await build({
   outdir: 'dist/dashboard',
 })
 
-const inputs = [program, dashboard].flatMap(({ metafile }) => Object.keys(metafile.inputs))
+const inputs = [command, runner, dashboard].flatMap(({ metafile }) => Object.keys(metafile.inputs))
 const libraries = new Set(
   [...inputs, 'node_modules/jschardet'].flatMap(
     (path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],

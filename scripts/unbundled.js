@@ -1,4 +1,4 @@
-// An esbuild plugin. It keeps parts of the bundled libraries out of the bundle, and loads them on use.
+// An esbuild plugin. It keeps rarely used parts of libraries out of the bundle, which every start reads.
 import { locales } from 'zod'
 
 const lazyLocale = (name) => `export const ${name} = () => require('zod/v4/locales').${name}()`

@@ -9,7 +9,6 @@ import type { Stored } from '../definitions/definitions.ts'
 import type { Row, Store } from '../store/store.ts'
 import { announce, claim, type Excerpt, type Serving, servingAt, withdraw } from './data-dir.ts'
 import { openLog, scrubber } from './logging.ts'
-import { openInstallation } from './open.ts'
 import { stopSignal } from './stopping.ts'
 
 export interface CommonFlags extends ConfigOptions {
@@ -120,6 +119,8 @@ export async function withSession<T>(
       : await standIn()
   if ('holder' in found) return use(await remoteSession(found.holder, config, flags))
 
+  // Most of the code, which a command that only asks a daemon does not need.
+  const { openInstallation } = await import('./open.ts')
   const holdsStore = !found.isStandIn
   const log = openLog(config.logLevel, flags)
   const { warmUp } = options

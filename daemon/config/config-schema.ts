@@ -1,6 +1,7 @@
 import { byteSize, duration, z } from 'trawld/sdk'
 import { jobSchema, stepObjectSchema } from './job-schema.ts'
-import { nameSchema, RUNNER_MEMORY } from './values.ts'
+import { RUNNER_MEMORY } from './runner-memory.ts'
+import { nameSchema } from './values.ts'
 
 const portSchema = z.int().min(0).max(65535)
 const lanesSchema = z

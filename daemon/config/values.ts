@@ -1,7 +1,5 @@
 import { z } from 'trawld/sdk'
 
-export const RUNNER_MEMORY = 2e9
-
 /** Names go into keys, paths and URLs unescaped. */
 export const namePattern = /^[A-Za-z0-9][\w.-]{0,99}$/
 export const nameSchema = z

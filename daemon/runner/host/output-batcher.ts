@@ -10,7 +10,7 @@ import type { PendingWrite } from './process-document.ts'
 /** How long a change may wait for others to share its write. */
 const LINGER_MS = 200
 /** How long a runner must have had nothing to do before a small batch is taken to be the last. */
-const IDLE_MS = 20
+const IDLE_MS = 5
 const BATCH_BYTES = 8_000_000
 /** One batch is marked in the store while the one before it is written. */
 const BATCHES_AT_ONCE = 2

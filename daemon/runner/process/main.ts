@@ -1,7 +1,9 @@
 // The entry point of a runner process.
+
 import { systemClock } from '../../clock.ts'
 import { tuneEngine } from '../../v8-flags.ts'
 import { describeError, sourceLine } from '../failure.ts'
+import { startHost } from '../host/host.ts'
 import type { HostContext } from '../host/host-context.ts'
 import type { ToDaemon } from '../protocol.ts'
 import { type Message, Rpc } from '../rpc.ts'
@@ -12,11 +14,6 @@ import { startWatchdog } from './watchdog.ts'
 
 export type Inbound = Message[] | { stallTimeout: number }
 
-const { watching, setStallTimeout } = startWatchdog({
-  memory: Number(process.argv[2]),
-  parent: Number(process.argv[3]),
-  lease: Number(process.argv[4]),
-})
 const die = () => process.kill(process.pid, 'SIGKILL')
 
 // A plugin that looks for a parent to talk to must not find the daemon.
@@ -36,8 +33,6 @@ process.on('exit', (code) => {
   writeCrashReport({ cause: `it called process.exit(${code})${line ? ` (${line})` : ''}` })
 })
 
-// Imported last, so that the watchdog's thread starts while the rest loads.
-const [{ startHost }] = await Promise.all([import('../host/host.ts'), watching])
 tuneEngine()
 let trial: Promise<Trial> | undefined
 const host: HostContext = {
@@ -54,7 +49,11 @@ daemon.handle({
   },
   finishTrial: async (wantsCursor) => (await trial)?.finish(wantsCursor),
 })
+let watchdog: ReturnType<typeof startWatchdog> | undefined
 process.on('message', (message: Inbound) => {
-  if (Array.isArray(message)) daemon.receive(message)
-  else setStallTimeout(message.stallTimeout)
+  if (Array.isArray(message)) return daemon.receive(message)
+  // Not before it has work, when the thread would take a core from a command that is still loading.
+  const [memory, parent, lease] = process.argv.slice(2).map(Number) as [number, number, number]
+  watchdog ??= startWatchdog({ memory, parent, lease })
+  watchdog.setStallTimeout(message.stallTimeout)
 })

@@ -1,5 +1,5 @@
 // Runs beside the plugins, where none of them can block it.
-import { parentPort, workerData } from 'node:worker_threads'
+import { workerData } from 'node:worker_threads'
 import { writeCrashReport } from './crash-report.ts'
 import { BEAT_MS, LEASE_FD, type Watch } from './watchdog.ts'
 
@@ -44,4 +44,3 @@ const timer = setInterval(() => {
     void dieOf(`it used more than the runner's ${Math.round(memory / 1e6)}MB of memory`)
   }
 }, BEAT_MS)
-parentPort?.postMessage('watching')

@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { builtPath } from '../../installation.ts'
 
@@ -17,17 +16,16 @@ export interface Watch {
   pulse: Int32Array
 }
 
-/** Starts the thread that ends this process when it must. No plugin may load before `watching`. */
+/** Starts the thread that ends this process when it must. It starts even if this thread is then blocked. */
 export function startWatchdog(limits: Omit<Watch, 'pulse'>) {
   const pulse = new Int32Array(new SharedArrayBuffer(8))
   const workerData: Watch = { ...limits, pulse }
-  const thread = new Worker(builtPath('daemon/runner/process/watchdog-thread.js'), {
+  new Worker(builtPath('daemon/runner/process/watchdog-thread.js'), {
     workerData,
     execArgv: [],
   })
   setInterval(() => Atomics.add(pulse, 0, 1), BEAT_MS).unref()
   return {
-    watching: once(thread, 'message'),
     setStallTimeout: (ms: number) => void Atomics.store(pulse, 1, Math.min(ms, 2 ** 31 - 1)),
   }
 }

@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process'
+import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { once } from 'node:events'
+import type { Writable } from 'node:stream'
 
 /** Its input is the browser's process id, and ends when the runner closes it or dies. */
 const JANITOR = `
@@ -24,17 +25,32 @@ process.stdin.on('close', () => {
 
 /** A process that ends the browser and removes its folder, even if the runner is killed. */
 export function startJanitor(folder: string) {
-  const child = spawn(process.execPath, ['--eval', JANITOR, folder], {
-    // A signal to the runner's group must not reach it.
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-    windowsHide: true,
-  })
-  const ended = once(child, 'exit').catch(() => {})
-  child.stdin.on('error', () => {})
+  let browser = ''
+  let isClosed = false
+  let child: ChildProcessByStdio<Writable, null, null>
+
+  /** Resolves once it has cleaned up. One that is killed is replaced. */
+  async function keepRunning(): Promise<void> {
+    child = spawn(process.execPath, ['--eval', JANITOR, folder], {
+      // A signal to the runner's group must not reach it.
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      windowsHide: true,
+    })
+    child.stdin.on('error', () => {}).write(browser)
+    if (isClosed) child.stdin.end()
+    const [, signal] = await once(child, 'exit')
+    if (signal === 'SIGKILL' || signal === 'SIGTERM') return keepRunning()
+  }
+
+  const ended = keepRunning().catch(() => {})
   return {
-    watch: (pid: number) => void child.stdin.write(`${pid}\n`),
+    watch(pid: number) {
+      browser = `${pid}\n`
+      child.stdin.write(browser)
+    },
     async cleanUp(): Promise<void> {
+      isClosed = true
       child.stdin.end()
       await ended
     },
