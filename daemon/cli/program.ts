@@ -3,7 +3,6 @@ import { pluginKinds } from '../../plugin-sdk/kinds.ts'
 import { scopes } from '../api/scopes.ts'
 import { packageVersion } from '../installation.ts'
 import { itemStates, itemStatuses, searchModes } from '../lists.ts'
-import type { Purpose } from './head-start.ts'
 
 // Only names and help live here. Each command's code loads when it runs, which keeps `--help` quick.
 
@@ -27,10 +26,10 @@ function add(parent: Command, usage: string, description: string, action: Action
   })
 }
 
-function needingRunner(purpose: Purpose, action: Action): Action {
+function needingRunner(action: Action): Action {
   return async (args, flags) => {
     const { withHeadStart } = await import('./head-start.ts')
-    return withHeadStart(purpose, flags.config, () => action(args, flags))
+    return withHeadStart(flags.config, () => action(args, flags))
   }
 }
 
@@ -219,7 +218,7 @@ function addSearchCommands(program: Command): void {
       .option('--reader <name>', 'only what a reader with this name may see; repeatable', repeated)
       .option('--output <name>', 'ask this output, by its plugin or connection')
 
-  const search = needingRunner('reading', async ([words], flags) =>
+  const search = needingRunner(async ([words], flags) =>
     (await import('./commands/search.ts')).search(words, flags),
   )
   asReader(add(program, 'search <words...>', 'find the passages that answer a question', search))
@@ -236,7 +235,7 @@ function addSearchCommands(program: Command): void {
     .option('--rerank', "reorder the first results with the embed step's reranker")
     .option('--text', 'print each passage whole')
 
-  const show = needingRunner('reading', async ([target], flags) =>
+  const show = needingRunner(async ([target], flags) =>
     (await import('./commands/show.ts')).show(target, flags),
   )
   asReader(add(program, 'show <id-or-url>', 'print a document as it is indexed', show))
@@ -274,7 +273,7 @@ export function createProgram(): Command {
       program,
       'run [job-or-source...]',
       'run jobs to the end: all, those named, or one for a URL or folder',
-      needingRunner('crawling', async ([sources], flags) =>
+      needingRunner(async ([sources], flags) =>
         (await import('./commands/run.ts')).run(sources, flags),
       ),
     ),
@@ -306,7 +305,7 @@ export function createProgram(): Command {
     program,
     'refresh <ids-or-urls...>',
     'process these items now, without a run',
-    needingRunner('crawling', async ([targets], flags) =>
+    needingRunner(async ([targets], flags) =>
       (await import('./commands/refresh.ts')).refresh(targets, flags),
     ),
   ).option('--job <job>', 'the job that they belong to, if it cannot be told')

@@ -184,12 +184,9 @@ export class ProcessLauncher implements Launcher {
     }
   }
 
-  /** Starts a runner now, so that it and these bundled plugins load while the daemon does. */
-  warmUp(bundled: PluginCode[] = []): void {
-    if (this.#spare) return
-    const runner = this.#start()
-    runner.rpc.notify('preload', bundled)
-    this.recycle(runner, [])
+  /** Starts a runner now, so that it loads while the daemon does. */
+  warmUp(): void {
+    if (!this.#spare) this.recycle(this.#start(), [])
   }
 
   #dropSpare(): void {

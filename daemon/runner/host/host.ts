@@ -65,8 +65,6 @@ export function startHost(host: HostContext): void {
       }
     },
 
-    preload: async (codes) => void (await Promise.allSettled(codes.map(host.load))),
-
     async validate(step) {
       const definition = await definitionOf(step, host)
       return (await readOptions(definition, step.options)).problems
