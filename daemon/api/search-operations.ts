@@ -8,6 +8,7 @@ import {
   type IndexedDocument,
   readDocument,
 } from '../plugin-calls/search/document.ts'
+import { parseFilter } from '../plugin-calls/search/filter.ts'
 import { type Found, foundShape, mergeFound } from '../plugin-calls/search/found.ts'
 import type { SearchRequest } from '../plugin-calls/search/questions.ts'
 import { search, whyUnsearchable } from '../plugin-calls/search/search.ts'
@@ -86,8 +87,6 @@ async function runSearch(daemon: Daemon, input: SearchInput, caller: Caller): Pr
   const reader = readerOf(input, access)
   for (const job of named) requireJob(access, job)
   const jobs = named.length > 0 ? [...new Set(named)] : access.jobs
-  // Its table of media types is slow to load, and most commands never search.
-  const { parseFilter } = await import('../plugin-calls/search/filter.ts')
   const request = { ...rest, ...reader, text, jobs, filter: parseFilter(filter) }
   if (router) return searchCluster(daemon, { ...input, job: jobs }, request, { ...caller, router })
   // Another daemon has passed it on.
