@@ -48,6 +48,11 @@ export interface Item {
   attempt: number
   /** The data from every parent that gave some, ordered by parent id. Seeding's id is `''`. */
   parents(): Promise<{ id: string; data: Json }[]>
+  /**
+   * Gives the item's permissions before it is read. If it then fails or runs out of time, a copy with
+   * other permissions is deleted, and its stored links are dropped. The last call counts.
+   */
+  declareAcl(acl: AclLevel[] | undefined): void
 }
 
 /** An item taken with `getNextItem`, which its taker must settle or fail. */

@@ -1,11 +1,10 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
-import { failShut } from '../content/fail-shut.ts'
 import { maxSizeOption } from '../content/sizes.ts'
 import type { Json } from '../document.ts'
 import { PermanentError } from '../errors.ts'
 import type { Repository } from '../instances.ts'
-import type { ItemSpec, Outcome } from '../item.ts'
+import type { Item, ItemSpec, Outcome } from '../item.ts'
 import type { Access } from './access.ts'
 import type { Site } from './site.ts'
 
@@ -29,9 +28,6 @@ export interface Listed {
   access: Access
 }
 
-/** Reads an item once its readers are known. If that fails, a copy with other readers is deleted. */
-export type ReadFor = (access: Access, read: () => Promise<Outcome>) => Promise<Outcome>
-
 /** What differs between the products. A scope is a space or a project. */
 export interface Source<Scope, Data extends Listed> {
   /** The keys that the options name. */
@@ -46,7 +42,7 @@ export interface Source<Scope, Data extends Listed> {
   /** With `minutes`, it may leave out what has not changed in that time. */
   list(scope: Scope, minutes: number | undefined, heartbeat: () => void): AsyncIterable<ItemSpec[]>
   /** Without `listed`, it must ask the site for the item's scope and permissions. */
-  fetch(id: string, listed: Data | undefined, readFor: ReadFor): Promise<Outcome>
+  fetch(item: Item, listed: Data | undefined): Promise<Outcome>
 }
 
 /**
@@ -111,14 +107,12 @@ export function createSiteRepository<Scope, Data extends Listed>(
       }
       const isListed = !item.refreshed && !item.unlinked
       const listed: Data | undefined = isListed ? item.data : undefined
-      const readFor: ReadFor = ({ acl }, read) => failShut(item, acl, read)
-      return readFor(listed?.access ?? {}, async () => {
-        const outcome = await source.fetch(item.id, listed, readFor)
-        if (outcome.status === 'gone') await site.confirmSignIn()
-        // The version that it was last listed with may not describe what was fetched.
-        const needsVersion = !isListed && (outcome.status === 'ok' || outcome.status === 'skipped')
-        return needsVersion ? { ...outcome, version: 'not listed' } : outcome
-      })
+      item.declareAcl(listed?.access.acl)
+      const outcome = await source.fetch(item, listed)
+      if (outcome.status === 'gone') await site.confirmSignIn()
+      // The version that it was last listed with may not describe what was fetched.
+      const needsVersion = !isListed && (outcome.status === 'ok' || outcome.status === 'skipped')
+      return needsVersion ? { ...outcome, version: 'not listed' } : outcome
     },
   }
 }

@@ -1,5 +1,4 @@
 import { CredentialScreen, skipSensitive } from '../content/credentials/screen.ts'
-import { failShut } from '../content/fail-shut.ts'
 import { createNameTest, createPathRules } from '../content/path-rules.ts'
 import { tooLargeReason } from '../content/sizes.ts'
 import type { PluginContext } from '../context.ts'
@@ -118,20 +117,17 @@ export function createDriveRepository(
     }
 
     const levels = access && [levelOf(isComments ? access.commenters : access.readers)]
-    // `failShut` would take a version to mean that the permissions are unchanged, but a file from the
-    // feed is enqueued without them.
-    return failShut({ ...item, version: undefined }, levels, async () => {
-      const listedPath: string | undefined = item.refreshed ? undefined : item.data?.path
-      const path = listedPath ?? (await new Tree(drive).pathOf(file))
-      const exclusion = rules(path)
-      if (exclusion) return { status: 'gone', reason: exclusion }
-      const version = versionOf(file.version, access)
-      if (version === item.version && !item.refreshed) return { status: 'unchanged' }
-      const { name: title, url, modified, author } = file
-      const document = { title, url, modified, acl: levels, fields: { path, author } }
-      const reading = { drive, file, path, version, document }
-      return isComments ? readComments(reading) : readFile(item.id, reading)
-    })
+    item.declareAcl(levels)
+    const listedPath: string | undefined = item.refreshed ? undefined : item.data?.path
+    const path = listedPath ?? (await new Tree(drive).pathOf(file))
+    const exclusion = rules(path)
+    if (exclusion) return { status: 'gone', reason: exclusion }
+    const version = versionOf(file.version, access)
+    if (version === item.version && !item.refreshed) return { status: 'unchanged' }
+    const { name: title, url, modified, author } = file
+    const document = { title, url, modified, acl: levels, fields: { path, author } }
+    const reading = { drive, file, path, version, document }
+    return isComments ? readComments(reading) : readFile(item.id, reading)
   }
 
   return {

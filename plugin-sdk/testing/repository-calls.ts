@@ -31,7 +31,7 @@ export function queueWith(methods: Partial<QueueService> = {}): QueueService {
 
 export function itemOf({ id, url, data }: ItemSpec): Item {
   const parents = async () => (data === undefined ? [] : [{ id: '', data }])
-  return { id: String(id), url, data, indexed: false, attempt: 1, parents }
+  return { id: String(id), url, data, indexed: false, attempt: 1, parents, declareAcl() {} }
 }
 
 function collector() {

@@ -271,7 +271,7 @@ test.each([
   site.before = () => reply
   const instance: any = await createInstance(github, options)
   onTestFinished(() => instance.close())
-  const item = { id: 'threads/1', attempt: 1 }
+  const item = { id: 'threads/1', attempt: 1, declareAcl() {} }
   await expect(instance.process(item, { signal })).rejects.toMatchObject({
     name: 'RetryLater',
     pauseBin: true,
@@ -325,7 +325,10 @@ test("a long thread has a heartbeat after each page, which restarts the item's t
   const instance: any = await createInstance(github, options)
   onTestFinished(() => instance.close())
   const queue = { heartbeat: () => site.requests.push('beat') }
-  await instance.process({ id: `threads/${issue.id}`, attempt: 1 }, { signal, queue })
+  await instance.process(
+    { id: `threads/${issue.id}`, attempt: 1, declareAcl() {} },
+    { signal, queue },
+  )
   expect(site.requests.join(' ')).toContain('Posts beat Posts beat')
 })
 

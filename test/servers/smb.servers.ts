@@ -374,6 +374,24 @@ describe.runIf(isRoot)('a Samba domain', () => {
     )
   })
 
+  test('a file with new permissions that never downloads is shut', async () => {
+    const at = write('plain/stuck', { 'a.txt': 'a', 'b.txt': 'b' })
+    const { job, run } = await crawl('plain/stuck')
+    await run()
+    for (const name of ['a.txt', 'b.txt']) fs.appendFileSync(at(name), ' and more')
+    fs.chmodSync(at('b.txt'), 0o600)
+    const onlyLists = `input=$(cat)
+      if printf '%s\\n' "$input" | grep -q '^get '; then exit 1; fi
+      printf '%s\\n' "$input" | PATH='${samba.path}' smbclient "$@"`
+    const programs = write('plain/programs', {})
+    fs.mkdirSync(programs(''), { recursive: true })
+    fs.writeFileSync(programs('smbclient'), `#!/bin/sh\n${onlyLists}`, { mode: 0o755 })
+    vi.stubEnv('PATH', `${programs('')}:${samba.path}`)
+    onTestFinished(() => void vi.stubEnv('PATH', samba.path))
+    expect(await run()).toMatchObject({ failed: 2, changes: ['delete b.txt'] })
+    expect(await job.visibleTo('ann')).toEqual(['a.txt'])
+  })
+
   test('a listing may outlast `itemTimeout` while it keeps coming', async () => {
     const names = Array.from({ length: 30 }, (_, at) => `${at}.slow`)
     const at = write('plain/long', Object.fromEntries([...names, 'a.txt'].map((it) => [it, 'a'])))

@@ -74,6 +74,33 @@ describe('an item', () => {
   })
 
   test.each([
+    ['throws', () => fail()],
+    ['hangs', () => new Promise(() => {})],
+    ['is rate-limited', () => Promise.reject(new RetryLater('slow', { after: 1, pauseBin: true }))],
+  ])('that %s loses its copy only if it declared other permissions', async (_, mishap) => {
+    const [staff, legal] = [[{ allow: ['staff'] }], [{ allow: ['legal'] }]]
+    const pages = { moved: { acl: staff }, edited: { acl: staff }, same: { acl: staff } }
+    const { source, run, call } = await served(pages, {
+      retry: { attempts: 2 },
+      itemTimeout: '5s',
+      deletionGuard: { count: 0, fraction: 0 },
+    })
+    await run()
+    source.pages.moved.acl = legal
+    source.pages.edited.text = 'new'
+    source.before = ({ id, declareAcl }) => {
+      declareAcl(source.pages[id].acl)
+      return mishap()
+    }
+    expect(await run()).toMatchObject({ failed: 3, deleted: 1, held: 0 })
+    expect((await call('getJob')).counts.documents).toBe(2)
+
+    source.before = undefined
+    expect(await run()).toMatchObject({ result: 'succeeded', unchanged: 1, failed: 0 })
+    expect((await call('getJob')).counts.documents).toBe(3)
+  })
+
+  test.each([
     [undefined, 'the outcome is not valid'],
     [{ status: 'fine' }, 'status'],
     [{ status: 'ok' }, 'the document is not valid'],

@@ -1,4 +1,4 @@
-import type { ItemInput, Json, Outcome, RawDocument, TakenItem } from 'trawld/sdk'
+import type { AclLevel, ItemInput, Json, Outcome, RawDocument, TakenItem } from 'trawld/sdk'
 import { digest, digestText } from '../../digest.ts'
 import type { ItemResult } from '../../sync/results.ts'
 import type { Assignment, ToDaemon } from '../protocol.ts'
@@ -7,7 +7,7 @@ import type { Deadline } from './deadline.ts'
 import { EnqueueSender } from './enqueue-sender.ts'
 import type { TakenAssignment } from './inbox.ts'
 import type { Plugin } from './plugin.ts'
-import { checkOutcome } from './validate.ts'
+import { checkAcl, checkOutcome } from './validate.ts'
 
 /** What an item needs from the runner around it. */
 export interface ItemDeps {
@@ -38,6 +38,7 @@ export class ActiveItem implements TakenItem {
   readonly #links: EnqueueSender
   readonly #deadline: Deadline
   readonly #method: string
+  #acl?: AclLevel[]
   #done = false
 
   constructor(taken: TakenAssignment, deps: ItemDeps) {
@@ -74,6 +75,11 @@ export class ActiveItem implements TakenItem {
     return this.#deps.daemon.call('parents', this.#taken.assignment.seq)
   }
 
+  /** Bound, since plugins destructure their items. */
+  readonly declareAcl = (acl: AclLevel[] | undefined): void => {
+    this.#acl = checkAcl(acl)
+  }
+
   async enqueue(items: ItemInput | ItemInput[]): Promise<number> {
     if (this.#done) {
       throw new Error(`${this.id} has settled or timed out; enqueue its links before that`)
@@ -98,13 +104,13 @@ export class ActiveItem implements TakenItem {
     let bytes: number | undefined
     try {
       const checked = checkOutcome(outcome)
-      const { status, version, code, reason, links, shown, sensitive } = checked
+      const { status, version, code, reason, links, shown, sensitive, acl = this.#acl } = checked
       if (status === 'failed') {
         const failure = { ...this.#deps.repository.failure(this.#method, reason), code }
         if (links) this.#links.link(links)
         // As after a document that a transformation failed on, the links stand.
         const answer = links ? { status: 'ok' as const, code } : undefined
-        return this.#finish({ failure, found: answer, acl: checked.acl && digest(checked.acl) })
+        return this.#finish({ failure, found: answer, acl: acl && digest(acl) })
       }
       if (status === 'ok') document = this.#deps.repository.document(checked.document)
       if (links) this.#links.link(links)
@@ -132,7 +138,8 @@ export class ActiveItem implements TakenItem {
   /** Fails it whatever the error says, since that may be about another item. */
   async blame(error: unknown): Promise<void> {
     if (this.#done) return
-    return this.#finish({ failure: this.#deps.repository.failure(this.#method, error) })
+    const failure = this.#deps.repository.failure(this.#method, error)
+    return this.#finish({ failure, acl: this.#acl && digest(this.#acl) })
   }
 
   async #finish(fields: Omit<ItemResult, 'seq'>, document?: RawDocument): Promise<void> {

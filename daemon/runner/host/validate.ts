@@ -1,4 +1,5 @@
 import {
+  type AclLevel,
   type ItemInput,
   type Json,
   type Outcome,
@@ -134,6 +135,10 @@ export function checkDocument(value: unknown, unknownKey: (key: string) => void)
   // A copy, since the plugin may use its buffer again.
   if (document.body instanceof Uint8Array) document.body = Buffer.from(document.body)
   return document
+}
+
+export function checkAcl(value: unknown): AclLevel[] | undefined {
+  return checked(documentSchema.shape.acl, value, 'the acl')
 }
 
 export function checkOutcome(value: unknown) {

@@ -236,7 +236,7 @@ function applyResult(record: ItemRecord, result: ItemResult, tried: Try, ctx: Ru
     const checked = result.acl ? afterPartialDelivery(record, result, ctx) : record
     // A later try that throws must not bring back the links that went with the copy.
     const isExposed = (result.acl || !record.links) && checked.deletion?.exposed
-    if (!isExposed) return settleFailure(checked, result, failure as Failure, tried, ctx)
+    if (!isExposed) return settleFailure(record, result, failure as Failure, tried, ctx)
     // Its stored links carry the permissions that it no longer has, so they go with its copy.
     const unlinked = replaceLinks(checked, tried.links, ctx.run.number)
     return settleFailure(

@@ -1,9 +1,8 @@
-import type { ApiJson, Outcome } from 'trawld/sdk'
+import type { ApiJson, Item, Outcome } from 'trawld/sdk'
 import {
   type Access,
   allResults,
   type Comment,
-  type ReadFor,
   readAttachment,
   type Site,
   textOf,
@@ -74,12 +73,11 @@ async function locate(
 export async function fetchContent(
   site: Site,
   options: Options,
-  itemId: string,
+  item: Item,
   listed: ListedContent | undefined,
-  readFor: ReadFor,
 ): Promise<Outcome> {
   if (listed?.file) return readAttachment(site, listed.file, listed.access, options.maxSize)
-  const [, type, id, attachmentId] = ITEM_ID.exec(itemId) ?? []
+  const [, type, id, attachmentId] = ITEM_ID.exec(item.id) ?? []
   if (!type || !id) return { status: 'skipped', reason: 'ids look like page/123 or blogpost/123' }
   if (attachmentId && !options.attachments) {
     return { status: 'skipped', reason: '`attachments` is off' }
@@ -89,24 +87,23 @@ export async function fetchContent(
   const place = await locate(site, options, page, type, listed)
   if (!place) return { status: 'skipped', reason: 'its space is archived, or not among `spaces`' }
   const { spaceKey, access } = place
+  item.declareAcl(access.acl)
 
-  return readFor(access, async () => {
-    if (attachmentId) {
-      const found = await findAttachment(site, attachmentId, id)
-      if (!found) return GONE
-      const file = attachmentOf(site, found, `${type}/${id}`, spaceKey)
-      return readAttachment(site, file, access, options.maxSize)
-    }
-    const url = site.webUrl + page._links.webui
-    const comments = options.comments ? await commentsOn(site, id) : []
-    const document = {
-      url,
-      title: page.title,
-      ...textOf(page.title, storageToHtml(page.body.storage.value), comments, url),
-      modified: page.version.createdAt ?? page.version.when,
-      fields: { space: spaceKey, kind: type, labels: labelsOf(page) },
-      acl: access.acl,
-    }
-    return { status: 'ok', document, warning: access.warning }
-  })
+  if (attachmentId) {
+    const found = await findAttachment(site, attachmentId, id)
+    if (!found) return GONE
+    const file = attachmentOf(site, found, `${type}/${id}`, spaceKey)
+    return readAttachment(site, file, access, options.maxSize)
+  }
+  const url = site.webUrl + page._links.webui
+  const comments = options.comments ? await commentsOn(site, id) : []
+  const document = {
+    url,
+    title: page.title,
+    ...textOf(page.title, storageToHtml(page.body.storage.value), comments, url),
+    modified: page.version.createdAt ?? page.version.when,
+    fields: { space: spaceKey, kind: type, labels: labelsOf(page) },
+    acl: access.acl,
+  }
+  return { status: 'ok', document, warning: access.warning }
 }

@@ -28,7 +28,7 @@ export default defineRepository({
         if (config.permissions) await new Permissions(site, space).spaceLevel()
       },
       list: (space, minutes, heartbeat) => listSpace(site, config, space, minutes, heartbeat),
-      fetch: (id, listed, readFor) => fetchContent(site, config, id, listed, readFor),
+      fetch: (item, listed) => fetchContent(site, config, item, listed),
     })
   },
 })

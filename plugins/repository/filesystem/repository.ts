@@ -109,6 +109,8 @@ export function createFilesystem(options: FilesystemOptions, context: PluginCont
     const own = ownOf(item.id, stats)
     const current = version(stats, [...ancestors, own])
     if (current === item.version) return { status: 'unchanged' }
+    const acl = options.acl ? aclOf(ancestors, own) : undefined
+    if (acl) item.declareAcl(acl)
     const byName = privateFiles().byName(item.id)
     if (byName) return skipSensitive(byName, current)
     if (item.indexed || item.refreshed) await guard().checkMountsAbove(item.id)
@@ -125,7 +127,7 @@ export function createFilesystem(options: FilesystemOptions, context: PluginCont
       url: fileUrl(`${options.path}/${item.id}`),
       body,
       modified: stats.mtime,
-      ...(options.acl && { acl: aclOf(ancestors, own) }),
+      ...(acl && { acl }),
     }
     // The file may never change again, so a read that left its last line out must not settle it.
     const isCut = Buffer.isBuffer(body) && body.length < stats.size

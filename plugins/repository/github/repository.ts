@@ -8,7 +8,6 @@ import type {
   QueueService,
   Repository,
 } from 'trawld/sdk'
-import { failShut } from 'trawld/sdk/content'
 import { ANY_USER, GithubClient, readersOf } from 'trawld/sdk/github'
 import { createAttachments } from './attachments.ts'
 import { check } from './check.ts'
@@ -136,7 +135,10 @@ export function createGithub(options: Options, context: PluginContext): Reposito
   return {
     check: () => check(client, options),
     seed: ({ queue, cursor }) => seed(queue, cursor),
-    process: (item, { queue }) => failShut(item, item.data?.acl, () => read(item, queue)),
+    process(item, { queue }) {
+      item.declareAcl(item.data?.acl)
+      return read(item, queue)
+    },
     receive: (request) => receive(request, options.hookSecret),
   }
 }

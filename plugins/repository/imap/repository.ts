@@ -1,6 +1,6 @@
 import type { ImapFlow } from 'imapflow'
 import type { Item, Outcome, PluginContext, QueueCall, Repository } from 'trawld/sdk'
-import { failShut, tooLargeReason } from 'trawld/sdk/content'
+import { tooLargeReason } from 'trawld/sdk/content'
 import { batchesOf } from 'trawld/sdk/output'
 import { createConnect, reasonOf } from './connect.ts'
 import { examine, Folders, listUids } from './folders.ts'
@@ -145,7 +145,8 @@ export function createImap(options: Options, context: PluginContext): Repository
       const { folder, uid } = parseId(item.id) ?? {}
       if (!folder) return { status: 'gone', reason: NOT_AN_ID }
       if (!uid) return readFolder(folder, call)
-      return failShut(item, acl, () => readMessage(folder, uid, item, call.signal))
+      item.declareAcl(acl)
+      return readMessage(folder, uid, item, call.signal)
     },
 
     async explain(id, { signal }) {

@@ -1,9 +1,8 @@
-import type { ApiJson, Outcome } from 'trawld/sdk'
+import type { ApiJson, Item, Outcome } from 'trawld/sdk'
 import {
   type Access,
   type Attachment,
   listedItem,
-  type ReadFor,
   readAttachment,
   type Site,
   textOf,
@@ -96,12 +95,11 @@ function documentOf(site: Site, { key, fields, renderedFields }: ApiJson, commen
 export async function fetchIssue(
   site: Site,
   options: Options,
-  itemId: string,
+  item: Item,
   listed: ListedIssue | undefined,
-  readFor: ReadFor,
 ): Promise<Outcome> {
   if (listed?.file) return readAttachment(site, listed.file, listed.access, options.maxSize)
-  const [, id, attachmentId] = ITEM_ID.exec(itemId) ?? []
+  const [, id, attachmentId] = ITEM_ID.exec(item.id) ?? []
   if (!id) return { status: 'skipped', reason: 'ids look like issue/10001' }
   const query = { fields: FIELDS, expand: 'renderedFields' }
   const issue = await site.api.find(`${site.rest}/issue/${id}`, { query })
@@ -110,22 +108,21 @@ export async function fetchIssue(
     return { status: 'skipped', reason: 'its project is archived, or not among `projects`' }
   }
   const access = options.permissions ? await accessTo(site, issue, listed) : {}
+  item.declareAcl(access.acl)
 
-  return readFor(access, async () => {
-    const hasFiles = options.attachments && issue.fields.attachment?.length > 0
-    const comments = options.comments || hasFiles ? await commentsOn(site, id) : []
-    const files = new Map(hasFiles ? attachmentsOf(site, issue, comments) : [])
+  const hasFiles = options.attachments && issue.fields.attachment?.length > 0
+  const comments = options.comments || hasFiles ? await commentsOn(site, id) : []
+  const files = new Map(hasFiles ? attachmentsOf(site, issue, comments) : [])
 
-    if (attachmentId) {
-      const file = files.get(itemId)
-      return file ? readAttachment(site, file, access, options.maxSize) : { status: 'gone' }
-    }
-    const shown = options.comments ? comments.filter((comment) => !isRestricted(comment)) : []
-    return {
-      status: 'ok',
-      document: { ...documentOf(site, issue, shown), acl: access.acl },
-      links: [...files].map(([link, file]) => listedItem<ListedIssue>(link, { access, file })),
-      warning: access.warning,
-    }
-  })
+  if (attachmentId) {
+    const file = files.get(item.id)
+    return file ? readAttachment(site, file, access, options.maxSize) : { status: 'gone' }
+  }
+  const shown = options.comments ? comments.filter((comment) => !isRestricted(comment)) : []
+  return {
+    status: 'ok',
+    document: { ...documentOf(site, issue, shown), acl: access.acl },
+    links: [...files].map(([link, file]) => listedItem<ListedIssue>(link, { access, file })),
+    warning: access.warning,
+  }
 }

@@ -28,7 +28,7 @@ export default defineRepository({
         await listProject(site, config, project).next()
       },
       list: (project, minutes, heartbeat) => listProject(site, config, project, minutes, heartbeat),
-      fetch: (id, listed, readFor) => fetchIssue(site, config, id, listed, readFor),
+      fetch: (item, listed) => fetchIssue(site, config, item, listed),
     })
   },
 })

@@ -8,13 +8,7 @@ import {
   type PluginContext,
   type Repository,
 } from 'trawld/sdk'
-import {
-  credentialKind,
-  failShut,
-  readHtml,
-  skipSensitive,
-  tooLargeReason,
-} from 'trawld/sdk/content'
+import { credentialKind, readHtml, skipSensitive, tooLargeReason } from 'trawld/sdk/content'
 import { Listing, type PageData } from './listing.ts'
 import type { Options } from './options.ts'
 import { readSite, type Site } from './site.ts'
@@ -137,7 +131,10 @@ export function createMediawiki(options: Options, context: PluginContext): Repos
       return { cursor: { since: now, listed: now } }
     },
 
-    process: (item) => failShut(item, acl, () => read(item)),
+    process(item) {
+      item.declareAcl(acl)
+      return read(item)
+    },
 
     async explain(target) {
       if (target.includes('|')) return undefined

@@ -8,7 +8,7 @@ import {
   type QueueService,
   type Repository,
 } from 'trawld/sdk'
-import { downloadAttachment, failShut } from 'trawld/sdk/content'
+import { downloadAttachment } from 'trawld/sdk/content'
 import { check } from './check.ts'
 import { Client, isCutShort } from './client.ts'
 import { uploadsIn } from './files.ts'
@@ -104,7 +104,10 @@ export function createNotion(options: Options, context: PluginContext): Reposito
   return {
     check: () => check(client, options),
     seed: ({ queue }) => seed(queue),
-    process: (item, { queue }) => failShut(item, acl, () => read(item, queue)),
+    process(item, { queue }) {
+      item.declareAcl(acl)
+      return read(item, queue)
+    },
     receive: (request) => receive(request, options.hookSecret, context.log),
   }
 }

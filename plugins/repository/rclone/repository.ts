@@ -3,7 +3,6 @@ import {
   CredentialScreen,
   createNameTest,
   createPathRules,
-  failShut,
   skipSensitive,
   tooLargeReason,
 } from 'trawld/sdk/content'
@@ -137,7 +136,10 @@ export function createRclone(options: Options, context: PluginContext): Reposito
 
     seed: (call) => enqueueFolder('', call),
 
-    process: (item, call) => failShut(item, acl, () => read(item, call)),
+    process(item, call) {
+      item.declareAcl(acl)
+      return read(item, call)
+    },
 
     explain: (id) => ({ id, reason: exclusionOf(id) ?? screen.byName(id) }),
 

@@ -73,6 +73,7 @@ export class Items {
         finish: ([answer = '']) => this.#folderOutcome(item, place, answer, signal),
       }
     }
+    if (this.options.acl) item.declareAcl(place.acl)
     const byName = this.screen.byName(id)
     if (byName) return done(skipSensitive(byName))
     const tooLarge = this.#skipIfTooLarge(place.size ?? 0)

@@ -22,10 +22,15 @@ export const ROOT = './'
 /** How long a runner goes by what the server said of its groups. */
 const GROUPS_CACHE_MS = 60_000
 
+/** An item's data has room for 64 kB, and `above` may be as long. */
+const MAX_CARRIED_ACL = 30_000
+
 /** What an item's folder hands down to it. */
 export interface Place {
   /** The levels that a reader must pass to reach a file, or what is in a folder. */
   above: AclLevel[]
+  /** A file's own levels, as its folder's listing gave them. */
+  acl?: AclLevel[]
   size?: number
   isLink?: boolean
 }
@@ -129,5 +134,8 @@ export function placeOf(
   levelsOf: (entry: Entry) => AclLevel[],
 ): Place {
   if (entry.isLink) return { above: [], isLink: true }
-  return entry.isFolder ? { above: levelsOf(entry) } : { above, size: entry.size }
+  const levels = levelsOf(entry)
+  if (entry.isFolder) return { above: levels }
+  const isCarried = levels.length > 0 && JSON.stringify(levels).length <= MAX_CARRIED_ACL
+  return { above, acl: isCarried ? levels : undefined, size: entry.size }
 }

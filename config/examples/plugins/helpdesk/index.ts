@@ -20,8 +20,8 @@ export default defineRepository({
         }
         return { cursor }
       },
-      async process({ id, data }, { queue }) {
-        // Only an attachment has data: its name, and its ticket's permissions.
+      async process({ id, data, declareAcl }, { queue }) {
+        declareAcl(data?.acl) // Only an attachment has data: its name, and its ticket's `acl`.
         if (data) return { status: 'ok', document: { ...data, body: await api.blob(id) } }
         const ticket = await api.find(`tickets/${encodeURIComponent(id)}`)
         if (!ticket) return { status: 'gone' }
