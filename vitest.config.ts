@@ -9,9 +9,11 @@ const source = (path: string) => fileURLToPath(new URL(path, import.meta.url))
 /** Simulations, tests that start daemons and runners, and the slowest others. `npm run test:long` has them. */
 export const longTests = [
   'test/{atlassian,drives,e2e,failover,fixtures,registry,simulation,soak}/**/*.test.ts',
+  'test/docs.test.ts',
   'test/jobs/{backup,schedules,states}.test.ts',
-  'plugins/repository/{feed,git,rest,s3}/*.test.ts',
-  'plugins/repository/{filesystem/mount-guard,web/{duplicates,links,outages}}.test.ts',
+  'plugins/repository/{feed,git,rest,s3,web}/**/*.test.ts',
+  'plugins/repository/filesystem/mount-guard.test.ts',
+  'plugins/transformation/extract/limits.test.ts',
 ]
 
 export default defineConfig({
