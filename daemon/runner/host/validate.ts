@@ -13,11 +13,22 @@ import { firstProblem } from './load-plugin.ts'
 
 // Plugins are not type-checked before they run, so nothing that they return is taken on trust.
 
+/** Compiling takes about 10 ms in all, which a small run never wins back. */
+const USES_BEFORE_COMPILING = 100
+const uses = new Map<z.ZodType, number>()
 const compiled = new Map<z.ZodType, z.ZodType>()
 
+function fastestForm<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  const known = compiled.get(schema)
+  if (known) return known as z.ZodType<T>
+  const count = (uses.get(schema) ?? 0) + 1
+  uses.set(schema, count)
+  if (count === USES_BEFORE_COMPILING) compiled.set(schema, z.compile(schema))
+  return schema
+}
+
 export function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
-  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema))
-  const { data, error } = (compiled.get(schema) as z.ZodType<T>).safeParse(value)
+  const { data, error } = fastestForm(schema).safeParse(value)
   if (error) throw new PermanentError(`${what} is not valid: ${firstProblem(error)}`)
   return data
 }
