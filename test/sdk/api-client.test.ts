@@ -204,6 +204,7 @@ describe('paging', () => {
     [{ cursor: 'nextcursor', param: 'p' }, { next_cursor: 'b' }, 'next_cursor'],
     [{ cursor: 'meta.afer', param: 'p' }, { meta: { after: 'b', hasMore: true } }, 'meta.hasMore'],
     [{ next: 'next' }, { links: { next: '?p=1' } }, 'links.next'],
+    [{ next: (page) => page.links.nxt }, { links: { next: '?p=1' } }, 'links.next'],
     [{ next: 'odata.nextLink' }, { '@odata.nextLink': '?p=1' }, '@odata.nextLink'],
   ])('by %j throws, since the page %j has more elsewhere', async (paging, page, key) => {
     const { api } = await clientOf(() => page)
@@ -215,7 +216,7 @@ describe('paging', () => {
     ['token', { next: null, next_cursor: 0, has_more: false }],
     ['token', { next_cursor: 'for later changes', has_more: false }],
     ['token', { token: null, next: 'a' }],
-    [() => undefined, { next: 'a' }],
+    [() => null, { next: 'a' }],
   ])('by the cursor %s ends at %j', async (cursor, page) => {
     const { api } = await clientOf(() => page)
     expect(await all(api.pages('list', { paging: { cursor, param: 'p' } }))).toEqual([page])

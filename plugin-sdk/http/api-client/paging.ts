@@ -100,17 +100,18 @@ export class Pager {
   }
 
   /**
-   * Many APIs leave the key out of their last page, so its absence alone is no error. But a path
+   * Many APIs leave the key out of their last page, so its absence alone is no error. But a selector
    * that has matched no page, on one that says there is more, is misspelt.
    */
   #selectNext(page: ApiJson, selector: Selector): unknown {
     const value = select(page, selector)
     const isFirstPage = this.#seen.size === 0
-    if (value !== undefined || !isFirstPage || typeof selector === 'function') return value
+    if (value !== undefined || !isFirstPage) return value
     const sign = signOfMore(page)
-    if (sign)
-      throw this.#fault(`has no \`${selector}\`, though \`${sign}\` says that there is more`)
-    return undefined
+    if (!sign) return undefined
+    const lack =
+      typeof selector === 'string' ? `no \`${selector}\`` : 'a `paging` that matches nothing'
+    throw this.#fault(`has ${lack}, though \`${sign}\` says that there is more`)
   }
 
   /** Some APIs, such as MediaWiki's, give all the parameters of the next request together. */

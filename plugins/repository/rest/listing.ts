@@ -17,7 +17,9 @@ export interface Page {
 function pagingOf({ paging }: Options, items: Path): Paging | undefined {
   const selector = (key: 'next' | 'cursor' | 'total') => {
     const path = paging?.[key] ? new Path(`paging.${key}`, paging[key]) : undefined
-    return path && ((page: ApiJson) => path.read(page))
+    if (!path) return undefined
+    // `undefined`, unlike `null`, has the client look for a sign that an optional path is misspelt.
+    return (page: ApiJson) => path.read(page) ?? (path.matches(page) ? null : undefined)
   }
   const [next, cursor] = [selector('next'), selector('cursor')]
   const counted = { items: (page: ApiJson) => items.list(page), total: selector('total') }

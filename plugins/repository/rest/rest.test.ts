@@ -18,6 +18,7 @@ describe('a listing', () => {
   test.each([
     {},
     { paging: { next: 'next' } },
+    { paging: { next: 'next?' } },
     { paging: { cursor: 'token', param: 'from' }, list: { body: { all: true } } },
     { paging: { offset: 'from' } },
     { paging: { page: 'page', total: 'total' } },
@@ -253,6 +254,7 @@ test.each([
   ],
   [{ item: { path: 'notes/x{{id}}' } }, 'answered 404'],
   [{ paging: { next: 'more' } }, 'paging.next: the path `more`'],
+  [{ paging: { next: 'more?' } }, 'matches nothing, though `next` says that there is more'],
   [{ paging: { offset: 'skip' } }, 'repeats a page'],
   [{ changes: { cursor: 'at', deleted: 'gone', start: 'notes' } }, 'changes.cursor: the path `at`'],
   [{ document: { text: 'body[' } }, 'not a JMESPath expression'],
