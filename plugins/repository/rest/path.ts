@@ -82,7 +82,13 @@ export class Path {
   }
 
   matches(json: unknown): boolean {
-    return this.#whyNoMatch(json, this.find(json), false) === undefined
+    const value = this.find(json)
+    try {
+      return this.#whyNoMatch(json, value, false) === undefined
+    } catch {
+      // In an optional path, a function such as `join` fails on the key that is absent.
+      return false
+    }
   }
 
   /** The value, or null where there is none. */

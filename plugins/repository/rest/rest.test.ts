@@ -19,6 +19,7 @@ describe('a listing', () => {
     {},
     { paging: { next: 'next' } },
     { paging: { next: 'next?' } },
+    { paging: { next: "join('', [next])?" } },
     { paging: { cursor: 'token', param: 'from' }, list: { body: { all: true } } },
     { paging: { offset: 'from' } },
     { paging: { page: 'page', total: 'total' } },
