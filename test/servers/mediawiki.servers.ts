@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { checkRepository, createInstance, createTestJob } from 'trawld/sdk/testing'
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest'
 import mediawiki from '../../plugins/repository/mediawiki/index.ts'
@@ -106,6 +107,8 @@ test('follows edits, templates, moves, deletions and restorations by recent chan
 
   // Without their own entries, only the template can lead to the pages.
   sql("DELETE FROM recentchanges WHERE rc_title = 'Signed'")
+  // MediaWiki keeps a page's old rendering if its template is edited in the same second as the page.
+  await sleep(1000)
   await edit('Template:Sign', 'new sign')
   await wiki.act('undelete', { title: 'Help:Deleted' })
   wiki.maintain('runJobs')
